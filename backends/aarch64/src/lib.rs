@@ -1,0 +1,1 @@
+//! The AArch64 SVE2 back end of pisac.

@@ -1,0 +1,29 @@
+//! What a back end is told besides the program.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OptLevel {
+    O0,
+    #[default]
+    O2,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub opt_level: OptLevel,
+    /// Goes before the name of every symbol that the object exports.
+    pub symbol_prefix: String,
+    /// Whether the object and the assembly carry DWARF line tables.
+    pub line_tables: bool,
+    /// Whether to verify the IR between passes and run the register allocator's checker.
+    pub verify: bool,
+    pub stress: Stress,
+}
+
+/// Switches that make rare paths common, for tests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stress {
+    pub few_registers: bool,
+    pub short_branches: bool,
+    pub all_divergent: bool,
+    pub wait_always: bool,
+}

@@ -1,0 +1,1 @@
+//! The PISA parser, checker and linker of pisac.

@@ -1,0 +1,20 @@
+//! The SSA form of pisac, with its analyses, passes and interpreter.
+//!
+//! A function describes one work-item. Values are untyped bits, as in PISA: the float format and
+//! the signedness belong to the operation. The invariants are listed in [`verify`].
+
+mod builder;
+mod entities;
+mod function;
+mod module;
+mod op;
+pub mod source;
+mod types;
+
+pub use builder::Builder;
+pub use entities::*;
+pub use function::*;
+pub use module::*;
+pub use op::*;
+pub use source::{Diagnostic, Loc, Severity, SourceMap, Span};
+pub use types::*;

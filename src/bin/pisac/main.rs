@@ -1,0 +1,3 @@
+//! The `pisac` command.
+
+fn main() {}

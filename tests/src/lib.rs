@@ -1,0 +1,1 @@
+//! Runs PISA on the interpreter and on every target.
