@@ -2,6 +2,7 @@
 
 mod options;
 mod output;
+pub mod regalloc;
 
 pub use options::*;
 pub use output::*;
