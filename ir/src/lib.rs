@@ -5,6 +5,7 @@
 
 mod builder;
 mod entities;
+pub mod eval;
 mod function;
 mod module;
 mod op;
