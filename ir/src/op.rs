@@ -99,6 +99,51 @@ pub enum Arith {
     IntToFloat(Format, Sign, Rounding),
     /// `float -> float`, as IEEE 754 converts. Widening is written with nearest-even.
     FloatConvert { from: Format, to: Format, rounding: Rounding },
+    /// A step of a longer float operation, on `f` or `df`. Only back ends make these.
+    Primitive(Primitive, Format),
+}
+
+keywords! {
+    /// What some hardware offers in place of a [`FloatOp`]. Each is `float -> float` unless it says otherwise.
+    pub enum Primitive {
+        /// Clears the sign and nothing else, of a NaN too.
+        Magnitude = "magnitude",
+        /// `float, float -> float`: IEEE 754-2008 `minNum`, with `-0 < +0`. A signalling NaN gives a quiet one.
+        MinNum = "minnum",
+        MaxNum = "maxnum",
+        /// `float, n: i32 -> float`: multiplies by `2^n` and rounds to nearest even.
+        Scale = "scale",
+        /// C's `frexp`: a magnitude in `[0.5, 1)`. Zeros, infinities and NaNs stay.
+        Mantissa = "mantissa",
+        /// `float -> i32`: the exponent that goes with `Mantissa`, or 0 where that changes nothing.
+        Exponent = "exponent",
+        /// `df -> f`, rounded to odd.
+        NarrowToOdd = "narrowodd",
+        /// The reciprocal square root with a relative error of at most `2^-8`.
+        RsqrtSeed = "rsqrtseed",
+        /// From here on, `f` is within 1 ULP, with denormal operands and results flushed, and `df`
+        /// is within `2^29` ULP, with denormals.
+        RcpEstimate = "rcpestimate",
+        RsqrtEstimate = "rsqrtestimate",
+        SqrtEstimate = "sqrtestimate",
+        Exp2Estimate = "exp2estimate",
+        Log2Estimate = "log2estimate",
+    }
+}
+
+impl Primitive {
+    pub fn arity(self) -> usize {
+        1 + usize::from(matches!(self, Self::MinNum | Self::MaxNum | Self::Scale))
+    }
+
+    pub fn result_type(self, format: Format) -> Type {
+        if matches!(self, Self::Exponent | Self::NarrowToOdd) { Type::I32 } else { format.ty() }
+    }
+
+    /// Whether targets may differ in the result, within a bound.
+    pub fn is_approximate(self) -> bool {
+        self >= Self::RsqrtSeed
+    }
 }
 
 keywords! {

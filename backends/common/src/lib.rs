@@ -1,5 +1,8 @@
 //! What the back ends of pisac share.
 
+pub mod expand;
+pub mod float_mode;
+pub mod names;
 mod options;
 mod output;
 pub mod regalloc;

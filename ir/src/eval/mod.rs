@@ -9,6 +9,7 @@
 
 mod float;
 mod integer;
+mod primitive;
 mod rounding;
 #[cfg(test)]
 mod tests;
@@ -49,6 +50,7 @@ pub fn evaluate(op: Arith, args: &[u64], first_operand: Type, result: Type) -> u
             rounding::Finite::from_integer(extended(sign)).round(format, rounding)
         }
         Arith::FloatConvert { from, to, rounding } => float::convert(from, to, rounding, a),
+        Arith::Primitive(op, format) => primitive::apply(op, format, args),
     };
     bits & result.mask()
 }

@@ -38,7 +38,7 @@ impl Finite {
     }
 
     /// The exponent of the highest set bit. The number is not zero.
-    fn top_exponent(self) -> i32 {
+    pub fn top_exponent(self) -> i32 {
         self.exponent + self.significand.ilog2() as i32
     }
 
