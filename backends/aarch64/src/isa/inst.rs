@@ -1,0 +1,214 @@
+//! A machine instruction, before or after register allocation.
+
+use pisac_ir::{Loc, Order, Type};
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
+
+use super::{Field, Opcode, Reg, Role};
+
+/// The width of a lane, a scalar or an access. For integer registers, `S` is `w` and `D` is `x`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Size {
+    B,
+    H,
+    S,
+    D,
+}
+
+impl Size {
+    pub const ALL: [Self; 4] = [Self::B, Self::H, Self::S, Self::D];
+
+    pub const fn of(ty: Type) -> Self {
+        match ty {
+            Type::Pred | Type::I8 => Self::B,
+            Type::I16 => Self::H,
+            Type::I32 => Self::S,
+            Type::I64 => Self::D,
+        }
+    }
+
+    pub const fn bytes(self) -> u32 {
+        1 << self as u32
+    }
+
+    pub const fn bits(self) -> u32 {
+        8 * self.bytes()
+    }
+
+    pub const fn half(self) -> Self {
+        Self::ALL[(self as usize).saturating_sub(1)]
+    }
+}
+
+pisac_ir::keywords! {
+    /// A test of the flags, in the order of its encoding. After a predicate test, `Eq` means that no
+    /// lane is true, `Mi` that the first is, and `Lo` that the last is.
+    pub enum Cond {
+        Eq = "eq",
+        Ne = "ne",
+        Hs = "hs",
+        Lo = "lo",
+        Mi = "mi",
+        Pl = "pl",
+        Vs = "vs",
+        Vc = "vc",
+        Hi = "hi",
+        Ls = "ls",
+        Ge = "ge",
+        Lt = "lt",
+        Gt = "gt",
+        Le = "le",
+    }
+}
+
+impl Cond {
+    pub fn inverse(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
+}
+
+impl From<Cond> for i64 {
+    fn from(cond: Cond) -> Self {
+        cond as Self
+    }
+}
+
+/// Registers come in the order of the row's format: results, the governing predicate, the tied
+/// input, then the others. A store has its data first.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Opcode,
+    /// Of the result, or of the operands where there is no result.
+    pub size: Size,
+    /// Of a conversion's source or of an element in memory. Otherwise the same as `size`.
+    pub source: Size,
+    regs: [Reg; Self::MAX_REGS],
+    /// The value itself, not its encoding: an offset in bytes, a mask, the bits of a float.
+    pub imm: i64,
+    pub imm2: i32,
+    pub loc: Loc,
+}
+
+impl Inst {
+    const MAX_REGS: usize = 7;
+
+    pub fn new(op: Opcode, size: Size, regs: &[Reg]) -> Self {
+        let fields = op.row().format.regs;
+        debug_assert!(
+            regs.iter().map(|reg| reg.class()).eq(fields.iter().map(Field::class)),
+            "{op:?} cannot take {regs:?}"
+        );
+        let mut all = [Reg::ZR; Self::MAX_REGS];
+        all[..regs.len()].copy_from_slice(regs);
+        Self { op, size, source: size, regs: all, imm: 0, imm2: 0, loc: Loc::NONE }
+    }
+
+    #[must_use]
+    pub fn with_source(self, source: Size) -> Self {
+        Self { source, ..self }
+    }
+
+    #[must_use]
+    pub fn with_imm(self, imm: impl Into<i64>) -> Self {
+        Self { imm: imm.into(), ..self }
+    }
+
+    #[must_use]
+    pub fn with_imm2(self, imm2: i32) -> Self {
+        Self { imm2, ..self }
+    }
+
+    /// Sets the immediate of an atomic read-modify-write.
+    #[must_use]
+    pub fn with_order(self, order: Order) -> Self {
+        self.with_imm(i64::from(order.acquires()) << 1 | i64::from(order.releases()))
+    }
+
+    #[must_use]
+    pub fn at(self, loc: Loc) -> Self {
+        Self { loc, ..self }
+    }
+
+    pub fn fields(&self) -> &'static [Field] {
+        self.op.row().format.regs
+    }
+
+    pub fn regs(&self) -> &[Reg] {
+        &self.regs[..self.fields().len()]
+    }
+
+    pub fn regs_mut(&mut self) -> &mut [Reg] {
+        let count = self.fields().len();
+        &mut self.regs[..count]
+    }
+
+    pub fn defs(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.roles().filter_map(|(reg, role)| (role == Role::Def).then_some(reg))
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.roles().filter_map(|(reg, role)| (role != Role::Def).then_some(reg))
+    }
+
+    pub fn roles(&self) -> impl Iterator<Item = (Reg, Role)> + '_ {
+        self.regs.iter().zip(self.fields()).map(|(&reg, field)| (reg, field.role))
+    }
+
+    /// The allocator's view of the virtual registers, in order. Physical ones are left out, so they
+    /// must be ones that it does not hand out.
+    pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
+        let tied = self.roles().filter(|(reg, _)| reg.is_virtual()).position(|(_, role)| role == Role::Tied);
+        self.regs.iter().zip(self.fields()).filter_map(move |(reg, field)| {
+            let constraint = match (field.fixed().and_then(Reg::as_physical), field.role, tied) {
+                (Some(fixed), ..) => OperandConstraint::FixedReg(fixed),
+                (None, Role::Def, Some(input)) => OperandConstraint::Reuse(input),
+                (None, Role::Governing, _) => OperandConstraint::Limit(8),
+                _ => OperandConstraint::Reg,
+            };
+            let (kind, position) = match field.role {
+                Role::Def => (OperandKind::Def, OperandPos::Late),
+                _ => (OperandKind::Use, OperandPos::Early),
+            };
+            Some(Operand::new(reg.as_virtual()?, constraint, kind, position))
+        })
+    }
+
+    /// Replaces the virtual registers, in the order of [`Self::operands`].
+    pub fn assign(&mut self, physical: impl IntoIterator<Item = Reg>) {
+        for (reg, physical) in self.regs_mut().iter_mut().filter(|reg| reg.is_virtual()).zip(physical) {
+            *reg = physical;
+        }
+    }
+
+    /// Whether the instruction exists with these sizes and immediates, whatever its registers.
+    pub fn fits(&self) -> bool {
+        self.without_registers().is_some()
+    }
+
+    /// The machine word, or `None` if an operand is one that the instruction cannot have.
+    pub fn encode(&self) -> Option<u32> {
+        let mut word = self.without_registers()?;
+        let mut previous = Reg::ZR;
+        for (&reg, field) in self.regs.iter().zip(self.fields()) {
+            word |= field.encode(reg, self.regs[0], previous)?;
+            previous = reg;
+        }
+        Some(word)
+    }
+
+    fn without_registers(&self) -> Option<u32> {
+        let row = self.op.row();
+        let mut word = row.words.get(self.size, self.source)?;
+        for (immediate, value) in row.format.immediates.iter().zip([self.imm, self.imm2.into()]) {
+            word |= immediate.encode(value, self)?;
+        }
+        Some(word)
+    }
+}
+
+impl Opcode {
+    /// Whether the instruction has this size and can hold this first immediate.
+    pub fn accepts(self, size: Size, imm: i64) -> bool {
+        let regs = [Reg::ZR; Inst::MAX_REGS];
+        Inst { op: self, size, source: size, regs, imm, imm2: 0, loc: Loc::NONE }.fits()
+    }
+}

@@ -1,0 +1,78 @@
+//! Instructions as text, in the syntax that assemblers read.
+
+use std::fmt::{self, Write};
+
+use super::{Inst, Reg, Size, View, Width};
+
+impl Inst {
+    /// Writes the instruction, with `target` in place of the immediate that holds an address.
+    pub fn print(&self, out: &mut dyn Write, target: Option<&dyn fmt::Display>) -> fmt::Result {
+        let row = self.op.row();
+        self.expand(row.mnemonic, out, None)?;
+        if !row.format.syntax.is_empty() {
+            out.write_char(' ')?;
+        }
+        self.expand(row.format.syntax, out, target)
+    }
+
+    fn expand(&self, syntax: &str, out: &mut dyn Write, target: Option<&dyn fmt::Display>) -> fmt::Result {
+        let immediates = self.op.row().format.immediates;
+        let mut rest = syntax.bytes();
+        while let Some(byte) = rest.next() {
+            match (byte, target) {
+                (b'$', _) => self.print_register(usize::from(rest.next().ok_or(fmt::Error)? - b'0'), out),
+                (b'I', Some(target)) if immediates.len() == 1 => write!(out, "{target}"),
+                (b'J', Some(target)) => write!(out, "{target}"),
+                (b'I', _) => immediates[0].print(self.imm, self.size, out),
+                (b'J', _) => immediates[1].print(self.imm2.into(), self.size, out),
+                (b'T', _) => out.write_char(letter(self.size)),
+                (b'U', _) => out.write_char(letter(self.source)),
+                (b'H', _) => out.write_char(letter(self.size.half())),
+                (b'Q', _) => out.write_char(letter(self.size.half().half())),
+                (b'M', _) => out.write_char(['b', 'h', 'w', 'd'][self.source as usize]),
+                (b'B', _) => out.write_str(["b", "h", "", ""][self.source as usize]),
+                (b'L', _) => out.write_str(["", ", lsl #1", ", lsl #2", ", lsl #3"][self.source as usize]),
+                (b'K', _) => write!(out, "{}", self.source as u8),
+                _ => out.write_char(byte.into()),
+            }?;
+        }
+        Ok(())
+    }
+
+    fn print_register(&self, index: usize, out: &mut dyn Write) -> fmt::Result {
+        let reg = self.regs()[index];
+        let size = |width| match width {
+            Width::OfSize => self.size,
+            Width::OfSource => self.source,
+            Width::Fixed(size) => size,
+        };
+        let prefix = match self.fields()[index].view {
+            View::Int(width) | View::IntOrSp(width) if size(width) == Size::D => 'x',
+            View::Int(_) | View::IntOrSp(_) => 'w',
+            View::Float(width) => letter(size(width)),
+            View::Z => 'z',
+            View::P => 'p',
+        };
+        match reg {
+            Reg::ZR => write!(out, "{prefix}zr"),
+            Reg::SP => out.write_str(if prefix == 'x' { "sp" } else { "wsp" }),
+            _ => write!(out, "{}{prefix}{}", if reg.is_virtual() { "%" } else { "" }, reg.index()),
+        }
+    }
+}
+
+fn letter(size: Size) -> char {
+    ['b', 'h', 's', 'd'][size as usize]
+}
+
+impl fmt::Display for Inst {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.print(f, None)
+    }
+}
+
+impl fmt::Debug for Inst {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.print(f, None)
+    }
+}
