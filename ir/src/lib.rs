@@ -7,6 +7,7 @@ mod builder;
 mod entities;
 pub mod eval;
 mod function;
+pub mod interpret;
 mod module;
 mod op;
 pub mod source;

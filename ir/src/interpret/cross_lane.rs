@@ -1,0 +1,83 @@
+//! Sub-group operations.
+
+use super::Fault;
+use super::arith::partly_defined;
+use super::registers::{Mask, Register, Scalar, lanes};
+use super::sub_group::Step;
+use crate::{Arith, FloatMode, Reduction, Segments, ShuffleMode, Type};
+
+impl Step<'_, '_> {
+    /// The active lanes among those that the last operand names.
+    fn participants(&self) -> Result<Mask, Fault> {
+        let members = self.operand(self.inst.args.len() - 1).require(self.active, "the member mask")?;
+        let first = members[self.active.trailing_zeros() as usize];
+        match lanes(self.active).find(|&lane| members[lane] != first) {
+            Some(lane) => Err(Fault::new(
+                lane,
+                format!("the member mask differs within the sub-group: {:#x} and {first:#x}", members[lane]),
+            )),
+            None => Ok(first as Mask & self.active),
+        }
+    }
+
+    pub(super) fn first_lane(&mut self) -> Result<(), Fault> {
+        let first = lanes(self.participants()?).next();
+        self.write(&Register::splat(first.map_or(Type::I32.mask(), |lane| lane as u64)));
+        Ok(())
+    }
+
+    pub(super) fn shuffle(&mut self, mode: ShuffleMode, segments: Segments) -> Result<(), Fault> {
+        let participants = self.participants()?;
+        let (values, controls) = (self.operand(0), self.operand(1));
+        let used_bits = match segments {
+            Segments::Whole => 0x1f,
+            Segments::FromControl => 0x1f_1f1f,
+        };
+        let mut result = Register::undefined(Type::I32);
+        for lane in lanes(participants).filter(|&lane| controls.get(lane).undefined & used_bits == 0) {
+            let source = source_lane(mode, segments, lane, controls.bits[lane]);
+            result.set(
+                lane,
+                values.get(source.filter(|source| participants >> source & 1 != 0).unwrap_or(lane)),
+            );
+        }
+        self.write(&result);
+        Ok(())
+    }
+
+    pub(super) fn reduce(&mut self, reduction: Reduction) -> Result<(), Fault> {
+        let ty = self.ty(self.inst.results[0]);
+        let op = match reduction {
+            Reduction::Int(op) => Arith::Binary(op),
+            Reduction::Float(op, format) => Arith::Float(op, FloatMode::ieee(format)),
+        };
+        let combine = |a, b| partly_defined(op, &[a, b], ty, ty);
+        let values = lanes(self.participants()?).map(|lane| self.operand(0).get(lane));
+        let total = match (values.reduce(combine), reduction) {
+            (None, _) => Scalar::undefined(ty),
+            (Some(total), Reduction::Int(_)) => total,
+            // This makes a lone signalling NaN quiet.
+            (Some(total), Reduction::Float(..)) => combine(total, total),
+        };
+        self.write_each(|_, _| Ok(total))
+    }
+}
+
+/// The lane that `lane` reads, unless that is out of its bounds.
+fn source_lane(mode: ShuffleMode, segments: Segments, lane: usize, control: u64) -> Option<usize> {
+    let field = |shift: u32| (control >> shift & 31) as usize;
+    let (clamp, segment_mask) = match (segments, mode) {
+        (Segments::FromControl, _) => (field(8), field(16)),
+        (Segments::Whole, ShuffleMode::Up) => (0, 0),
+        (Segments::Whole, _) => (31, 0),
+    };
+    let start = lane & segment_mask;
+    let bound = start | clamp & !segment_mask;
+    let source = match mode {
+        ShuffleMode::Up => return lane.checked_sub(field(0)).filter(|&source| source >= bound),
+        ShuffleMode::Down => lane + field(0),
+        ShuffleMode::Xor => lane ^ field(0),
+        ShuffleMode::Index => start | field(0) & !segment_mask,
+    };
+    (source <= bound).then_some(source)
+}

@@ -1,0 +1,285 @@
+//! What the sub-groups of a launch share, and how they take turns.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::code::Library;
+use super::memory::{self, Owner, Region, Stack};
+use super::registers::{LANES, Mask, Register};
+use super::sub_group::{Pause, SubGroup, first_lane_fault};
+use super::{Argument, Fault, Launch, Options, Outcome, Range};
+use crate::eval::FloatException;
+use crate::{
+    Diagnostic, Func, InstData, KernelParam, Loc, MAX_SHARED_BYTES, Module, SUBGROUP_SIZE, SharedVar, Space,
+    Special,
+};
+
+/// The times that one instruction signalled one exception.
+struct Signals {
+    count: u64,
+    first: String,
+}
+
+pub(super) struct Machine<'a> {
+    pub module: &'a Module,
+    pub code: &'a Library<'a>,
+    pub kernel: Func,
+    pub options: Options,
+    /// The module's variables, then the buffers, then the printf buffer.
+    pub global: Vec<Region<'a>>,
+    pub shared: Stack<'a>,
+    pub parameters: Vec<Region<'a>>,
+    /// The register files of calls that have returned.
+    pub spare_registers: Vec<Vec<Register>>,
+    /// The host memory that calls in progress take.
+    pub call_bytes: usize,
+    range: Range,
+    printf_buffer: u64,
+    /// The index and the size of each shared parameter.
+    shared_parameters: Vec<(usize, u32)>,
+    /// The shared variables that this work-group has used.
+    shared_variables: FxHashMap<SharedVar, u64>,
+    group_id: [u64; 3],
+    group_size: [u64; 3],
+    group_steps: u64,
+    total_steps: u64,
+    exceptions: BTreeMap<(Loc, FloatException), Signals>,
+}
+
+/// The coordinates of element `index` of a box, counted x first.
+fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [index % x, index / x % y, index / x / y]
+}
+
+fn params(module: &Module, kernel: Func) -> &[KernelParam] {
+    module.functions[kernel].kernel.as_ref().map_or(&[], |kernel| &kernel.params)
+}
+
+impl<'a> Machine<'a> {
+    /// Takes the buffers out of `launch`, until [`Self::finish`].
+    pub fn new(
+        module: &'a Module,
+        code: &'a Library<'a>,
+        kernel: Func,
+        launch: &mut Launch,
+        options: Options,
+    ) -> Self {
+        let mut global: Vec<_> =
+            module.globals.iter().map(|(id, data)| Region::for_global(id, data)).collect();
+        let mut add_buffer = |owner, space, bytes: &mut Vec<u8>| {
+            let address = memory::global_region_address(global.len());
+            global.push(Region::with_bytes(owner, space, address, std::mem::take(bytes)));
+            address
+        };
+        let (mut parameters, mut shared_parameters) = (Vec::new(), Vec::new());
+        for (index, (param, argument)) in params(module, kernel).iter().zip(&mut launch.arguments).enumerate()
+        {
+            let bytes = match argument {
+                Argument::Value(bytes) => bytes.clone(),
+                Argument::Buffer(bytes) => {
+                    add_buffer(Owner::Pointee(&param.name), param.pointee.unwrap_or(Space::Global), bytes)
+                        .to_le_bytes()
+                        .into()
+                }
+                Argument::Shared(size) => {
+                    shared_parameters.push((index, *size));
+                    vec![0; param.size as usize]
+                }
+            };
+            parameters.push(Region::with_bytes(Owner::Parameter(&param.name), Space::Const, 0, bytes));
+        }
+        let printf_buffer = launch
+            .printf_buffer
+            .as_mut()
+            .map_or(0, |bytes| add_buffer(Owner::PrintfBuffer, Space::Global, bytes));
+        Self {
+            module,
+            code,
+            kernel,
+            options,
+            global,
+            shared: Stack::new(Space::Shared),
+            parameters,
+            spare_registers: Vec::new(),
+            call_bytes: 0,
+            range: launch.range,
+            printf_buffer,
+            shared_parameters,
+            shared_variables: FxHashMap::default(),
+            group_id: [0; 3],
+            group_size: [1; 3],
+            group_steps: 0,
+            total_steps: 0,
+            exceptions: BTreeMap::new(),
+        }
+    }
+
+    pub fn finish(mut self, launch: &mut Launch) -> Outcome {
+        let mut undefined_outputs = Vec::new();
+        let mut regions = self.global.drain(self.module.globals.len()..);
+        for (index, argument) in launch.arguments.iter_mut().enumerate() {
+            if let Argument::Buffer(bytes) = argument
+                && let Some(region) = regions.next()
+            {
+                undefined_outputs.extend(region.first_undefined_byte().map(|offset| (index, offset)));
+                *bytes = region.bytes;
+            }
+        }
+        launch.printf_buffer = regions.next().map(|region| region.bytes);
+        let warnings = self.exceptions.into_iter().map(|((loc, exception), Signals { count, first })| {
+            let name = match exception {
+                FloatException::InvalidOperation => "invalid operation",
+                FloatException::Inexact => "inexact result",
+            };
+            let times = if count == 1 { "once".into() } else { format!("{count} times") };
+            Diagnostic::warning(loc, format!("{name} in a conversion to an integer, {times}"))
+                .with_label(loc, first)
+        });
+        Outcome { steps: self.total_steps, warnings: warnings.collect(), undefined_outputs }
+    }
+
+    pub fn run_group(&mut self, index: u64) -> Result<(), Diagnostic> {
+        self.enter_group(index)
+            .map_err(|message| Diagnostic::error(self.module.functions[self.kernel].loc, message))?;
+        let starts = (0..self.group_items()).step_by(LANES);
+        let mut sub_groups: Vec<_> =
+            starts.map(|first| (first, SubGroup::new(first), Pause::Yielded)).collect();
+        loop {
+            let mut running = false;
+            for (_, sub_group, pause) in &mut sub_groups {
+                if let Pause::Yielded = pause {
+                    *pause = sub_group.resume(self)?;
+                    running = true;
+                }
+            }
+            if running {
+                continue;
+            }
+            let mut met = None;
+            for (first_item, _, pause) in &mut sub_groups {
+                if let Pause::AtBarrier(barrier) = *pause {
+                    self.check_same_barrier(
+                        *met.get_or_insert((barrier, *first_item)),
+                        (barrier, *first_item),
+                    )?;
+                    *pause = Pause::Yielded;
+                }
+            }
+            if met.is_none() {
+                self.total_steps += self.group_steps;
+                return Ok(());
+            }
+        }
+    }
+
+    fn enter_group(&mut self, index: u64) -> Result<(), String> {
+        self.group_id = coordinates(index, self.range.group_counts());
+        self.group_size = std::array::from_fn(|axis| {
+            let full = u64::from(self.range.local_size[axis]);
+            full.min(self.range.global_size[axis] - self.group_id[axis] * full)
+        });
+        self.group_steps = 0;
+        self.shared.regions.clear();
+        self.shared_variables.clear();
+        for (index, size) in self.shared_parameters.clone() {
+            let param = &params(self.module, self.kernel)[index];
+            let address =
+                self.allocate_shared(Owner::Pointee(&param.name), size, param.pointee_align.unwrap_or(1))?;
+            self.parameters[index]
+                .bytes
+                .iter_mut()
+                .zip(address.to_le_bytes())
+                .for_each(|(byte, new)| *byte = new);
+        }
+        Ok(())
+    }
+
+    /// Each pair is a barrier, and the first work-item of a sub-group that waits there.
+    fn check_same_barrier(
+        &self,
+        first: (&InstData, u32),
+        second: (&InstData, u32),
+    ) -> Result<(), Diagnostic> {
+        if std::ptr::eq(first.0, second.0) {
+            return Ok(());
+        }
+        let error = Diagnostic::error(
+            first.0.loc,
+            "some work-items never reach this barrier, since they wait at another",
+        );
+        Err([first, second].into_iter().fold(error, |error, (barrier, item)| {
+            error.with_label(barrier.loc, format!("the sub-group of {} waits here", self.describe_item(item)))
+        }))
+    }
+
+    pub fn shared_address(&mut self, id: SharedVar) -> Result<u64, String> {
+        if let Some(&address) = self.shared_variables.get(&id) {
+            return Ok(address);
+        }
+        let variable = &self.module.shared[id];
+        let address = self.allocate_shared(Owner::Variable(variable), variable.size, variable.align)?;
+        self.shared_variables.insert(id, address);
+        Ok(address)
+    }
+
+    fn allocate_shared(&mut self, owner: Owner<'a>, size: u32, align: u32) -> Result<u64, String> {
+        let total = self.shared.regions.iter().map(|region| region.size).sum::<usize>() + size as usize;
+        let address =
+            if total <= MAX_SHARED_BYTES as usize { self.shared.push(owner, size, align) } else { None };
+        address
+            .ok_or_else(|| format!("{owner} does not fit in the {MAX_SHARED_BYTES} bytes of shared memory"))
+    }
+
+    pub fn group_items(&self) -> u32 {
+        self.group_size.iter().product::<u64>() as u32
+    }
+
+    /// The value of a special register in the work-item with this index in the work-group.
+    pub fn special(&self, special: Special, item: u32) -> u64 {
+        match special {
+            Special::LocalId(axis) => coordinates(item.into(), self.group_size)[axis as usize],
+            Special::LocalSize(axis) => self.group_size[axis as usize],
+            Special::EnqueuedLocalSize(axis) => self.range.local_size[axis as usize].into(),
+            Special::GroupId(axis) => self.group_id[axis as usize],
+            Special::GroupCount(axis) => self.range.group_counts()[axis as usize],
+            Special::GlobalOffset(axis) => self.range.global_offset[axis as usize],
+            Special::GlobalSize(axis) => self.range.global_size[axis as usize],
+            Special::LaneId => (item % SUBGROUP_SIZE).into(),
+            Special::WorkDim => self.range.dimensions.into(),
+            Special::PrintfBuffer => self.printf_buffer,
+        }
+    }
+
+    #[inline]
+    pub fn count_step(&mut self, active: Mask) -> Result<(), Fault> {
+        self.group_steps += 1;
+        let limit = self.options.step_limit;
+        if self.group_steps > limit {
+            return Err(first_lane_fault(
+                active,
+                format!("the work-group is still running at the step limit of {limit}"),
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn note_exception(&mut self, loc: Loc, exception: FloatException, operand: f64, item: u32) {
+        if let Some(signals) = self.exceptions.get_mut(&(loc, exception)) {
+            signals.count += 1;
+        } else {
+            let first = format!("first for {operand:?}, in {}", self.describe_item(item));
+            self.exceptions.insert((loc, exception), Signals { count: 1, first });
+        }
+    }
+
+    pub fn describe_item(&self, item: u32) -> String {
+        let show =
+            |point: [u64; 3]| point.map(|id| id.to_string())[..self.range.dimensions as usize].join(",");
+        format!(
+            "work-item {} of work-group {}",
+            show(coordinates(item.into(), self.group_size)),
+            show(self.group_id)
+        )
+    }
+}
