@@ -1,6 +1,14 @@
 //! The PISA parser, checker and linker of pisac.
 
+pub mod limits;
+mod report;
+mod shape;
+mod table;
+
 use pisac_ir::{Diagnostic, Loc, Module, SourceMap};
+
+pub use shape::{DataType, Shape};
+pub use table::{Form, Kind, Operand, Role, forms, instruction_reference};
 
 /// What the module is wanted for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
