@@ -4,14 +4,18 @@
 //! opcode for each size. Encoding, printing and the register allocator's operands all read that
 //! row, so a new instruction is one new line.
 
+mod constant;
 mod formats;
 mod immediate;
 mod inst;
 mod print;
 mod reg;
 mod row;
+#[cfg(test)]
+mod sweep;
 mod table;
 
+pub use constant::load_constant;
 pub use inst::*;
 pub use reg::*;
 pub use row::*;
