@@ -91,11 +91,7 @@ impl<'a> Builder<'a> {
 
     /// Extends or truncates `a` to `ty`, if it has another type.
     pub fn resize(&mut self, sign: Sign, a: Value, ty: Type) -> Value {
-        match self.ty(a).cmp(&ty) {
-            std::cmp::Ordering::Less => self.value(Arith::Extend(sign), &[a], ty),
-            std::cmp::Ordering::Equal => a,
-            std::cmp::Ordering::Greater => self.value(Arith::Truncate, &[a], ty),
-        }
+        Arith::resize(sign, self.ty(a), ty).map_or(a, |op| self.value(op, &[a], ty))
     }
 
     /// The low and the high half of an `i16`, `i32` or `i64`.

@@ -3,6 +3,7 @@
 //! A function describes one work-item. Values are untyped bits, as in PISA: the float format and
 //! the signedness belong to the operation. The invariants are listed in [`verify`].
 
+pub mod analysis;
 mod builder;
 mod entities;
 pub mod eval;
@@ -10,8 +11,11 @@ mod function;
 pub mod interpret;
 mod module;
 mod op;
+pub mod passes;
 pub mod source;
+pub mod text;
 mod types;
+pub mod verify;
 
 pub use builder::Builder;
 pub use entities::*;

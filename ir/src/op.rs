@@ -202,6 +202,15 @@ keywords! {
     }
 }
 
+impl ShiftOp {
+    pub fn right(sign: Sign) -> Self {
+        match sign {
+            Sign::Signed => Self::RightSigned,
+            Sign::Unsigned => Self::Right,
+        }
+    }
+}
+
 keywords! {
     pub enum Direction {
         Left = "left",
@@ -512,6 +521,13 @@ impl Op {
                 | Self::Call(_)
                 | Self::CallIndirect
         )
+    }
+}
+
+impl Arith {
+    /// The extension or truncation from one type to another, if they differ.
+    pub fn resize(sign: Sign, from: Type, to: Type) -> Option<Self> {
+        (from != to).then_some(if from < to { Self::Extend(sign) } else { Self::Truncate })
     }
 }
 

@@ -6,6 +6,7 @@ pub mod names;
 mod options;
 mod output;
 pub mod regalloc;
+pub mod wave;
 
 pub use options::*;
 pub use output::*;

@@ -1,0 +1,202 @@
+//! Rewrites pure instructions to cheaper ones, and merges those that compute the same value.
+//!
+//! One walk in layout order sees every definition before its uses, so operands are already in their
+//! final form. An instruction that a rule creates goes through the same rules at once.
+
+mod combine;
+mod divide;
+mod fold;
+mod narrow;
+
+use rustc_hash::FxHashMap;
+
+use super::Substitution;
+use crate::analysis::{Bits, Cfg, Dominators, KnownBits};
+use crate::{
+    Arith, BinaryOp, Block, Condition, Function, Inst, Loc, Op, ShiftOp, Sign, Terminator, Type, UnaryOp,
+    Value, Values,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Rules {
+    /// Only those that give a constant or an existing value, and so need nothing of a target.
+    Fold,
+    All,
+}
+
+pub(super) fn simplify(func: &mut Function, rules: Rules) {
+    let cfg = Cfg::compute(func);
+    let mut simplifier = Simplifier {
+        dominators: Dominators::compute(&cfg),
+        numbered: FxHashMap::with_capacity_and_hasher(func.insts.len().min(1 << 16), Default::default()),
+        known: KnownBits::default(),
+        substitution: Substitution::default(),
+        block: func.entry(),
+        loc: Loc::NONE,
+        fuel: 0,
+        rules,
+        func,
+    };
+    for &block in cfg.order() {
+        simplifier.visit_block(&cfg, block);
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Expression {
+    op: Op,
+    ty: Type,
+    args: [Value; 4],
+}
+
+struct Simplifier<'a> {
+    func: &'a mut Function,
+    rules: Rules,
+    dominators: Dominators,
+    /// The latest instance of each expression.
+    numbered: FxHashMap<Expression, (Value, Block)>,
+    known: KnownBits,
+    substitution: Substitution,
+    block: Block,
+    loc: Loc,
+    /// How many more rules may be tried for the instruction at hand, which bounds the recursion.
+    fuel: u32,
+}
+
+impl Simplifier<'_> {
+    const FUEL: u32 = 48;
+
+    fn visit_block(&mut self, cfg: &Cfg, block: Block) {
+        self.block = block;
+        self.known.learn_params(self.func, cfg, block);
+        let insts = std::mem::take(&mut self.func[block].insts);
+        self.func[block].insts.reserve(insts.len());
+        for inst in insts {
+            self.visit(inst);
+        }
+        let mut terminator = std::mem::take(&mut self.func[block].terminator);
+        terminator.uses_mut().for_each(|arg| *arg = self.substitution.resolve(*arg));
+        if let Terminator::Branch(condition, edges) = &mut terminator
+            && let Some((Arith::Unary(UnaryOp::Not), &[inner])) = self.func.as_arith(*condition)
+        {
+            *condition = inner;
+            edges.swap(0, 1);
+        }
+        self.func[block].terminator = terminator;
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        let data = &mut self.func[inst];
+        data.args.iter_mut().for_each(|arg| *arg = self.substitution.resolve(*arg));
+        let is_function_of_args = data.op.is_pure() || matches!(data.op, Op::LoadParam(_));
+        let (&[result], true) = (&data.results[..], is_function_of_args) else {
+            return self.func[self.block].insts.push(inst);
+        };
+        (self.loc, self.fuel) = (data.loc, Self::FUEL);
+        let (op, args) = (data.op, data.args.clone());
+        let value = self.compute(op, args, self.func.ty(result), Some(inst));
+        if value != result {
+            self.substitution.insert(result, value);
+        }
+    }
+
+    /// The best value for an expression. If it must be computed as it is, `original` is reused.
+    fn compute(&mut self, mut op: Op, mut args: Values, ty: Type, original: Option<Inst>) -> Value {
+        self.order_operands(&mut op, &mut args);
+        if let Some(value) = self.fold(op, &args, ty) {
+            return value;
+        }
+        if let (Op::Arith(arith), Rules::All, 1..) = (op, self.rules, self.fuel) {
+            self.fuel -= 1;
+            if let Some(value) = self.combine(arith, &args, ty).or_else(|| self.narrow(arith, &args, ty)) {
+                return value;
+            }
+        }
+        let mut expression = Expression { op, ty, args: [Value::from_u32(0); 4] };
+        expression.args[..args.len()].copy_from_slice(&args);
+        if let Some(&(value, block)) = self.numbered.get(&expression)
+            && self.dominators.dominates(block, self.block)
+        {
+            return value;
+        }
+        let inst = original.unwrap_or_else(|| self.func.create_inst(op, &[], &[ty], self.loc));
+        let data = &mut self.func[inst];
+        (data.op, data.args) = (op, args);
+        let result = data.results[0];
+        self.known.learn(self.func, inst);
+        if let Some(bits) = self.bits(result).as_const(ty) {
+            return self.constant(ty, bits);
+        }
+        self.func[self.block].insts.push(inst);
+        self.numbered.insert(expression, (result, self.block));
+        result
+    }
+
+    /// Puts constants on the right, and otherwise the older value on the left.
+    fn order_operands(&self, op: &mut Op, args: &mut [Value]) {
+        let [a, b] = args else { return };
+        let rank = |value: Value| (self.func.is_immediate(value), value);
+        match op {
+            Op::Arith(Arith::Binary(op)) if op.is_commutative() && rank(*a) > rank(*b) => {}
+            Op::Arith(Arith::Compare(condition)) if rank(*a).0 && !rank(*b).0 => {
+                *condition = condition.swapped()
+            }
+            _ => return,
+        }
+        std::mem::swap(a, b);
+    }
+
+    fn bits(&self, value: Value) -> Bits {
+        self.known.get(self.func, value)
+    }
+
+    fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.func.constant(ty, bits)
+    }
+
+    /// The operand and the constant of `value`, if it is `op` of those.
+    fn with_const(&self, op: Arith, value: Value) -> Option<(Value, u64)> {
+        match self.func.as_arith(value)? {
+            (found, &[a, b]) if found == op => Some((a, self.func.as_const(b)?)),
+            _ => None,
+        }
+    }
+
+    /// The operand of `value`, if it is `op` of one.
+    fn operand_of(&self, op: impl Into<Op>, value: Value) -> Option<Value> {
+        self.func.producer(value).filter(|inst| inst.op == op.into()).map(|inst| inst.args[0])
+    }
+
+    fn emit(&mut self, op: Arith, args: &[Value], ty: Type) -> Value {
+        self.compute(op.into(), args.into(), ty, None)
+    }
+
+    fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
+        self.emit(Arith::Unary(op), &[a], self.func.ty(a))
+    }
+
+    fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
+        self.emit(Arith::Binary(op), &[a, b], self.func.ty(a))
+    }
+
+    fn binary_imm(&mut self, op: BinaryOp, a: Value, bits: u64) -> Value {
+        let b = self.constant(self.func.ty(a), bits);
+        self.binary(op, a, b)
+    }
+
+    fn shift(&mut self, op: ShiftOp, a: Value, count: u32) -> Value {
+        let count = self.constant(Type::I32, count.into());
+        self.emit(Arith::Shift(op), &[a, count], self.func.ty(a))
+    }
+
+    fn compare(&mut self, condition: Condition, a: Value, b: Value) -> Value {
+        self.emit(Arith::Compare(condition), &[a, b], Type::Pred)
+    }
+
+    fn resize(&mut self, sign: Sign, a: Value, ty: Type) -> Value {
+        match Arith::resize(sign, self.func.ty(a), ty) {
+            Some(op) => self.emit(op, &[a], ty),
+            None => a,
+        }
+    }
+}
