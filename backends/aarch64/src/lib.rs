@@ -6,3 +6,11 @@ pub mod isa;
 pub mod shared;
 
 pub use isa::Cpu;
+
+pub fn compile(
+    _module: pisac_ir::Module,
+    cpu: Cpu,
+    _options: &pisac_backend::Options,
+) -> Result<Box<dyn pisac_backend::Program>, pisac_ir::Diagnostic> {
+    Err(pisac_ir::Diagnostic::error(pisac_ir::Loc(0), format!("this build cannot compile for {cpu}")))
+}

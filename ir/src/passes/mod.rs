@@ -41,3 +41,16 @@ fn settle(func: &mut Function, rules: Rules) {
 pub fn simplify(func: &mut Function) {
     settle(func, Rules::All);
 }
+
+/// What the optimiser should aim for.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {}
+
+impl Tuning {
+    pub const VECTOR_CPU: Self = Self {};
+    pub const GPU: Self = Self {};
+}
+
+pub fn optimize(module: &mut crate::Module, _tuning: Tuning) {
+    module.functions.values_mut().for_each(simplify);
+}

@@ -1,0 +1,129 @@
+//! Errors and warnings, with their places resolved so that they outlive the sources.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use pisac_ir::source::Position;
+use pisac_ir::{SourceMap, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// A place in a source file. Lines and columns count from 1, and columns count characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// One error or warning. `Display` shows it with its source lines, as `rustc` would.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// Absent for what concerns no place, such as a file that cannot be read.
+    pub location: Option<Location>,
+    /// What is allowed, or what may have been meant.
+    pub help: Vec<String>,
+    plain: String,
+    colored: String,
+}
+
+impl Diagnostic {
+    pub(crate) fn resolve(diagnostic: &pisac_ir::Diagnostic, sources: &SourceMap) -> Self {
+        let (severity, level) = match diagnostic.severity {
+            pisac_ir::Severity::Warning => (Severity::Warning, Level::WARNING),
+            pisac_ir::Severity::Error => (Severity::Error, Level::ERROR),
+        };
+        let own_label =
+            diagnostic.labels.iter().find(|(span, _)| *span == diagnostic.span).map(|(_, text)| text);
+        let others = diagnostic.labels.iter().filter(|(span, _)| *span != diagnostic.span);
+        let marks = [(AnnotationKind::Primary, diagnostic.span, own_label)]
+            .into_iter()
+            .chain(others.map(|(span, text)| (AnnotationKind::Context, *span, Some(text))));
+        let snippets = marks.filter_map(|(kind, span, text)| {
+            let (start, line, range) = excerpt(sources, span)?;
+            let snippet = Snippet::source(line).path(&start.file.name).line_start(start.line as usize);
+            Some(snippet.annotation(kind.span(range).label(text)))
+        });
+        let report = [Group::with_title(level.primary_title(&diagnostic.message))
+            .elements(snippets)
+            .elements(diagnostic.help.iter().map(|text| Level::HELP.message(text)))];
+        let location =
+            |at: Position| Location { file: at.file.name.clone(), line: at.line, column: at.column() };
+        Self {
+            severity,
+            message: diagnostic.message.clone(),
+            location: sources.position(diagnostic.span.start).map(location),
+            help: diagnostic.help.clone(),
+            plain: Renderer::plain().render(&report),
+            colored: Renderer::styled().render(&report),
+        }
+    }
+
+    /// The same text as `Display` gives, with colours for a terminal.
+    pub fn colored(&self) -> &str {
+        &self.colored
+    }
+}
+
+/// The line on which `span` starts, and the part of it that `span` covers.
+fn excerpt(sources: &SourceMap, span: Span) -> Option<(Position<'_>, &str, Range<usize>)> {
+    let start = sources.position(span.start)?;
+    let line = start.file.line(start.line);
+    let from = line.floor_char_boundary(start.offset as usize);
+    let to = line.floor_char_boundary(from + span.end.0.saturating_sub(span.start.0) as usize);
+    Some((start, line, from..to))
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.plain)
+    }
+}
+
+/// Why something failed: at least one error, and any warnings that came with it.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error {
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Error {
+    pub(crate) fn new(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { diagnostics }
+    }
+
+    /// In source order.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.diagnostics.iter().try_for_each(|diagnostic| writeln!(f, "{diagnostic}\n"))
+    }
+}
+
+/// The same as `Display`, so that `unwrap` and `?` in `main` show something readable.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}")
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,71 @@
+//! The files of one program.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use pisac_frontend::Purpose;
+use pisac_ir::{Loc, Module, SourceMap};
+
+use crate::{Diagnostic, Error};
+
+/// PISA modules that are linked into one program. What goes wrong in adding one is reported when
+/// the sources are checked or compiled.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    pub(crate) map: Arc<SourceMap>,
+    faults: Vec<pisac_ir::Diagnostic>,
+}
+
+impl Sources {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a module from memory. Diagnostics call it `name`.
+    pub fn text(&mut self, name: impl Into<String>, text: impl AsRef<[u8]>) -> &mut Self {
+        self.faults.extend(Arc::make_mut(&mut self.map).add(name, text.as_ref()).err());
+        self
+    }
+
+    /// Adds a module from a file.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.read(&path.as_ref().display().to_string(), File::open(path))
+    }
+
+    pub(crate) fn read(&mut self, name: &str, reader: std::io::Result<impl Read>) -> &mut Self {
+        let mut bytes = Vec::new();
+        match reader.and_then(|reader| reader.take(SourceMap::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+            Ok(_) => self.text(name, bytes),
+            Err(error) => {
+                self.faults
+                    .push(pisac_ir::Diagnostic::error(Loc::NONE, format!("cannot read {name}: {error}")));
+                self
+            }
+        }
+    }
+
+    /// Checks the program without compiling it, and returns its warnings.
+    pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
+        self.load(Purpose::Check).map(|(_, warnings)| warnings)
+    }
+
+    pub(crate) fn load(&self, purpose: Purpose) -> Result<(Module, Vec<Diagnostic>), Error> {
+        let (module, diagnostics) = if self.faults.is_empty() {
+            pisac_frontend::load(&self.map, purpose)
+        } else {
+            (None, self.faults.clone())
+        };
+        let diagnostics =
+            diagnostics.iter().map(|diagnostic| Diagnostic::resolve(diagnostic, &self.map)).collect();
+        match module {
+            Some(module) => Ok((module, diagnostics)),
+            None => Err(Error::new(diagnostics)),
+        }
+    }
+
+    pub(crate) fn error(&self, diagnostic: &pisac_ir::Diagnostic) -> Error {
+        Error::new(vec![Diagnostic::resolve(diagnostic, &self.map)])
+    }
+}
