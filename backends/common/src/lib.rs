@@ -1,5 +1,6 @@
 //! What the back ends of pisac share.
 
+pub mod dwarf;
 pub mod expand;
 pub mod float_mode;
 pub mod names;

@@ -1,0 +1,220 @@
+//! DWARF line tables, and the directives from which an assembler makes the same.
+//!
+//! One compilation unit covers the whole text section. Code that the compiler made up counts as
+//! part of the line before it.
+
+use gimli::write::{
+    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, RelocateWriter, Relocation,
+    RelocationTarget, Sections, Writer,
+};
+use gimli::{Encoding, LineEncoding, LittleEndian, SectionId};
+use object::write::{self, Object};
+use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
+use pisac_ir::source::SourceFile;
+use pisac_ir::{Diagnostic, Loc, SourceMap};
+
+use crate::names::quoted;
+use crate::{Line, LineKind, Listing};
+
+const ENCODING: Encoding = Encoding { format: gimli::Format::Dwarf32, version: 4, address_size: 8 };
+
+/// Where the code of a text section came from.
+#[derive(Clone, Debug, Default)]
+pub struct LineTable {
+    /// Offsets in the section, rising, each with the source of the code from there on.
+    rows: Vec<(u64, Loc)>,
+}
+
+impl LineTable {
+    pub fn push(&mut self, offset: u64, loc: Loc) {
+        if loc != Loc::NONE && self.rows.last().is_none_or(|&(_, last)| last != loc) {
+            self.rows.push((offset, loc));
+        }
+    }
+
+    /// The names and contents of the sections of a linked file, whose text lies at `address`.
+    pub fn sections(
+        &self,
+        sources: &SourceMap,
+        address: u64,
+        size: u64,
+    ) -> Result<Vec<(&'static str, Vec<u8>)>, Diagnostic> {
+        let sections = self.write(sources, Address::Constant(address), size, EndianVec::new(LittleEndian))?;
+        Ok(sections.into_iter().map(|(id, section)| (id.name(), section.into_vec())).collect())
+    }
+
+    /// Adds the sections to a relocatable object, whose section `text` is complete.
+    pub fn add_to(
+        &self,
+        object: &mut Object,
+        text: write::SectionId,
+        sources: &SourceMap,
+    ) -> Result<(), Diagnostic> {
+        let size = object.section(text).data().len() as u64;
+        let blank = Relocatable { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() };
+        let sections = self.write(sources, Address::Symbol { symbol: 0, addend: 0 }, size, blank)?;
+        let mut added = Vec::new();
+        for (id, section) in &sections {
+            let index = object.add_section(Vec::new(), id.name().into(), SectionKind::Debug);
+            object.set_section_data(index, section.bytes.slice().to_vec(), 1);
+            added.push((RelocationTarget::Section(*id), index));
+        }
+        for ((_, section), &(_, index)) in sections.iter().zip(&added) {
+            for &Relocation { offset, size, target, addend, .. } in &section.relocations {
+                let target = added.iter().find(|&&(id, _)| id == target).map_or(text, |&(_, index)| index);
+                let (kind, encoding) = (RelocationKind::Absolute, RelocationEncoding::Generic);
+                let flags = RelocationFlags::Generic { kind, encoding, size: 8 * size };
+                let symbol = object.section_symbol(target);
+                let relocation = write::Relocation { offset: offset as u64, symbol, addend, flags };
+                object.add_relocation(index, relocation).map_err(unwritable)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write<W: Writer + Clone>(
+        &self,
+        sources: &SourceMap,
+        start: Address,
+        size: u64,
+        blank: W,
+    ) -> Result<Vec<(SectionId, W)>, Diagnostic> {
+        let Some(first) = sources.files().first() else { return Ok(Vec::new()) };
+        let name = |file| LineString::String(file_name(file).into());
+        let here = LineString::String(".".into());
+        let mut program = LineProgram::new(ENCODING, LineEncoding::default(), here, None, name(first), None);
+        let directory = program.default_directory();
+        let files: Vec<_> =
+            sources.files().iter().map(|file| program.add_file(name(file), directory, None)).collect();
+        program.begin_sequence(Some(start));
+        for (offset, position) in
+            self.rows.iter().filter_map(|&(offset, loc)| Some((offset, sources.position(loc)?)))
+        {
+            let row = program.row();
+            (row.address_offset, row.file, row.line) =
+                (offset, files[position.file_index], position.line.into());
+            program.generate_row();
+        }
+        program.end_sequence(size);
+
+        let mut dwarf = DwarfUnit::new(ENCODING);
+        dwarf.unit.line_program = program;
+        let unit = dwarf.unit.get_mut(dwarf.unit.root());
+        unit.set(gimli::DW_AT_producer, AttributeValue::String("pisac".into()));
+        unit.set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_Mips_Assembler));
+        unit.set(gimli::DW_AT_name, AttributeValue::String(file_name(first).into()));
+        unit.set(gimli::DW_AT_low_pc, AttributeValue::Address(start));
+        unit.set(gimli::DW_AT_high_pc, AttributeValue::Udata(size));
+        let mut sections = Sections::new(blank);
+        dwarf.write(&mut sections).map_err(unwritable)?;
+        let Sections { debug_abbrev, debug_info, debug_line, .. } = sections;
+        Ok(vec![
+            (SectionId::DebugAbbrev, debug_abbrev.0),
+            (SectionId::DebugInfo, debug_info.0),
+            (SectionId::DebugLine, debug_line.0),
+        ])
+    }
+}
+
+/// Adds a `.file` for each source, and a `.loc` wherever the line changes.
+pub fn annotate(listing: &mut Listing, sources: &SourceMap) {
+    let directive = |text| Line { kind: LineKind::Directive, text, loc: Loc::NONE };
+    let file = |(index, file)| directive(format!(".file {} {}", index + 1, quoted(&file_name(file))));
+    let files = sources.files().iter().enumerate().map(file).collect();
+    let mut current = None;
+    for line in std::mem::replace(&mut listing.lines, files) {
+        if let Some(position) = sources.position(line.loc).filter(|_| line.kind == LineKind::Instruction) {
+            let place = (position.file_index + 1, position.line);
+            if current.replace(place) != Some(place) {
+                listing.lines.push(directive(format!(".loc {} {}", place.0, place.1)));
+            }
+        }
+        listing.lines.push(line);
+    }
+}
+
+/// DWARF ends a name at a zero byte, and a list of names at an empty one.
+fn file_name(file: &SourceFile) -> String {
+    if file.name.is_empty() { "-".into() } else { file.name.replace('\0', "?") }
+}
+
+fn unwritable(error: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Loc::NONE, format!("cannot write the line table: {error}"))
+}
+
+#[derive(Clone)]
+struct Relocatable {
+    bytes: EndianVec<LittleEndian>,
+    relocations: Vec<Relocation>,
+}
+
+impl RelocateWriter for Relocatable {
+    type Writer = EndianVec<LittleEndian>;
+
+    fn writer(&self) -> &Self::Writer {
+        &self.bytes
+    }
+
+    fn writer_mut(&mut self) -> &mut Self::Writer {
+        &mut self.bytes
+    }
+
+    fn relocate(&mut self, relocation: Relocation) {
+        self.relocations.push(relocation);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    use object::{Architecture, BinaryFormat, Endianness};
+
+    use super::*;
+
+    fn filter(program: &str, args: &[&str], input: &[u8]) -> Vec<u8> {
+        let mut child =
+            Command::new(program).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{program} failed");
+        output.stdout
+    }
+
+    /// The address, line and file of each row, as LLVM reads them.
+    fn rows(object: &[u8]) -> Vec<String> {
+        let dump = String::from_utf8(filter("llvm-dwarfdump-22", &["--debug-line", "-"], object)).unwrap();
+        let fields =
+            dump.lines().filter(|line| line.starts_with("0x")).map(|line| line.split_whitespace().collect());
+        fields.map(|fields: Vec<_>| format!("{} {} {}", &fields[0][16..], fields[1], fields[3])).collect()
+    }
+
+    #[test]
+    fn the_object_and_the_assembly_have_the_same_rows() {
+        let mut sources = SourceMap::default();
+        sources.add("a \"b\".pisa", b"one\ntwo\n").unwrap();
+        sources.add("", b"one\ntwo\nthree\n").unwrap();
+        let locs = [Loc(4), Loc(4), Loc::NONE, Loc(17), Loc(0)];
+        let expected = ["00 2 1", "0c 3 2", "10 1 1", "14 1 1"];
+
+        let mut table = LineTable::default();
+        (0..).step_by(4).zip(locs).for_each(|(offset, loc)| table.push(offset, loc));
+        let mut object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
+        let text = object.section_id(write::StandardSection::Text);
+        object.append_section_data(text, &[0; 20], 4);
+        table.add_to(&mut object, text, &sources).unwrap();
+        let object = object.write().unwrap();
+        assert_eq!(rows(&object), expected);
+        filter("llvm-dwarfdump-22", &["--verify", "-"], &object);
+
+        let lines = locs.map(|loc| Line { kind: LineKind::Instruction, text: "nop".into(), loc }).into();
+        let mut listing = Listing { comment_marker: "//", lines };
+        annotate(&mut listing, &sources);
+        let assembly: String = listing.lines.iter().map(|line| line.text.clone() + "\n").collect();
+        assert_eq!(
+            rows(&filter("llvm-mc-22", &["-triple=aarch64", "-filetype=obj"], assembly.as_bytes())),
+            expected
+        );
+    }
+}
