@@ -1,0 +1,65 @@
+//! What goes into a launch and what comes out.
+
+/// One run of a kernel. Each launch starts from the code object's initial data.
+#[derive(Debug, Clone)]
+pub struct Launch {
+    pub kernel: String,
+    /// Work-items in each of one to three dimensions. The last work-group of each may be partial.
+    pub global_size: Vec<u64>,
+    pub local_size: Vec<u32>,
+    pub global_offset: [u64; 3],
+    /// Chooses how waves interleave.
+    pub seed: u64,
+    /// Bytes added to each work-item's scratch if the kernel has a dynamic stack.
+    pub dynamic_stack: u32,
+    /// Wave instructions after which the launch is taken to hang.
+    pub instruction_limit: u64,
+}
+
+impl Launch {
+    pub const DEFAULT_DYNAMIC_STACK: u32 = 128 << 10;
+    pub const DEFAULT_INSTRUCTION_LIMIT: u64 = 500_000_000;
+
+    pub fn new(kernel: &str, global_size: &[u64], local_size: &[u32]) -> Self {
+        Self {
+            kernel: kernel.to_owned(),
+            global_size: global_size.to_vec(),
+            local_size: local_size.to_vec(),
+            global_offset: [0; 3],
+            seed: 0,
+            dynamic_stack: Self::DEFAULT_DYNAMIC_STACK,
+            instruction_limit: Self::DEFAULT_INSTRUCTION_LIMIT,
+        }
+    }
+}
+
+/// What fills one explicit kernel parameter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Argument {
+    /// The parameter's own bytes, in memory order.
+    Value(Vec<u8>),
+    /// Global memory that the parameter points to. The launch updates it in place.
+    Buffer(Vec<u8>),
+    /// The number of bytes behind a dynamic shared pointer.
+    Shared(u32),
+}
+
+/// What a launch executed and occupied.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Wave instructions executed, without `s_nop`, `s_delay_alu` and `s_clause`.
+    pub instructions: u64,
+    /// Those of `instructions` that wait for a counter or an ALU.
+    pub waits: u64,
+    /// Those of `instructions` that run on the vector ALU.
+    pub vector_alu: u64,
+    /// Those of `instructions` that access memory, LDS included.
+    pub memory: u64,
+    pub waves: u64,
+    pub vgprs: u32,
+    pub sgprs: u32,
+    /// Fixed scratch bytes for each work-item.
+    pub scratch: u32,
+    /// LDS bytes for each work-group, dynamic ones included.
+    pub lds: u32,
+}

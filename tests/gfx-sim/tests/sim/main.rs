@@ -1,0 +1,4 @@
+//! The simulator is judged by code that it did not come from: clang's, and short programs in assembly.
+
+mod opencl;
+mod tools;
