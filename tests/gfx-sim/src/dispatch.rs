@@ -1,6 +1,7 @@
 //! The work of the runtime and the command processor: checks a launch, lays out its arguments, and starts waves.
 
 use crate::checks::counters::Counters;
+use crate::checks::errata::Errata;
 use crate::checks::hazards::Hazards;
 use crate::checks::visibility::Observer;
 use crate::launch::{Argument, Launch};
@@ -25,6 +26,7 @@ pub struct Dispatch<'a> {
     global_offset: [u64; 3],
     pub lds_size: u32,
     scratch_size: u32,
+    later_errata: bool,
     kernarg_address: u64,
     packet_address: u64,
     /// Where each buffer argument lies, in order.
@@ -55,6 +57,7 @@ impl<'a> Dispatch<'a> {
             global_offset: launch.global_offset,
             lds_size: descriptor.lds_size,
             scratch_size: descriptor.scratch_size.saturating_add(stack),
+            later_errata: launch.later_errata,
             kernarg_address: 0,
             packet_address: 0,
             buffers: Vec::new(),
@@ -210,6 +213,7 @@ impl<'a> Dispatch<'a> {
             scratch: vec![LocalMemory::new("scratch", self.scratch_size); scratch_lanes],
             counters: Counters::new(self.generation, vgprs),
             hazards: Hazards::new(self.generation),
+            errata: self.later_errata.then(|| Errata::new(self.generation)),
             observer: Observer {
                 group,
                 wave,

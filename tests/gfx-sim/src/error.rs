@@ -63,6 +63,10 @@ pub enum Hazard {
     SourceInFlight,
     ReplayMode,
     EarlyDeallocation,
+    EntryPrologue,
+    ModeWrite,
+    CacheOrder,
+    DualIssueParity,
 }
 
 /// A fault that has not been given its place yet.

@@ -64,7 +64,10 @@ pub enum Action {
     /// The parts all read before any writes.
     Scalar(Vec<Computation>),
     /// Dual issue, packed instructions and swaps have two parts.
-    Vector(Vec<Computation>),
+    Vector {
+        parts: Vec<Computation>,
+        dual_issue: bool,
+    },
     Lanes(LaneMove),
     Access(Access),
     Control(Control),
@@ -340,6 +343,8 @@ pub struct AluWait {
 pub enum Control {
     /// Lets so many wait states pass.
     Idle(u32),
+    /// `global_prefetch_b8`, with its scalar base.
+    Prefetch(Place),
     /// The offset counts from the next instruction.
     Branch(Condition, i64),
     GetPc(Sgpr),

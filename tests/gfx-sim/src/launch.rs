@@ -14,6 +14,8 @@ pub struct Launch {
     pub dynamic_stack: u32,
     /// Wave instructions after which the launch is taken to hang.
     pub instruction_limit: u64,
+    /// Whether to check the errata that were published after LLVM 22, whose own code trips them.
+    pub later_errata: bool,
 }
 
 impl Launch {
@@ -29,6 +31,7 @@ impl Launch {
             seed: 0,
             dynamic_stack: Self::DEFAULT_DYNAMIC_STACK,
             instruction_limit: Self::DEFAULT_INSTRUCTION_LIMIT,
+            later_errata: false,
         }
     }
 }

@@ -42,6 +42,9 @@ struct Options {
     /// Instructions after which the kernel is taken to hang
     #[arg(long, value_name = "COUNT", default_value_t = Launch::DEFAULT_INSTRUCTION_LIMIT)]
     limit: u64,
+    /// Also checks the errata that were published after LLVM 22
+    #[arg(long)]
+    later_errata: bool,
 }
 
 #[derive(Clone)]
@@ -107,6 +110,7 @@ fn simulate(options: Options) -> Outcome<()> {
         seed: options.seed,
         dynamic_stack: options.stack,
         instruction_limit: options.limit,
+        later_errata: options.later_errata,
         ..Launch::new(&options.kernel, &options.global, &options.local)
     };
     let stats = object.run(&launch, &mut arguments)?;

@@ -22,6 +22,8 @@ const SLOT_SHIFT: u32 = 34;
 const SLOT_MIDDLE: u64 = 1 << (SLOT_SHIFT - 1);
 pub const IMAGE_BASE: u64 = FIRST_SLOT + SLOT_MIDDLE;
 
+const ALIGNMENT: u64 = 256;
+
 pub struct Allocation<'a> {
     name: String,
     base: u64,
@@ -73,7 +75,7 @@ impl<'a> GlobalMemory<'a> {
     /// Places the bytes across a multiple of 4 GiB, where an address that drops a carry goes wrong.
     pub fn allocate(&mut self, name: String, bytes: Vec<u8>, is_writable: bool) -> u64 {
         let middle = IMAGE_BASE + ((self.allocations.len() as u64) << SLOT_SHIFT);
-        let base = middle - (bytes.len() as u64 / 2).next_multiple_of(256);
+        let base = middle - (bytes.len() as u64 / 2).next_multiple_of(ALIGNMENT);
         let writable = 0..if is_writable { bytes.len() } else { 0 };
         self.allocations.push(Allocation { name, base, bytes: bytes.into(), writable, history: Vec::new() });
         base

@@ -1,6 +1,7 @@
 //! The state of a running launch: its waves, their work-groups, and what they all share.
 
 use crate::checks::counters::Counters;
+use crate::checks::errata::Errata;
 use crate::checks::hazards::Hazards;
 use crate::checks::visibility::{Observer, Time, Writes};
 use crate::float::Mode;
@@ -55,6 +56,7 @@ pub struct Wave<'a> {
     pub scratch: Vec<LocalMemory>,
     pub counters: Counters<'a>,
     pub hazards: Hazards<'a>,
+    pub errata: Option<Errata>,
     pub observer: Observer,
 }
 

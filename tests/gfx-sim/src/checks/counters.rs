@@ -54,7 +54,7 @@ pub struct Counters<'a> {
 }
 
 /// The counters that an instruction raises.
-pub fn raised(instruction: &Instruction, generation: Generation) -> &'static [Counter] {
+fn raised(instruction: &Instruction, generation: Generation) -> &'static [Counter] {
     let returns = !instruction.writes.vectors.is_empty();
     match (&instruction.action, instruction.unit) {
         (_, Unit::Lds) => &[Counter::Lds],
@@ -134,14 +134,23 @@ impl<'a> Counters<'a> {
         self.queues.get(counter as usize).map_or(self.pending_scalars == 0, |queue| ticket <= queue.finished)
     }
 
+    pub fn is_drained(&self, counter: Counter) -> bool {
+        self.has_finished(counter, self.last_ticket(counter))
+    }
+
+    fn last_ticket(&self, counter: Counter) -> u64 {
+        self.queues.get(counter as usize).map_or(0, |queue| queue.issued)
+    }
+
     fn check_drained(&self, instruction: &Instruction) -> Checked {
         match instruction.action {
             Action::Access(Access { kind: AccessKind::Store, scope: Scope::System, .. })
                 if self.generation == Generation::Rdna4 =>
             {
-                let is_drained =
-                    |counter: Counter| self.has_finished(counter, self.queues[counter as usize].issued);
-                if !is_drained(Counter::Load) || !is_drained(Counter::Store) || self.pending_scalars != 0 {
+                if ![Counter::Load, Counter::Store, Counter::Scalar]
+                    .into_iter()
+                    .all(|counter| self.is_drained(counter))
+                {
                     return complain(Hazard::SystemStore, "accesses are in flight at a system-scope store");
                 }
             }
@@ -184,22 +193,29 @@ impl<'a> Counters<'a> {
         {
             self.replayable.clear();
         }
-        if instruction.unit != Unit::VectorMemory {
-            for (earlier, ..) in &self.replayable {
-                let loses_exec =
-                    earlier.unit == Unit::VectorMemory && instruction.writes.scalars & Sgpr::EXEC.set(1) != 0;
-                if let Some(name) =
-                    earlier.reads.common(&instruction.writes).or(loses_exec.then(|| Sgpr::EXEC.to_string()))
-                {
-                    return complain(
-                        Hazard::SourceInFlight,
-                        format!("{name} is a source of a memory operation in flight"),
-                    );
-                }
+        let overwritten = self.replayable.iter().enumerate().rev().find_map(|(position, (earlier, ..))| {
+            let loses_exec =
+                earlier.unit == Unit::VectorMemory && instruction.writes.scalars & Sgpr::EXEC.set(1) != 0;
+            Some((
+                position,
+                earlier.reads.common(&instruction.writes).or(loses_exec.then(|| Sgpr::EXEC.to_string()))?,
+            ))
+        });
+        match overwritten {
+            // Vector accesses are translated in order, so hardware holds this one back by itself.
+            Some((position, _)) if instruction.unit == Unit::VectorMemory => {
+                drop(self.replayable.drain(..=position))
             }
+            Some((_, name)) => {
+                return complain(
+                    Hazard::SourceInFlight,
+                    format!("{name} is a source of a memory operation in flight"),
+                );
+            }
+            None => {}
         }
         if is_access {
-            let ticket = self.queues.get(raised[0] as usize).map_or(0, |queue| queue.issued);
+            let ticket = self.last_ticket(raised[0]);
             self.replayable.push_back((instruction, raised[0], ticket));
             self.wait_for_translation(DEPTH as usize);
         }
@@ -219,7 +235,7 @@ impl<'a> Counters<'a> {
     }
 
     pub fn note_scratch_store(&mut self) {
-        self.last_scratch_store = self.queues[Counter::Store as usize].issued;
+        self.last_scratch_store = self.last_ticket(Counter::Store);
     }
 
     pub fn wait(&mut self, counter: Counter, count: u32, writes: &mut Writes) {

@@ -121,7 +121,7 @@ impl<'a> Hazards<'a> {
                     );
                 }
                 Action::Control(_) => {}
-                Action::Vector(parts) => self.follows_cmpx = parts[0].mask_out == Some(Sgpr::EXEC),
+                Action::Vector { parts, .. } => self.follows_cmpx = parts[0].mask_out == Some(Sgpr::EXEC),
                 _ => self.follows_cmpx = false,
             }
         }
@@ -132,7 +132,7 @@ impl<'a> Hazards<'a> {
 /// `v_mad_u64_u32` and `v_mad_i64_i32` write the low half before they have read every source. Clang lets it land
 /// on the addend's high half when it has no use for the result's, so that only spoils a register, which is given.
 pub fn multiply_add_overlap(instruction: &Instruction, generation: Generation) -> Checked<Option<usize>> {
-    let (Action::Vector(parts), Generation::Rdna3) = (&instruction.action, generation) else {
+    let (Action::Vector { parts, .. }, Generation::Rdna3) = (&instruction.action, generation) else {
         return Ok(None);
     };
     let (&[low, high], [a, b, addend], Some(_)) =

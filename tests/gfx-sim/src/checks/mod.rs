@@ -2,5 +2,6 @@
 //! be in flight stand in for timing, and always assume the worst.
 
 pub mod counters;
+pub mod errata;
 pub mod hazards;
 pub mod visibility;

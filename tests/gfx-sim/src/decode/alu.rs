@@ -28,7 +28,11 @@ pub fn decode(lines: &[Line]) -> Decoded<Instruction> {
     let (reads, writes) = footprint(&parts);
     let is_scalar = name.starts_with("s_") || name.starts_with("v_s_");
     Ok(Instruction {
-        action: if is_scalar { Action::Scalar(parts) } else { Action::Vector(parts) },
+        action: if is_scalar {
+            Action::Scalar(parts)
+        } else {
+            Action::Vector { parts, dual_issue: lines.len() == 2 }
+        },
         unit,
         reads,
         writes,

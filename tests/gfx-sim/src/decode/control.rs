@@ -29,10 +29,13 @@ pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
         | "s_wait_expcnt"
         | "s_wait_samplecnt"
         | "s_wait_bvhcnt"
-        | "s_waitcnt_expcnt"
-        | "global_prefetch_b8" => {
+        | "s_waitcnt_expcnt" => {
             line.words().for_each(drop);
             Control::Idle(1)
+        }
+        "global_prefetch_b8" => {
+            line.words().for_each(drop);
+            Control::Prefetch(line.place(1)?)
         }
         "s_set_vgpr_msb" if immediate & 0xff == 0 => Control::Idle(1),
         "s_branch" => branch(Condition::Always),
@@ -114,6 +117,7 @@ fn footprint(control: &Control) -> (RegisterSet, RegisterSet) {
     let (mut reads, mut writes) = <(RegisterSet, RegisterSet)>::default();
     match *control {
         Control::Branch(Condition::Any(register, _), _) => reads.scalars = register.set(1),
+        Control::Prefetch(base) => reads.add(base, 2),
         Control::GetPc(to) => writes.scalars = to.set(2),
         Control::Jump { target, link, .. } => {
             reads.add(target, 2);

@@ -5,14 +5,13 @@ use super::syntax::{Decoded, Term};
 use crate::instruction::{Action, Computation, Instruction, Place};
 use crate::operations::Type;
 use crate::processor::Generation;
-use crate::registers::Sgpr;
 
 pub fn check(lines: &[Line], instruction: &Instruction) -> Decoded<()> {
     let generation = lines[0].generation;
     if generation == Generation::Cdna5 {
         aligned_tuples(lines)?;
     }
-    let Action::Vector(parts) = &instruction.action else { return Ok(()) };
+    let Action::Vector { parts, .. } = &instruction.action else { return Ok(()) };
     constant_bus(lines, parts)?;
     if lines.len() == 2 {
         dual_issue(lines, parts)?;
@@ -37,12 +36,15 @@ fn aligned_tuples(lines: &[Line]) -> Decoded<()> {
 fn constant_bus(lines: &[Line], parts: &[Computation]) -> Decoded<()> {
     let places =
         parts.iter().flat_map(|part| part.sources.iter().map(|source| source.place).chain(part.mask_in));
-    let scalars = places
-        .fold(0, |set, place| if let Place::Scalar(register) = place { set | register.set(1) } else { set });
+    let scalars =
+        places.fold(
+            0u128,
+            |set, place| if let Place::Scalar(register) = place { set | register.set(1) } else { set },
+        );
     let has_literal = terms(lines).any(|(term, _)| matches!(term, Term::Literal(_) | Term::WideLiteral(_)));
     let is_wide_shift = matches!(lines[0].name.as_str(), "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
     let limit = if is_wide_shift { 1 } else { 2 };
-    if (scalars & !Sgpr::NULL.set(1)).count_ones() + u32::from(has_literal) > limit {
+    if scalars.count_ones() + u32::from(has_literal) > limit {
         return Err(format!("more than {limit} scalar values are on the constant bus"));
     }
     Ok(())
@@ -63,7 +65,7 @@ fn dual_issue(lines: &[Line], parts: &[Computation]) -> Decoded<()> {
         let (Some(x), Some(y)) = pair else { continue };
         let banks = if port == 2 && generation < Generation::Cdna5 { 2 } else { 4 };
         let shared =
-            generation >= Generation::Rdna4 && both_move || generation == Generation::Cdna5 && x == y;
+            generation >= Generation::Rdna4 && both_move || generation >= Generation::Rdna4 && x == y;
         if x % banks == y % banks && !shared {
             return Err(format!("v{x} and v{y} are in one bank"));
         }

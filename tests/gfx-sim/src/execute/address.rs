@@ -49,7 +49,7 @@ pub fn resolve(
         }
         Segment::Buffer(descriptor) => {
             let wave_offset = buffer_offset(wave, descriptor)?.wrapping_add(scalar_offset);
-            Ok((Space::Scratch, address.wrapping_add(wave_offset / LANES as u64)))
+            Ok((Space::Scratch, (address & 0xffff_ffff) + wave_offset / LANES as u64))
         }
         Segment::Flat => {
             let ((chosen, _), (space, address)) =

@@ -20,6 +20,8 @@ impl Executor<'_, '_> {
                 return Ok(following.wrapping_add_signed(offset));
             }
             Control::Branch(..) => {}
+            // A prefetch takes no page fault, but does fault on an address outside the address space.
+            Control::Prefetch(base) => _ = wave.read(base, true, 0).require("the address")?,
             Control::GetPc(to) => wave.registers.set_scalar_pair(to, return_address),
             Control::Jump { target, relative, link } => {
                 let target = wave.read(target, true, 0).require("the target")?;

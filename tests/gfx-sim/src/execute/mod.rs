@@ -35,12 +35,15 @@ impl<'a> Executor<'_, 'a> {
         count(&mut self.device.stats, instruction);
         self.check_allocated(&instruction.reads)?;
         self.check_allocated(&instruction.writes)?;
+        if let Some(errata) = &mut self.wave.errata {
+            errata.admit(instruction, &self.wave.counters)?;
+        }
         self.wave.counters.admit(instruction, &mut self.device.writes)?;
         self.wave.hazards.admit(instruction, self.wave.mode)?;
         let mut next = listed.end;
         match &instruction.action {
             Action::Scalar(parts) => alu::scalar(self.wave, parts),
-            Action::Vector(parts) => alu::vector(self.wave, parts),
+            Action::Vector { parts, .. } => alu::vector(self.wave, parts),
             Action::Lanes(movement) => self.move_lanes(movement)?,
             Action::Access(access) => self.access(access, listed.address)?,
             Action::Control(control) => next = self.control(control, next)?,
