@@ -1,0 +1,13 @@
+#include "common.h"
+
+kernel void dot4(global const int *matrix, constant int *vector, global int *out, uint height, uint words) {
+    uint row = position(x);
+    if (row >= height) return;
+    int sum = 0;
+    matrix += row;
+    do {
+        sum = __builtin_amdgcn_sudot4(true, *matrix, true, *vector++, sum, false);
+        matrix += height;
+    } while (--words != 0);
+    out[row] = sum;
+}
