@@ -52,6 +52,13 @@ impl Inputs {
         2 * (1 + u8::from(self.dispatch_packet) + u8::from(!cpu.has(Feature::ArchitectedScratch)))
     }
 
+    /// How many SGPRs and VGPRs the hardware may fill.
+    pub(crate) fn registers(self, cpu: Cpu) -> (u32, u32) {
+        let group_ids = if cpu.has(Feature::ArchitectedGroupIds) { 0 } else { self.group_ids_before(3) };
+        let sgprs = self.user_sgprs(cpu) + group_ids + u8::from(!cpu.has(Feature::ArchitectedScratch));
+        (sgprs.into(), 1 + if cpu.has(Feature::PackedLocalIds) { 0 } else { self.last_local_id() })
+    }
+
     fn group_ids_before(self, axis: usize) -> u8 {
         self.group_ids[..axis].iter().map(|&wanted| u8::from(wanted)).sum()
     }
@@ -104,6 +111,25 @@ pub enum Hidden {
 impl Hidden {
     /// The size of the block of hidden arguments.
     pub const BYTES: u32 = 256;
+
+    /// Those that the metadata lists, in order.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let by_axis = [Self::BlockCount, Self::GroupSize, Self::Remainder, Self::GlobalOffset].into_iter();
+        let by_axis = by_axis.flat_map(|hidden| Axis::ALL.iter().copied().map(hidden));
+        by_axis.chain([Self::GridDims, Self::PrintfBuffer])
+    }
+
+    /// The `.value_kind` of the metadata, without `hidden_`.
+    pub fn name(self) -> String {
+        match self {
+            Self::BlockCount(axis) => format!("block_count_{axis}"),
+            Self::GroupSize(axis) => format!("group_size_{axis}"),
+            Self::Remainder(axis) => format!("remainder_{axis}"),
+            Self::GlobalOffset(axis) => format!("global_offset_{axis}"),
+            Self::GridDims => "grid_dims".into(),
+            Self::PrintfBuffer => "printf_buffer".into(),
+        }
+    }
 
     /// Where the block lies in the argument buffer.
     pub fn start(kernel: &Kernel) -> u32 {

@@ -4,7 +4,7 @@ use cranelift_entity::PrimaryMap;
 use pisac_backend::Remark;
 
 use crate::abi::Inputs;
-use crate::isa::{Inst, Label};
+use crate::isa::{Inst, Label, Opcode};
 
 #[derive(Clone, Debug, Default)]
 pub struct Code {
@@ -20,6 +20,13 @@ pub struct Code {
     pub remarks: Vec<Remark>,
     /// Present in a kernel.
     pub entry: Option<Entry>,
+}
+
+impl Code {
+    pub fn may_use_scratch(&self) -> bool {
+        self.frame_bytes > 0
+            || self.insts.iter().any(|inst| matches!(inst.op, Opcode::call | Opcode::s_swappc_b64))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

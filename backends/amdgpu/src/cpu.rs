@@ -143,6 +143,16 @@ impl Cpu {
         by_registers.min(by_shared).clamp(1, MAX_WAVES_PER_SIMD)
     }
 
+    /// The most scratch that one work-item can have.
+    pub(crate) fn max_scratch_bytes(self) -> u32 {
+        let for_wave = match self.generation() {
+            Generation::Rdna2 => 1024 * ((1 << 13) - 1),
+            Generation::Rdna3 | Generation::Rdna3_5 => 256 * ((1 << 15) - 1),
+            Generation::Rdna4 | Generation::Cdna5 => 256 * ((1 << 18) - 1),
+        };
+        for_wave / self.wave_size()
+    }
+
     /// The byte offsets that the field of a global or scratch access holds.
     pub(crate) fn vector_offsets(self) -> RangeInclusive<i32> {
         let bits = match self.generation() {

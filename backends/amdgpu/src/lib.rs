@@ -4,6 +4,8 @@ pub mod abi;
 pub mod code;
 mod cpu;
 pub mod isa;
+mod late;
+pub mod program;
 
 pub use cpu::{Cpu, Feature, Generation};
 

@@ -120,6 +120,11 @@ impl Inst {
         }
     }
 
+    /// Whether control goes to code of which nothing is known: a call or a return.
+    pub fn leaves_function(&self) -> bool {
+        matches!(self.op, Opcode::s_swappc_b64 | Opcode::s_setpc_b64)
+    }
+
     /// Whether the next instruction can follow this one.
     pub fn falls_through(&self) -> bool {
         !matches!(self.op, Opcode::s_branch | Opcode::s_setpc_b64 | Opcode::s_endpgm)

@@ -84,7 +84,9 @@ impl Operand {
         if extends && (low.is_inline(slot) || slot == Slot::B64 && bits >> 31 == 0) {
             Some(low)
         } else {
-            (bits as u32 == 0 && (slot == Slot::F64 || high.is_inline(slot))).then_some(high)
+            // The assembler would take such an upper half for the whole of an inline constant.
+            let is_literal = slot == Slot::F64 && !(-16..=64).contains(&((bits >> 32) as i32));
+            (bits as u32 == 0 && (is_literal || high.is_inline(slot))).then_some(high)
         }
     }
 

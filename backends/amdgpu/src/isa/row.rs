@@ -1,7 +1,7 @@
 //! What one row of the instruction table says.
 
 use super::Opcode;
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Feature, Generation};
 
 /// How an instruction is encoded, which also tells the unit that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,6 +167,8 @@ pub struct Row {
     pub transcendental: bool,
     pub loads: bool,
     pub stores: bool,
+    /// An atomic that computes on floats.
+    pub float_data: bool,
 }
 
 macro_rules! flags {
@@ -190,7 +192,7 @@ macro_rules! flags {
     };
 }
 
-flags!(reads_scc writes_scc reads_vcc reads_exec writes_exec accumulates one_scalar transcendental loads stores);
+flags!(reads_scc writes_scc reads_vcc reads_exec writes_exec accumulates one_scalar transcendental loads stores float_data);
 
 impl Row {
     pub(super) const fn commutes(self) -> Self {
@@ -247,6 +249,12 @@ impl Opcode {
             Exchange::Freely => Some(self),
             Exchange::As(other) => Some(other),
         }
+    }
+
+    /// Whether the first result must not overlap a source. A scalar load may be replayed on CDNA 5.
+    pub fn clobbers_early(self, cpu: Cpu) -> bool {
+        matches!(self, Self::v_mad_u64_u32 | Self::v_mad_i64_i32) && cpu.has(Feature::MadOverlapBug)
+            || self.format() == Format::Smem && cpu.generation() == Generation::Cdna5
     }
 
     /// Whether a memory instruction can add this many bytes to its address.

@@ -605,7 +605,7 @@ instructions! {
     global_atomic_inc_u64 Global(V2 <- Address V2 S2) [92 76 76 76 76] loads stores formerly("global_atomic_inc_x2");
     global_atomic_dec_u64 Global(V2 <- Address V2 S2) [93 77 77 77 77] loads stores formerly("global_atomic_dec_x2");
     global_atomic_cmpswap_b64 Global(V2 <- Address V4 S2) [81 66 66 66 66] loads stores formerly("global_atomic_cmpswap_x2");
-    global_atomic_add_f32 Global(V1 <- Address V1 S2) [_ 86 86 86 86] loads stores;
+    global_atomic_add_f32 Global(V1 <- Address V1 S2) [_ 86 86 86 86] loads stores float_data;
 
     // Generic addresses
     flat_load_u8 Flat(V1 <- V2) [8 16 16 16 16] loads formerly("flat_load_ubyte");
@@ -648,7 +648,7 @@ instructions! {
     flat_atomic_inc_u64 Flat(V2 <- V2 V2) [92 76 76 76 76] loads stores formerly("flat_atomic_inc_x2");
     flat_atomic_dec_u64 Flat(V2 <- V2 V2) [93 77 77 77 77] loads stores formerly("flat_atomic_dec_x2");
     flat_atomic_cmpswap_b64 Flat(V2 <- V2 V4) [81 66 66 66 66] loads stores formerly("flat_atomic_cmpswap_x2");
-    flat_atomic_add_f32 Flat(V1 <- V2 V1) [_ 86 86 86 86] loads stores;
+    flat_atomic_add_f32 Flat(V1 <- V2 V1) [_ 86 86 86 86] loads stores float_data;
 
     // Scratch memory
     scratch_load_u8 Scratch(V1 <- V1 S1) [8 16 16 16 16] loads formerly("scratch_load_ubyte");
@@ -747,4 +747,5 @@ instructions! {
     buffer_gl1_inv Buffer(<-) [114 44 44 _ _];
     global_inv Global(<-) [_ _ _ 43 43];
     global_wb Global(<-) [_ _ _ 44 44];
+    global_prefetch_b8 Global(<- Address S2) [_ _ _ _ 93];
 }

@@ -1,0 +1,75 @@
+//! Replaces pseudo-instructions by real ones, and makes the code with which a kernel starts.
+
+use pisac_ir::{Loc, Order, Scope};
+
+use super::memory_model;
+use crate::abi::Inputs;
+use crate::code::Code;
+use crate::cpu::{Cpu, Feature, Generation};
+use crate::isa::{Format, HardwareRegister, Inst, Modifiers, Opcode, Operand, Ordering};
+
+pub fn run(code: &mut Code, cpu: Cpu) {
+    let expands = |inst: &Inst| inst.op.format() == Format::Pseudo && inst.op != Opcode::label;
+    if !code.insts.iter().any(|inst| expands(inst) || inst.mods.ordering.is_some()) {
+        return;
+    }
+    let mut out = Vec::with_capacity(code.insts.len() + 32);
+    for inst in &code.insts {
+        let [result, symbol, ..] = inst.operands;
+        match inst.op {
+            Opcode::address_of => out.extend(address(result, symbol, cpu, inst.loc)),
+            Opcode::call => {
+                out.extend(address(Operand::BRANCH_TARGET, symbol, cpu, inst.loc));
+                out.push(Inst::new(Opcode::s_swappc_b64, &[result, Operand::BRANCH_TARGET], inst.loc));
+            }
+            Opcode::barrier => memory_model::barrier(cpu, inst.loc, &mut out),
+            _ => match inst.mods.ordering {
+                Some(ordering) => memory_model::ordered(inst, ordering, cpu, &mut out),
+                None => out.push(*inst),
+            },
+        }
+    }
+    code.insts = out;
+}
+
+/// Puts the address of a label or a symbol in a pair of SGPRs. As a source of these additions, it
+/// stands for the halves of its distance from the end of the last `s_getpc_b64`.
+pub fn address(pair: Operand, target: Operand, cpu: Cpu, loc: Loc) -> impl Iterator<Item = Inst> {
+    let (low, high) = (pair, pair.part(1));
+    // RDNA 4 extends its 48-bit program counter with zeros, where addresses have the sign.
+    let extend = cpu.generation() == Generation::Rdna4;
+    [
+        Some(Inst::new(Opcode::s_getpc_b64, &[pair], loc)),
+        extend.then(|| Inst::new(Opcode::s_sext_i32_i16, &[high, high], loc)),
+        Some(Inst::new(Opcode::s_add_u32, &[low, low, target], loc)),
+        Some(Inst::new(Opcode::s_addc_u32, &[high, high, target], loc)),
+    ]
+    .into_iter()
+    .flatten()
+}
+
+/// What goes before the code of a kernel. It leaves no wait or hazard open.
+pub fn prologue(inputs: Inputs, uses_scratch: bool, cpu: Cpu) -> Vec<Inst> {
+    let inst = |op, operands: &[Operand]| Inst::new(op, operands, Loc::NONE);
+    if cpu.generation() == Generation::Cdna5 {
+        // The first vector memory instruction must be this one, and bit 25 of MODE must allow
+        // several groups of accesses to be replayed.
+        let ordering = Some(Ordering { order: Order::Relaxed, scope: Scope::WorkGroup });
+        let prefetch = inst(Opcode::global_prefetch_b8, &[Operand::Vgpr(0), Operand::Sgpr(0)]);
+        vec![
+            prefetch.with(Modifiers { ordering, ..Modifiers::default() }),
+            inst(Opcode::v_nop, &[]),
+            inst(Opcode::s_setreg_imm32_b32, &[HardwareRegister::Mode.bits(25, 1), Operand::Const(1)]),
+        ]
+    } else if uses_scratch && !cpu.has(Feature::ArchitectedScratch) {
+        let (low, high) = (inputs.scratch_base(), inputs.scratch_base().part(1));
+        vec![
+            inst(Opcode::s_add_u32, &[low, low, inputs.scratch_wave_offset(cpu)]),
+            inst(Opcode::s_addc_u32, &[high, high, Operand::Const(0)]),
+            inst(Opcode::s_setreg_b32, &[HardwareRegister::ScratchLow.bits(0, 32), low]),
+            inst(Opcode::s_setreg_b32, &[HardwareRegister::ScratchHigh.bits(0, 32), high]),
+        ]
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,122 @@
+//! The waits and cache operations that order fences, atomics and barriers, as the memory-model
+//! tables of LLVM's AMDGPUUsage give them. Each wait is a `drain`, which later goes where nothing
+//! is in flight.
+
+use pisac_ir::{Loc, Order, Scope};
+
+use super::waits::Counter::{self, Load, Scalar, Shared, Store, Translation};
+use super::waits::drain;
+use crate::cpu::{Cpu, Feature, Generation};
+use crate::isa::{Format, Inst, Modifiers, Opcode, Operand, Ordering};
+
+/// A scalar load must not see a store that another wave makes after it has synchronised with us.
+const EVERY_ACCESS: &[Counter] = &[Load, Store, Shared, Scalar];
+
+struct Sequence<'a> {
+    cpu: Cpu,
+    scope: Scope,
+    loc: Loc,
+    out: &'a mut Vec<Inst>,
+}
+
+impl Sequence<'_> {
+    fn push(&mut self, op: Opcode, operands: &[Operand]) {
+        self.out.push(Inst::new(op, operands, self.loc));
+    }
+
+    fn cache_operation(&mut self, op: Opcode) {
+        let ordering = Some(Ordering { order: Order::Relaxed, scope: self.scope });
+        self.out.push(Inst::new(op, &[], self.loc).with(Modifiers { ordering, ..Modifiers::default() }));
+    }
+
+    fn drain(&mut self, counters: &[Counter]) {
+        self.out.push(drain(counters, self.loc));
+    }
+
+    /// Makes every earlier access visible in the scope.
+    fn release(&mut self) {
+        let writes_back = match self.cpu.generation() {
+            Generation::Rdna4 => self.scope == Scope::System,
+            Generation::Cdna5 => self.scope >= Scope::Gpu,
+            _ => false,
+        };
+        if writes_back {
+            self.cache_operation(Opcode::global_wb);
+        }
+        self.drain(EVERY_ACCESS);
+    }
+
+    /// Keeps later loads from the caches that the scope does not share.
+    fn invalidate(&mut self) {
+        if self.scope == Scope::WorkGroup && !self.cpu.has(Feature::WorkGroupProcessor) {
+            return;
+        }
+        if self.cpu.generation() >= Generation::Rdna4 {
+            return self.cache_operation(Opcode::global_inv);
+        }
+        // The outer cache goes first, or the inner one could refill from its stale lines.
+        if self.scope >= Scope::Gpu {
+            self.push(Opcode::buffer_gl1_inv, &[]);
+        }
+        self.push(Opcode::buffer_gl0_inv, &[]);
+    }
+}
+
+pub fn barrier(cpu: Cpu, loc: Loc, out: &mut Vec<Inst>) {
+    let mut sequence = Sequence { cpu, scope: Scope::WorkGroup, loc, out };
+    sequence.release();
+    if Opcode::s_barrier.exists_on(cpu) {
+        sequence.push(Opcode::s_barrier, &[]);
+    } else {
+        let work_group = [Operand::Const(u32::MAX)];
+        sequence.push(Opcode::s_barrier_signal, &work_group);
+        sequence.push(Opcode::s_barrier_wait, &work_group);
+    }
+    sequence.invalidate();
+}
+
+/// Expands a fence or an atomic access.
+pub fn ordered(inst: &Inst, Ordering { order, scope }: Ordering, cpu: Cpu, out: &mut Vec<Inst>) {
+    let row = inst.op.row();
+    let is_fence = row.format == Format::Pseudo;
+    let scope = match row.format {
+        Format::Scratch => Scope::SubGroup,
+        // Only the work-group can see shared memory.
+        _ if row.format.is_ds() || inst.op == Opcode::fence_shared => scope.min(Scope::WorkGroup),
+        _ => scope,
+    };
+    // The accesses of one wave stay in order by themselves.
+    let order = if scope == Scope::SubGroup { Order::Relaxed } else { order };
+    let mut sequence = Sequence { cpu, scope, loc: inst.loc, out };
+
+    if inst.op == Opcode::fence_shared {
+        if order != Order::Relaxed {
+            sequence.drain(&[Shared]);
+        }
+        return;
+    }
+    if order.releases() && (is_fence || row.stores) {
+        sequence.release();
+    } else if order == Order::SeqCst || is_fence && order.acquires() {
+        sequence.drain(EVERY_ACCESS);
+    }
+    if !is_fence {
+        if row.stores && matches!(row.format, Format::Global | Format::Flat) {
+            match cpu.generation() {
+                // A replay after a page fault must not repeat the access.
+                Generation::Cdna5 => sequence.drain(&[Translation]),
+                Generation::Rdna4 if scope == Scope::System && !row.loads => {
+                    sequence.drain(&[Load, Store, Scalar])
+                }
+                _ => {}
+            }
+        }
+        sequence.out.push(*inst);
+    }
+    if order.acquires() && (is_fence || row.loads) {
+        let counters: Vec<Counter> =
+            Counter::ALL.into_iter().filter(|counter| counter.counts(inst)).collect();
+        sequence.drain(&counters);
+        sequence.invalidate();
+    }
+}

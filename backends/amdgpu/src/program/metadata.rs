@@ -1,0 +1,168 @@
+//! The note from which the runtime learns each kernel's arguments and needs: MessagePack in the
+//! object, and YAML in the assembly.
+
+use std::fmt::Write;
+
+use pisac_ir::{KernelParam, Space};
+use rmp::encode::{self, ByteBuf};
+
+use super::{CodeObject, KernelInfo};
+use crate::abi::{self, Hidden};
+
+pub enum Node {
+    Bool(bool),
+    Number(u32),
+    Text(String),
+    List(Vec<Node>),
+    /// Sorted by key.
+    Map(Vec<(&'static str, Node)>),
+}
+
+use Node::*;
+
+fn map(entries: impl IntoIterator<Item = (&'static str, Node)>) -> Node {
+    let mut entries: Vec<_> = entries.into_iter().collect();
+    entries.sort_by_key(|entry| entry.0);
+    Map(entries)
+}
+
+pub fn of(object: &CodeObject) -> Node {
+    map([
+        ("amdhsa.kernels", List(object.kernels().map(|info| kernel(&info, object)).collect())),
+        ("amdhsa.target", Text(object.target_id())),
+        // Code object version 5.
+        ("amdhsa.version", List(vec![Number(1), Number(2)])),
+    ])
+}
+
+fn kernel(kernel: &KernelInfo<'_>, object: &CodeObject) -> Node {
+    let (source, resources) = (kernel.source, kernel.resources);
+    let hidden = Hidden::all().filter(|_| kernel.inputs.hidden_arguments).map(|hidden| {
+        map([
+            (".offset", Number(Hidden::start(source) + hidden.offset())),
+            (".size", Number(hidden.size())),
+            (".value_kind", Text(format!("hidden_{}", hidden.name()))),
+        ])
+    });
+    let always = [
+        (".args", List(source.params.iter().map(argument).chain(hidden).collect())),
+        (".group_segment_fixed_size", Number(resources.shared_bytes)),
+        (".kernarg_segment_align", Number(source.params.iter().map(|param| param.align).fold(8, u32::max))),
+        (".kernarg_segment_size", Number(kernel.argument_bytes())),
+        (".max_flat_workgroup_size", Number(abi::max_work_group_size(source))),
+        (".name", Text(kernel.name.clone())),
+        (".private_segment_fixed_size", Number(resources.scratch_bytes)),
+        (".sgpr_count", Number(resources.sgprs + if resources.uses_vcc { 2 } else { 0 })),
+        (".symbol", Text(format!("{}.kd", kernel.symbol))),
+        (".uses_dynamic_stack", Bool(resources.recursive)),
+        (".vgpr_count", Number(resources.vgprs)),
+        (".wavefront_size", Number(object.cpu.wave_size())),
+    ];
+    let size = source.required_size.map(|size| (".reqd_workgroup_size", List(size.map(Number).into())));
+    let hint = source.vector_type_hint.clone().map(|hint| (".vec_type_hint", Text(hint)));
+    let mode = object
+        .cpu
+        .has(crate::Feature::WorkGroupProcessor)
+        .then_some((".workgroup_processor_mode", Number(1)));
+    map(always.into_iter().chain(size).chain(hint).chain(mode))
+}
+
+/// The alignment of the memory that the runtime gives a shared parameter.
+pub fn shared_alignment(param: &KernelParam) -> u32 {
+    param.pointee_align.unwrap_or(1).max(16)
+}
+
+fn argument(param: &KernelParam) -> Node {
+    let (kind, space) = match param.pointee {
+        Some(Space::Shared) => ("dynamic_shared_pointer", Some("local")),
+        Some(Space::Global) => ("global_buffer", Some("global")),
+        Some(Space::Const) => ("global_buffer", Some("constant")),
+        Some(Space::Generic) => ("global_buffer", Some("generic")),
+        Some(Space::Private) | None => ("by_value", None),
+    };
+    let always = [
+        (".name", Text(param.name.clone())),
+        (".offset", Number(param.offset)),
+        (".size", Number(param.size)),
+        (".value_kind", Text(kind.into())),
+    ];
+    let space = space.map(|space| (".address_space", Text(space.into())));
+    let align =
+        (param.pointee == Some(Space::Shared)).then(|| (".pointee_align", Number(shared_alignment(param))));
+    map(always.into_iter().chain(space).chain(align))
+}
+
+impl Node {
+    pub fn message_pack(&self) -> Vec<u8> {
+        let mut bytes = ByteBuf::new();
+        self.pack(&mut bytes);
+        bytes.into_vec()
+    }
+
+    fn pack(&self, out: &mut ByteBuf) {
+        // Writing to memory cannot fail.
+        match self {
+            Bool(value) => _ = encode::write_bool(out, *value),
+            Number(value) => _ = encode::write_uint(out, (*value).into()),
+            Text(text) => _ = encode::write_str(out, text),
+            List(items) => {
+                _ = encode::write_array_len(out, items.len() as u32);
+                items.iter().for_each(|item| item.pack(out));
+            }
+            Map(entries) => {
+                _ = encode::write_map_len(out, entries.len() as u32);
+                for (key, value) in entries {
+                    _ = encode::write_str(out, key);
+                    value.pack(out);
+                }
+            }
+        }
+    }
+
+    /// Appends the lines of a map. `first` goes before the first key, and as much space before the rest.
+    pub fn yaml(&self, first: &str, lines: &mut Vec<String>) {
+        let Map(entries) = self else { return };
+        let indent = " ".repeat(first.len());
+        for (index, (key, value)) in entries.iter().enumerate() {
+            let start = if index == 0 { first } else { &indent };
+            match value {
+                List(items) if matches!(items.first(), Some(Map(_))) => {
+                    lines.push(format!("{start}{key}:"));
+                    items.iter().for_each(|item| item.yaml(&format!("{indent}  - "), lines));
+                }
+                _ => lines.push(format!("{start}{key}: {}", value.flow_yaml())),
+            }
+        }
+    }
+
+    fn flow_yaml(&self) -> String {
+        match self {
+            Bool(value) => value.to_string(),
+            Number(value) => value.to_string(),
+            Text(text) => yaml_text(text),
+            List(items) => format!("[{}]", items.iter().map(Self::flow_yaml).collect::<Vec<_>>().join(", ")),
+            Map(_) => "{}".into(),
+        }
+    }
+}
+
+/// The assembler reads even quoted text as a number or a truth value if it can, unless it is tagged.
+fn yaml_text(text: &str) -> String {
+    const NOT_TEXT: [&str; 12] =
+        ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
+    let is_word = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
+    let is_plain =
+        text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && text.chars().all(is_word);
+    if is_plain && !NOT_TEXT.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        return text.into();
+    }
+    let mut tagged = String::from("!str \"");
+    for c in text.chars() {
+        if is_word(c) {
+            tagged.push(c);
+        } else {
+            _ = write!(tagged, "\\U{:08x}", u32::from(c));
+        }
+    }
+    tagged + "\""
+}

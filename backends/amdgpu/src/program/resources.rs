@@ -1,0 +1,117 @@
+//! What a kernel needs together with everything that it may call.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use pisac_ir::{Datum, Diagnostic, Func, Module, Symbol};
+
+use super::Finished;
+use crate::cpu::Cpu;
+use crate::isa::{Opcode, Operand, Registers};
+
+/// The scratch that a kernel gets on top of its deepest path when calls may recurse.
+const RECURSION_BYTES: u64 = 16 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Resources {
+    /// Without VCC.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub uses_vcc: bool,
+    pub scratch_bytes: u32,
+    pub shared_bytes: u32,
+    pub recursive: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    registers: Registers,
+    stack_bytes: u64,
+    recursive: bool,
+}
+
+pub fn of_kernels(
+    module: &Module,
+    functions: &[(Func, Finished)],
+    cpu: Cpu,
+) -> Result<Vec<Resources>, Diagnostic> {
+    let mut usage: SecondaryMap<Func, Usage> = SecondaryMap::new();
+    for (id, Finished { code, assembled }) in functions {
+        usage[*id] =
+            Usage { registers: assembled.registers, stack_bytes: code.frame_bytes.into(), recursive: false };
+    }
+    let calls = call_graph(module, functions);
+    let function = |node: NodeIndex| Func::new(node.index());
+    // Callees come first.
+    for cycle in kosaraju_scc(&calls) {
+        let mut total = Usage::default();
+        for callee in cycle.iter().flat_map(|&member| calls.neighbors(member)) {
+            let callee = usage[function(callee)];
+            total.registers |= callee.registers;
+            total.stack_bytes = total.stack_bytes.max(callee.stack_bytes);
+            total.recursive |= callee.recursive;
+        }
+        total.recursive |= cycle.len() > 1 || calls.contains_edge(cycle[0], cycle[0]);
+        for &member in &cycle {
+            total.registers |= usage[function(member)].registers;
+            total.stack_bytes += usage[function(member)].stack_bytes;
+        }
+        cycle.iter().for_each(|&member| usage[function(member)] = total);
+    }
+
+    let kernels = functions.iter().filter_map(|(id, finished)| Some((*id, finished.code.entry?)));
+    let resources = kernels.map(|(id, entry)| {
+        let Usage { registers, stack_bytes, recursive } = usage[id];
+        let limit = u64::from(cpu.max_scratch_bytes());
+        if stack_bytes > limit {
+            let message = format!(
+                "each work-item needs {stack_bytes} bytes of private memory, and {cpu} has at most {limit}"
+            );
+            return Err(Diagnostic::error(module.functions[id].loc, message));
+        }
+        let (entry_sgprs, entry_vgprs) = entry.inputs.registers(cpu);
+        Ok(Resources {
+            sgprs: registers.sgpr_count().max(entry_sgprs),
+            vgprs: registers.vgpr_count().max(entry_vgprs),
+            uses_vcc: registers.meets(&Registers::of(Operand::VCC, 2)),
+            scratch_bytes: (stack_bytes + if recursive { RECURSION_BYTES } else { 0 })
+                .next_multiple_of(4)
+                .min(limit) as u32,
+            shared_bytes: entry.shared_bytes,
+            recursive,
+        })
+    });
+    resources.collect()
+}
+
+/// A node for each function, and a last one that stands between indirect calls and their targets.
+fn call_graph(module: &Module, functions: &[(Func, Finished)]) -> DiGraph<(), ()> {
+    let mut graph = DiGraph::new();
+    for _ in module.functions.keys() {
+        graph.add_node(());
+    }
+    let indirect = graph.add_node(());
+    let node = |id: Func| NodeIndex::new(id.index());
+    for (id, finished) in functions {
+        for inst in &finished.code.insts {
+            match (inst.op, inst.operands) {
+                (Opcode::s_add_u32, [Operand::BRANCH_TARGET, _, Operand::Function(callee), ..]) => {
+                    graph.add_edge(node(*id), node(callee), ())
+                }
+                (Opcode::s_add_u32, [_, _, Operand::Function(taken), ..]) => {
+                    graph.add_edge(indirect, node(taken), ())
+                }
+                (Opcode::s_swappc_b64, [_, target, ..]) if target != Operand::BRANCH_TARGET => {
+                    graph.add_edge(node(*id), indirect, ())
+                }
+                _ => continue,
+            };
+        }
+    }
+    for datum in module.globals.values().flat_map(|global| global.initializer.iter().flatten()) {
+        if let Datum::Address(Symbol::Function(taken), _) = *datum {
+            graph.add_edge(indirect, node(taken), ());
+        }
+    }
+    graph
+}
