@@ -65,7 +65,16 @@ pub enum Item {
     Note(&'static str),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Item {
+    pub fn inst(&self) -> Option<&Inst> {
+        match self {
+            Self::Inst(inst) | Self::Branch(inst, _) | Self::Reference(inst, _) => Some(inst),
+            Self::Label(_) | Self::Return(_) | Self::Unwind(_) | Self::Note(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
     Symbol(Symbol),
     /// Waits for the sub-groups that have not returned. Keeps only `x28`, `x29` and `sp`.
@@ -83,7 +92,7 @@ pub enum Target {
 }
 
 /// An object has a launcher for each way in which its kernels run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Launcher {
     /// [`Entry::Rows`], on the caller's stack.
     InPlace,

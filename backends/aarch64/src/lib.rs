@@ -1,9 +1,18 @@
 //! The AArch64 SVE2 back end of pisac.
 
+mod assembler;
 pub mod code;
 pub mod context;
+mod elf;
+mod frame;
+mod header;
 pub mod isa;
+mod listing;
+pub mod program;
+pub mod routine;
+mod runtime;
 pub mod shared;
+mod symbols;
 
 pub use isa::Cpu;
 

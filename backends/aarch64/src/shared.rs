@@ -3,9 +3,10 @@
 //! A function does not know which kernel called it, so a variable has one address in the whole
 //! module. Those that only one kernel names come last, and overlay those of the other kernels.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use pisac_ir::analysis::CallGraph;
 use pisac_ir::{
-    Datum, Diagnostic, Func, Kernel, KernelParam, MAX_SHARED_BYTES, Module, Op, SharedVar, Space, Symbol,
+    Diagnostic, Func, Function, Kernel, KernelParam, MAX_SHARED_BYTES, Module, Op, SharedVar, Space,
 };
 
 use crate::context;
@@ -24,40 +25,33 @@ pub struct KernelShared {
     pub end: u32,
 }
 
-/// What one function names.
-#[derive(Clone, Default)]
-struct Uses {
-    variables: Vec<SharedVar>,
-    callees: Vec<Func>,
-    calls_indirectly: bool,
-}
-
 pub fn shared_params(kernel: &Kernel) -> impl Iterator<Item = &KernelParam> {
     kernel.params.iter().filter(|param| param.pointee == Some(Space::Shared))
 }
 
 impl SharedLayout {
     pub fn new(module: &Module) -> Result<Self, Diagnostic> {
-        let (uses, address_taken) = find_uses(module);
+        let uses: PrimaryMap<Func, _> = module.functions.values().map(named_by).collect();
         let mut users = SecondaryMap::<SharedVar, u32>::new();
         let mut functions_use_shared = false;
         for (id, function) in &module.functions {
-            for &variable in &uses[id].variables {
+            for &variable in &uses[id] {
                 users[variable] += if function.kernel.is_some() { 1 } else { 2 };
                 functions_use_shared |= function.kernel.is_none();
             }
         }
 
+        let calls = functions_use_shared.then(|| CallGraph::compute(module));
         let mut layout = Self::default();
         let params = module.kernels().map(|(.., kernel)| shared_params(kernel).count()).max().unwrap_or(0);
         let common = module.shared.keys().filter(|&variable| users[variable] > 1);
         let common_end = layout.place(module, common, context::shared_param(params as u32))?;
         for (id, function, _) in module.kernels() {
-            let own = uses[id].variables.iter().copied().filter(|&variable| users[variable] == 1);
+            let own = uses[id].iter().copied().filter(|&variable| users[variable] == 1);
             let end = layout.place(module, own, common_end)?;
-            let reached = match functions_use_shared {
-                true => &reachable(id, &uses, &address_taken),
-                false => &uses[id].variables,
+            let reached = match &calls {
+                Some(calls) => &distinct(calls.reachable(id).flat_map(|function| &uses[function]).copied()),
+                None => &uses[id],
             };
             let bytes: u64 = reached.iter().map(|&variable| u64::from(module.shared[variable].size)).sum();
             if bytes > MAX_SHARED_BYTES.into() {
@@ -100,47 +94,16 @@ impl SharedLayout {
     }
 }
 
-/// What each function names, and the functions that an indirect call may reach.
-fn find_uses(module: &Module) -> (SecondaryMap<Func, Uses>, Vec<Func>) {
-    let mut uses = SecondaryMap::<Func, Uses>::new();
-    let mut address_taken = Vec::new();
-    if module.shared.is_empty() {
-        return (uses, address_taken);
-    }
-    for (id, function) in &module.functions {
-        let own = &mut uses[id];
-        for &inst in function.layout.iter().flat_map(|&block| &function[block].insts) {
-            match function[inst].op {
-                Op::SharedAddress(variable) => own.variables.push(variable),
-                Op::Call(callee) => own.callees.push(callee),
-                Op::CallIndirect => own.calls_indirectly = true,
-                Op::FunctionAddress(function) => address_taken.push(function),
-                _ => {}
-            }
-        }
-        own.variables.sort_unstable();
-        own.variables.dedup();
-    }
-    for datum in module.globals.values().flat_map(|global| global.initializer.iter().flatten()) {
-        if let Datum::Address(Symbol::Function(function), _) = datum {
-            address_taken.push(*function);
-        }
-    }
-    (uses, address_taken)
-}
-
-fn reachable(kernel: Func, uses: &SecondaryMap<Func, Uses>, mut address_taken: &[Func]) -> Vec<SharedVar> {
-    let (mut variables, mut seen, mut pending) = (Vec::new(), EntitySet::new(), vec![kernel]);
-    while let Some(function) = pending.pop() {
-        if seen.insert(function) {
-            variables.extend(&uses[function].variables);
-            pending.extend(&uses[function].callees);
-            if uses[function].calls_indirectly {
-                pending.extend(std::mem::take(&mut address_taken));
-            }
-        }
-    }
+fn distinct(variables: impl Iterator<Item = SharedVar>) -> Vec<SharedVar> {
+    let mut variables: Vec<_> = variables.collect();
     variables.sort_unstable();
     variables.dedup();
     variables
+}
+
+fn named_by(function: &Function) -> Vec<SharedVar> {
+    distinct(function.live_insts().filter_map(|inst| match function[inst].op {
+        Op::SharedAddress(variable) => Some(variable),
+        _ => None,
+    }))
 }

@@ -51,7 +51,7 @@ impl LineTable {
         sources: &SourceMap,
     ) -> Result<(), Diagnostic> {
         let size = object.section(text).data().len() as u64;
-        let blank = Relocatable { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() };
+        let blank = Relocatable::default();
         let sections = self.write(sources, Address::Symbol { symbol: 0, addend: 0 }, size, blank)?;
         let mut added = Vec::new();
         for (id, section) in &sections {
@@ -142,10 +142,17 @@ fn unwritable(error: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(Loc::NONE, format!("cannot write the line table: {error}"))
 }
 
+/// A section that `gimli` writes, with the fields that a linker must fill.
 #[derive(Clone)]
-struct Relocatable {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<Relocation>,
+pub struct Relocatable {
+    pub bytes: EndianVec<LittleEndian>,
+    pub relocations: Vec<Relocation>,
+}
+
+impl Default for Relocatable {
+    fn default() -> Self {
+        Self { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
+    }
 }
 
 impl RelocateWriter for Relocatable {

@@ -1,8 +1,10 @@
 //! What the back ends of pisac share.
 
+pub mod data;
 pub mod dwarf;
 pub mod expand;
 pub mod float_mode;
+pub mod host;
 pub mod names;
 mod options;
 mod output;

@@ -12,6 +12,8 @@ pub struct Options {
     pub opt_level: OptLevel,
     /// Goes before the name of every symbol that the object exports.
     pub symbol_prefix: String,
+    /// The types of kernels' parameters, for headers and bindings.
+    pub signatures: Vec<crate::host::Signature>,
     /// Whether the object and the assembly carry DWARF line tables.
     pub line_tables: bool,
     /// Whether to verify the IR between passes and run the register allocator's checker.

@@ -131,6 +131,7 @@ formats! {
     NEAR_IF = "J" [] [Condition(0), NEAR_TARGET];
     NEAR_ZERO = "$0, I" [RT] [NEAR_TARGET];
     NEAR_BIT = "$0, I, J" [RT] [TestedBit, Signed(5, 14, By(4))];
+    NEAR_ADDRESS = "$0, I" [XD] [NEAR_TARGET];
     INDIRECT = "$0" [read(X, 5)];
     /// The linker fills in the page.
     PAGE = "$0, I" [XD] [Unsigned(5, 0, By(1))];

@@ -128,6 +128,19 @@ impl Inst {
         Self { loc, ..self }
     }
 
+    /// Sets how far away the target of a branch is, in bytes.
+    #[must_use]
+    pub fn with_distance(self, bytes: i64) -> Self {
+        match self.op.row().format.immediates.len() {
+            1 => self.with_imm(bytes),
+            _ => self.with_imm2(bytes.try_into().unwrap_or(i32::MAX)),
+        }
+    }
+
+    pub fn is_call(&self) -> bool {
+        matches!(self.op, Opcode::Bl | Opcode::Blr)
+    }
+
     pub fn fields(&self) -> &'static [Field] {
         self.op.row().format.regs
     }

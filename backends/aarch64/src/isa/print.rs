@@ -5,8 +5,12 @@ use std::fmt::{self, Write};
 use super::{Inst, Reg, Size, View, Width};
 
 impl Inst {
-    /// Writes the instruction, with `target` in place of the immediate that holds an address.
-    pub fn print(&self, out: &mut dyn Write, target: Option<&dyn fmt::Display>) -> fmt::Result {
+    /// The instruction with `target` in place of the immediate that holds an address.
+    pub fn to(self, target: &str) -> impl fmt::Display {
+        fmt::from_fn(move |f| self.print(f, Some(target)))
+    }
+
+    fn print(&self, out: &mut dyn Write, target: Option<&str>) -> fmt::Result {
         let row = self.op.row();
         self.expand(row.mnemonic, out, None)?;
         if !row.format.syntax.is_empty() {
@@ -15,14 +19,14 @@ impl Inst {
         self.expand(row.format.syntax, out, target)
     }
 
-    fn expand(&self, syntax: &str, out: &mut dyn Write, target: Option<&dyn fmt::Display>) -> fmt::Result {
+    fn expand(&self, syntax: &str, out: &mut dyn Write, target: Option<&str>) -> fmt::Result {
         let immediates = self.op.row().format.immediates;
         let mut rest = syntax.bytes();
         while let Some(byte) = rest.next() {
             match (byte, target) {
                 (b'$', _) => self.print_register(usize::from(rest.next().ok_or(fmt::Error)? - b'0'), out),
-                (b'I', Some(target)) if immediates.len() == 1 => write!(out, "{target}"),
-                (b'J', Some(target)) => write!(out, "{target}"),
+                (b'I', Some(target)) if immediates.len() == 1 => out.write_str(target),
+                (b'J', Some(target)) => out.write_str(target),
                 (b'I', _) => immediates[0].print(self.imm, self.size, out),
                 (b'J', _) => immediates[1].print(self.imm2.into(), self.size, out),
                 (b'T', _) => out.write_char(letter(self.size)),

@@ -134,6 +134,8 @@ instructions! {
     Blr = "blr", INDIRECT, any(0xd63f_0000), PINNED;
     Ret = "ret", NOTHING, any(0xd65f_03c0), PINNED;
     Brk = "brk", CODE, any(0xd420_0000), PINNED;
+    Nop = "nop", NOTHING, any(0xd503_201f);
+    Adr = "adr", NEAR_ADDRESS, only(D, 0x1000_0000);
     Adrp = "adrp", PAGE, only(D, 0x9000_0000);
     ReadFpcr = "mrs", FROM_FPCR, only(D, 0xd53b_4400), PINNED;
     WriteFpcr = "msr", TO_FPCR, only(D, 0xd51b_4400), PINNED;

@@ -1,0 +1,220 @@
+//! Writes the relocatable object.
+
+use gimli::write::{
+    Address, CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable,
+};
+use object::write::{self, Object, Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
+use object::{
+    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
+};
+use pisac_backend::data::Contents;
+use pisac_backend::dwarf::{LineTable, Relocatable};
+use pisac_ir::{Diagnostic, Loc, SourceMap, Symbol};
+use rustc_hash::FxHashMap;
+
+use crate::code::{Item, Target, Unwind};
+use crate::isa::{Class, Inst, Opcode, Reg, Size};
+use crate::program::{DESCRIPTOR_SECTION, FUNCTION_ALIGN, Linked};
+
+/// A field that the linker fills.
+struct Fixup {
+    section: SectionId,
+    offset: u64,
+    kind: u32,
+    target: Target,
+    addend: i64,
+}
+
+struct Writer<'a> {
+    program: &'a Linked,
+    object: Object<'a>,
+    symbols: FxHashMap<Target, SymbolId>,
+    fixups: Vec<Fixup>,
+}
+
+pub fn write(program: &Linked, sources: &SourceMap) -> Result<Vec<u8>, Diagnostic> {
+    let object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
+    let mut writer = Writer { program, object, symbols: FxHashMap::default(), fixups: Vec::new() };
+    let text = writer.add_text()?;
+    writer.add_variables();
+    writer.add_descriptors();
+    writer.add_fixups()?;
+    writer.add_unwind_table(text)?;
+    let mut object = writer.object;
+    if program.options.line_tables {
+        line_table(program).add_to(&mut object, text, sources)?;
+    }
+    object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Other);
+    object.write().map_err(unwritable)
+}
+
+fn unwritable(error: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Loc::NONE, format!("cannot write the object: {error}"))
+}
+
+fn local_symbol(name: &str, kind: SymbolKind, section: SectionId, value: u64, size: u64) -> write::Symbol {
+    let (scope, section) = (SymbolScope::Compilation, SymbolSection::Section(section));
+    write::Symbol {
+        name: name.into(),
+        value,
+        size,
+        kind,
+        scope,
+        weak: false,
+        section,
+        flags: SymbolFlags::None,
+    }
+}
+
+impl Writer<'_> {
+    fn add_text(&mut self) -> Result<SectionId, Diagnostic> {
+        let section = self.object.section_id(StandardSection::Text);
+        // Tells disassemblers and linkers that instructions follow.
+        self.object.add_symbol(local_symbol("$x", SymbolKind::Label, section, 0, 0));
+        let offsets: FxHashMap<Target, u64> =
+            self.program.text().filter_map(|placed| Some((placed.target?, placed.offset))).collect();
+        let encode =
+            |inst: Inst| inst.encode().ok_or_else(|| unwritable(format!("`{inst}` has no encoding")));
+        let mut words = Vec::new();
+        for placed in self.program.text() {
+            let start = placed.offset as usize / 4;
+            words.resize(start, encode(Inst::new(Opcode::Nop, Size::D, &[]))?);
+            words.extend(&placed.encoded.words);
+            let mut symbol =
+                local_symbol(placed.name, SymbolKind::Text, section, placed.offset, placed.bytes());
+            if placed.target.is_none() {
+                symbol.scope = SymbolScope::Dynamic;
+            }
+            let symbol = self.object.add_symbol(symbol);
+            self.symbols.extend(placed.target.map(|target| (target, symbol)));
+            for &(index, inst, target) in &placed.encoded.references {
+                let offset = placed.offset + 4 * index as u64;
+                let kind = match (inst.op, offsets.get(&target)) {
+                    (Opcode::Adrp, _) => elf::R_AARCH64_ADR_PREL_PG_HI21,
+                    (Opcode::AddImm, _) => elf::R_AARCH64_ADD_ABS_LO12_NC,
+                    (_, None) => elf::R_AARCH64_CALL26,
+                    (_, Some(&to)) => {
+                        words[start + index] = encode(inst.with_distance(to as i64 - offset as i64))?;
+                        continue;
+                    }
+                };
+                self.fixups.push(Fixup { section, offset, kind, target, addend: inst.imm });
+            }
+        }
+        let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        self.object.set_section_data(section, bytes, FUNCTION_ALIGN);
+        Ok(section)
+    }
+
+    fn define_data(&mut self, target: Target, section: SectionId, offset: u64, size: u64) {
+        let symbol = local_symbol(self.program.names.of(target), SymbolKind::Data, section, offset, size);
+        self.symbols.insert(target, self.object.add_symbol(symbol));
+    }
+
+    fn add_variables(&mut self) {
+        let module = &self.program.module;
+        for data in &self.program.sections {
+            let kind = match data.contents {
+                Contents::Constant => SectionKind::ReadOnlyData,
+                Contents::Writable => SectionKind::Data,
+                Contents::Zeros => SectionKind::UninitializedData,
+            };
+            let section = self.object.add_section(Vec::new(), data.name.clone().into(), kind);
+            if data.contents == Contents::Zeros {
+                self.object.append_section_bss(section, data.size, data.align.into());
+            } else {
+                let bytes = data.bytes(module, |offset, symbol, addend| {
+                    let (kind, target) = (elf::R_AARCH64_ABS64, Target::Symbol(symbol));
+                    self.fixups.push(Fixup { section, offset, kind, target, addend });
+                });
+                self.object.set_section_data(section, bytes, data.align.into());
+            }
+            for &(id, offset) in &data.variables {
+                let size = module.globals[id].variable.size.into();
+                self.define_data(Target::Symbol(Symbol::Global(id)), section, offset, size);
+            }
+        }
+    }
+
+    fn add_descriptors(&mut self) {
+        let section =
+            self.object.add_section(Vec::new(), DESCRIPTOR_SECTION.into(), SectionKind::ReadOnlyData);
+        for descriptor in &self.program.descriptors {
+            let bytes: Vec<u8> = descriptor.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            let offset = self.object.append_section_data(section, &bytes, 4);
+            self.define_data(Target::Descriptor(descriptor.kernel), section, offset, bytes.len() as u64);
+        }
+    }
+
+    fn add_fixups(&mut self) -> Result<(), Diagnostic> {
+        for Fixup { section, offset, kind, target, addend } in std::mem::take(&mut self.fixups) {
+            let symbol = *self.symbols.entry(target).or_insert_with(|| {
+                let defined = local_symbol(self.program.names.of(target), SymbolKind::Text, section, 0, 0);
+                let (scope, section) = (SymbolScope::Dynamic, SymbolSection::Undefined);
+                self.object.add_symbol(write::Symbol { scope, section, ..defined })
+            });
+            let relocation =
+                Relocation { offset, symbol, addend, flags: RelocationFlags::Elf { r_type: kind } };
+            self.object.add_relocation(section, relocation).map_err(unwritable)?;
+        }
+        Ok(())
+    }
+
+    fn add_unwind_table(&mut self, text: SectionId) -> Result<(), Diagnostic> {
+        let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 8 };
+        let mut common = CommonInformationEntry::new(encoding, 4, -8, dwarf_register(Reg::LR));
+        common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+        common.add_instruction(CallFrameInstruction::Cfa(dwarf_register(Reg::SP), 0));
+        let mut table = FrameTable::default();
+        let common = table.add_cie(common);
+        for placed in self.program.text() {
+            let start = Address::Symbol { symbol: 0, addend: placed.offset as i64 };
+            let mut entry = FrameDescriptionEntry::new(start, placed.bytes() as u32);
+            let mut offset = 0;
+            for item in &placed.encoded.code.items {
+                if let Item::Unwind(rule) = *item {
+                    entry.add_instruction(offset, frame_instruction(rule));
+                }
+                offset += 4 * u32::from(item.inst().is_some());
+            }
+            table.add_fde(common, entry);
+        }
+        let mut written = EhFrame(Relocatable::default());
+        table.write_eh_frame(&mut written).map_err(unwritable)?;
+        let section = self.object.add_section(Vec::new(), ".eh_frame".into(), SectionKind::ReadOnlyData);
+        self.object.set_section_data(section, written.0.bytes.into_vec(), 8);
+        let (symbol, flags) =
+            (self.object.section_symbol(text), RelocationFlags::Elf { r_type: elf::R_AARCH64_PREL32 });
+        for field in written.0.relocations {
+            let relocation = Relocation { offset: field.offset as u64, symbol, addend: field.addend, flags };
+            self.object.add_relocation(section, relocation).map_err(unwritable)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn dwarf_register(reg: Reg) -> gimli::Register {
+    let first = if reg.class() == Class::Z { gimli::AArch64::V0 } else { gimli::AArch64::X0 };
+    gimli::Register(first.0 + reg.index() as u16 % 32)
+}
+
+fn frame_instruction(rule: Unwind) -> CallFrameInstruction {
+    match rule {
+        Unwind::Frame(reg, offset) => CallFrameInstruction::Cfa(dwarf_register(reg), offset),
+        Unwind::Saved(reg, offset) => CallFrameInstruction::Offset(dwarf_register(reg), offset),
+        Unwind::Restored(reg) => CallFrameInstruction::Restore(dwarf_register(reg)),
+        Unwind::Remember => CallFrameInstruction::RememberState,
+        Unwind::Recall => CallFrameInstruction::RestoreState,
+    }
+}
+
+fn line_table(program: &Linked) -> LineTable {
+    let mut table = LineTable::default();
+    for placed in program.text() {
+        for (offset, loc) in (placed.offset..).step_by(4).zip(placed.locs()) {
+            table.push(offset, loc);
+        }
+    }
+    table
+}

@@ -1,0 +1,187 @@
+//! Turns a function into machine words, all but the addresses of other things.
+
+use cranelift_entity::SecondaryMap;
+use pisac_backend::{Options, Remark};
+use pisac_ir::{Diagnostic, Function, Loc};
+
+use crate::code::{Body, Code, Entry, Frame, Item, Label, Target};
+use crate::context::MAX_WORKSPACE_BYTES;
+use crate::frame::{self, Guard};
+use crate::isa::{Class, Cond, Inst, Opcode, Role, Size, Traits};
+
+/// As far as `b` and `bl` reach.
+pub(crate) const MAX_CODE_BYTES: usize = 128 << 20;
+
+/// Encoded code. Each instruction among the items is one of the words.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Encoded {
+    pub code: Code,
+    pub words: Vec<u32>,
+    /// Each [`Item::Reference`], with the index of its word.
+    pub references: Vec<(usize, Inst, Target)>,
+}
+
+impl Encoded {
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        self.references.iter().map(|&(.., target)| target)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Routine {
+    pub(crate) encoded: Encoded,
+    pub(crate) frame: Frame,
+    pub(crate) entry: Entry,
+    pub(crate) needs_workspace: bool,
+    pub(crate) spills: u32,
+    pub(crate) remarks: Vec<Remark>,
+}
+
+pub fn finish(body: Body, function: &Function, options: &Options) -> Result<Routine, Diagnostic> {
+    let Body { code, frame, entry, needs_workspace, spills, remarks } = body;
+    if frame::Depth::of(frame).at_vector_bits(128) >= MAX_WORKSPACE_BYTES.into() {
+        let message = format!(
+            "the private memory of `{}` takes {} MiB for the work-items that run together, and the limit is {} MiB",
+            function.name,
+            frame.bytes >> 20,
+            MAX_WORKSPACE_BYTES >> 20
+        );
+        return Err(Diagnostic::error(function.loc, message));
+    }
+    let guard = if function.kernel.is_some() { Guard::Unchecked } else { Guard::Checked };
+    let mut code = frame::wrap(code, frame, guard);
+    untie(&mut code.items);
+    lengthen_branches(&mut code, options.stress.short_branches);
+    Ok(Routine { encoded: encode(code, function.loc)?, frame, entry, needs_workspace, spills, remarks })
+}
+
+/// Copies each tied input to the register of the result, with `movprfx` where the processor can fuse that.
+fn untie(items: &mut Vec<Item>) {
+    let mut copies = Vec::new();
+    for index in 0..items.len() {
+        let (before, rest) = items.split_at_mut(index);
+        let Item::Inst(inst) = &mut rest[0] else { continue };
+        let Some(tied) = inst.fields().iter().position(|field| field.role == Role::Tied) else { continue };
+        let (result, input) = (inst.regs()[0], inst.regs()[tied]);
+        if inst.roles().any(|(reg, role)| reg == result && matches!(role, Role::Use | Role::Governing)) {
+            // A copy would destroy that operand. The encoder refuses the instruction if it needs one.
+            continue;
+        }
+        let copy = match result.class() {
+            Class::X => Opcode::Mov,
+            Class::Z if inst.op.is(Traits::NO_PREFIX) => Opcode::ZMov,
+            Class::Z => Opcode::ZMovprfx,
+            Class::P => Opcode::PMov,
+        };
+        if input != result {
+            inst.regs_mut()[tied] = result;
+            copies.push((index, Inst::new(copy, Size::D, &[result, input]).at(inst.loc)));
+        } else if let Some(Item::Inst(previous)) = before.last_mut()
+            && previous.op == Opcode::ZMov
+            && previous.regs()[0] == result
+        {
+            previous.op = copy;
+        }
+    }
+    if !copies.is_empty() {
+        let mut copies = copies.into_iter().peekable();
+        let with_copies = items.iter().enumerate().flat_map(|(index, &item)| {
+            copies.next_if(|&(at, _)| at == index).map(|(_, copy)| Item::Inst(copy)).into_iter().chain([item])
+        });
+        *items = with_copies.collect();
+    }
+}
+
+/// The word at which each label lies, if each conditional branch takes so many.
+fn label_positions(code: &Code, conditional_words: i64) -> SecondaryMap<Label, Option<i64>> {
+    let mut positions = SecondaryMap::with_capacity(code.labels.len());
+    let mut position = 0;
+    for item in &code.items {
+        if let Item::Label(label) = item {
+            positions[*label] = Some(position);
+        }
+        position += words(item, conditional_words);
+    }
+    positions
+}
+
+fn words(item: &Item, conditional_words: i64) -> i64 {
+    match item {
+        Item::Branch(inst, _) if opposite(*inst).is_some() => conditional_words,
+        _ => item.inst().is_some().into(),
+    }
+}
+
+fn opposite(branch: Inst) -> Option<Inst> {
+    let mut opposite = branch;
+    match branch.op {
+        Opcode::BCond => opposite.imm = Cond::ALL.get(branch.imm as usize)?.inverse().into(),
+        Opcode::Cbz => opposite.op = Opcode::Cbnz,
+        Opcode::Cbnz => opposite.op = Opcode::Cbz,
+        Opcode::Tbz => opposite.op = Opcode::Tbnz,
+        Opcode::Tbnz => opposite.op = Opcode::Tbz,
+        _ => return None,
+    }
+    Some(opposite)
+}
+
+/// Replaces each conditional branch that might not reach its label by one over a `b`. Distances are
+/// measured as if all were replaced, so that one pass settles it.
+fn lengthen_branches(code: &mut Code, short_range: bool) {
+    let reaches = |branch: Inst, words: i64| match short_range {
+        true => words.abs() < 16,
+        false => branch.with_distance(4 * words).fits(),
+    };
+    const WITHIN_EVERY_RANGE: usize = 1 << 12;
+    if code.items.len() < WITHIN_EVERY_RANGE && !short_range {
+        return;
+    }
+    let positions = label_positions(code, 2);
+    let mut position = 0;
+    for item in std::mem::take(&mut code.items) {
+        if let Item::Branch(branch, label) = item
+            && let Some(opposite) = opposite(branch)
+            && positions[label].is_some_and(|to| !reaches(branch, to - position))
+        {
+            let next = code.labels.push(None);
+            let far = Inst::new(Opcode::B, Size::D, &[]).at(branch.loc);
+            code.items.extend([Item::Branch(opposite, next), Item::Branch(far, label), Item::Label(next)]);
+        } else {
+            code.items.push(item);
+        }
+        position += words(&item, 2);
+    }
+}
+
+pub(crate) fn too_much_code(loc: Loc) -> Diagnostic {
+    Diagnostic::error(
+        loc,
+        format!("the machine code is larger than the limit of {} MiB", MAX_CODE_BYTES >> 20),
+    )
+}
+
+pub(crate) fn encode(code: Code, loc: Loc) -> Result<Encoded, Diagnostic> {
+    if code.items.len() * 4 > MAX_CODE_BYTES {
+        return Err(too_much_code(loc));
+    }
+    let positions = label_positions(&code, 1);
+    let (mut words, mut references) = (Vec::with_capacity(code.items.len()), Vec::new());
+    for item in &code.items {
+        let Some(inst) = item.inst() else { continue };
+        let word = match *item {
+            Item::Branch(_, label) => {
+                positions[label].and_then(|to| inst.with_distance(4 * (to - words.len() as i64)).encode())
+            }
+            Item::Reference(_, target) => {
+                references.push((words.len(), *inst, target));
+                inst.with_imm(0).encode()
+            }
+            _ => inst.encode(),
+        };
+        words.push(word.ok_or_else(|| {
+            let loc = if inst.loc == Loc::NONE { loc } else { inst.loc };
+            Diagnostic::error(loc, format!("internal error: `{inst}` ({:?}) has no encoding", inst.op))
+        })?);
+    }
+    Ok(Encoded { code, words, references })
+}

@@ -1,0 +1,115 @@
+//! The names of everything in the object.
+//!
+//! The host sees only names of the form `PREFIX` `NAME` `_suffix`. No suffix is the end of another, so
+//! two things have distinct names under every suffix if they do under one. All other symbols are
+//! local, which lets any two objects link into one program.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use pisac_backend::names::{Language, Scope};
+use pisac_ir::{Func, Global, Module, Symbol};
+
+use crate::code::{Launcher, Libc, Target};
+use crate::runtime::Export;
+
+const ACCESSOR: &str = "address";
+
+/// A name that lacks its suffix. Where names collide, a number follows the suffix.
+#[derive(Clone, Debug, Default)]
+struct Stem {
+    before: String,
+    after: String,
+}
+
+impl Stem {
+    fn with(&self, suffix: &str) -> String {
+        format!("{}_{suffix}{}", self.before, self.after)
+    }
+}
+
+fn stems<'a, Id>(
+    prefix: &str,
+    named: impl Iterator<Item = (Id, &'a str)>,
+) -> impl Iterator<Item = (Id, Stem)> {
+    const MARK: &str = "_launch";
+    let (ids, names): (Vec<_>, Vec<_>) =
+        named.map(|(id, name)| (id, format!("{prefix}{name}{MARK}"))).unzip();
+    let stem = |name: String| {
+        let (before, after) = name.rsplit_once(MARK).unwrap_or((&name, ""));
+        Stem { before: before.into(), after: after.into() }
+    };
+    ids.into_iter().zip(Scope::new(Language::C).claim_all(&names).into_iter().map(stem))
+}
+
+pub struct Names {
+    kernels: SecondaryMap<Func, Stem>,
+    variables: Vec<(Global, Stem)>,
+    /// Those of the functions, then those of the variables.
+    locals: Vec<String>,
+    function_count: usize,
+    descriptors: SecondaryMap<Func, String>,
+}
+
+impl Names {
+    pub fn new(module: &Module, prefix: &str) -> Self {
+        let kernels = stems(prefix, module.kernels().map(|(id, function, _)| (id, function.name.as_str())));
+        let reachable =
+            module.globals.iter().filter_map(|(id, global)| Some((id, global.host_name.as_deref()?)));
+        let mut names = Self {
+            kernels: kernels.collect(),
+            variables: stems(prefix, reachable).collect(),
+            locals: Vec::new(),
+            function_count: module.functions.len(),
+            descriptors: SecondaryMap::new(),
+        };
+        let mut scope = Scope::new(Language::Assembly);
+        Libc::ALL.iter().for_each(|function| scope.reserve(function.word()));
+        names.accessors().for_each(|(_, name)| scope.reserve(name));
+        for (id, ..) in module.kernels() {
+            Export::ALL.iter().for_each(|export| scope.reserve(names.host(id, export.word())));
+        }
+        // To an assembler, a section's name is a symbol too.
+        module
+            .globals
+            .values()
+            .filter_map(|global| global.section.as_deref())
+            .for_each(|name| scope.reserve(name));
+        let functions = module.functions.values().map(|function| &function.name);
+        let variables = module.globals.values().map(|global| &global.variable.name);
+        names.locals = scope.claim_all(&functions.chain(variables).collect::<Vec<_>>());
+        for (id, ..) in module.kernels() {
+            names.descriptors[id] = format!("{}.descriptor", names.locals[id.index()]);
+        }
+        names
+    }
+
+    /// What the host calls something that belongs to `kernel`.
+    pub fn host(&self, kernel: Func, suffix: &str) -> String {
+        self.kernels[kernel].with(suffix)
+    }
+
+    /// For each `.host_access` variable, the function that gives its address.
+    pub fn accessors(&self) -> impl Iterator<Item = (Global, String)> {
+        self.variables(ACCESSOR)
+    }
+
+    pub fn variables(&self, suffix: &str) -> impl Iterator<Item = (Global, String)> {
+        self.variables.iter().map(move |(id, stem)| (*id, stem.with(suffix)))
+    }
+
+    /// The run time's names hold a dot, as none from the source does.
+    pub fn of(&self, target: Target) -> &str {
+        match target {
+            Target::Symbol(Symbol::Function(id)) => &self.locals[id.index()],
+            Target::Symbol(Symbol::Global(id)) => &self.locals[self.function_count + id.index()],
+            Target::Descriptor(kernel) => &self.descriptors[kernel],
+            Target::Libc(function) => function.word(),
+            Target::Barrier => "pisa.barrier",
+            Target::Yield => "pisa.yield",
+            Target::StackOverflow => "pisa.stack_overflow",
+            Target::Supported => "pisa.supported",
+            Target::Launcher(Launcher::InPlace) => "pisa.launch_in_place",
+            Target::Launcher(Launcher::Rows) => "pisa.launch_rows",
+            Target::Launcher(Launcher::SubGroups) => "pisa.launch_sub_groups",
+        }
+    }
+}
