@@ -1,5 +1,7 @@
 //! The pipeline, from sources to a compiled program.
 
+use std::sync::OnceLock;
+
 use pisac_backend::{Options, Program};
 use pisac_frontend::Purpose;
 use pisac_ir::{Loc, Module, passes, verify};
@@ -56,17 +58,25 @@ impl Compiler {
     /// The module as a back end receives it.
     pub(crate) fn optimized(&self, sources: &Sources) -> Result<(Module, Vec<Diagnostic>), Error> {
         let (mut module, warnings) = sources.load(Purpose::Build)?;
-        let verified = |module: &Module, stage: &str| match self.options.verify {
-            true => verify::module(module).map_err(|violation| {
-                let message = format!("internal error: bad IR after {stage}: {violation}");
-                sources.error(&pisac_ir::Diagnostic::error(Loc::NONE, message))
-            }),
-            false => Ok(()),
+        let fault = OnceLock::new();
+        let note = |stage: &str, verdict: Result<(), verify::Violation>| {
+            verdict.unwrap_or_else(|violation| _ = fault.set(format!("bad IR after {stage}: {violation}")));
         };
-        verified(&module, "the front end")?;
-        if self.options.opt_level == pisac_backend::OptLevel::O2 {
-            passes::optimize(&mut module, self.target.tuning());
-            verified(&module, "optimisation")?;
+        let Options { verify, opt_level, .. } = self.options;
+        if verify {
+            note("the front end", verify::module(&module));
+        }
+        if opt_level == pisac_backend::OptLevel::O2 && fault.get().is_none() {
+            passes::optimize(&mut module, self.target.tuning(), &|pass, func| {
+                if verify {
+                    note(pass, verify::function(func));
+                }
+            });
+        }
+        if let Some(fault) = fault.get() {
+            return Err(
+                sources.error(&pisac_ir::Diagnostic::error(Loc::NONE, format!("internal error: {fault}")))
+            );
         }
         Ok((module, warnings))
     }

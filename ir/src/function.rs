@@ -246,6 +246,11 @@ impl Function {
         self.layout.iter().flat_map(|&block| &self[block].insts).copied()
     }
 
+    /// The number of instructions in `blocks`, terminators included.
+    pub fn size(&self, blocks: &[Block]) -> usize {
+        blocks.iter().map(|&block| self[block].insts.len() + 1).sum()
+    }
+
     /// Rewrites every operand of every live instruction and terminator.
     pub fn map_uses(&mut self, mut map: impl FnMut(Value) -> Value) {
         for &block in &self.layout {

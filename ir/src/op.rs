@@ -495,6 +495,14 @@ impl Op {
         )
     }
 
+    /// The space that the first operand addresses, for a load, a store or an atomic.
+    pub fn space(self) -> Option<Space> {
+        match self {
+            Self::Load(space) | Self::Store(space) | Self::Atomic(Atomic { space, .. }) => Some(space),
+            _ => None,
+        }
+    }
+
     /// Whether the instruction must run even when nothing reads its results.
     pub fn has_effects(self) -> bool {
         matches!(

@@ -185,6 +185,15 @@ impl Space {
         }
     }
 
+    /// Whether a store to one of the spaces may change what the other holds.
+    pub fn may_alias(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Const, _) | (_, Self::Const) => false,
+            (Self::Generic, _) | (_, Self::Generic) => true,
+            _ => self == other,
+        }
+    }
+
     pub const fn null(self) -> u64 {
         match self {
             Self::Private | Self::Shared => u32::MAX as u64,

@@ -2,10 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::Cfg;
+use super::{Cfg, EdgeRef};
 use crate::{
-    Arith, BinaryOp, Block, Def, Function, Inst, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, ShiftOp, Sign,
-    Special, Type, UnaryOp, Value,
+    Arith, BinaryOp, Block, Condition, Def, Function, Inst, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, ShiftOp,
+    Sign, Special, Type, UnaryOp, Value,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,20 +124,50 @@ impl KnownBits {
     /// Learns the parameters of `block`, after all that comes before it in the layout.
     pub fn learn_params(&mut self, func: &Function, cfg: &Cfg, block: Block) {
         for (index, &param) in func[block].params.iter().enumerate() {
-            let args = cfg.incoming(block).iter().map(|edge| edge.get(func).args[index]);
-            let arriving = args.map(|arg| self.arriving(func, param, arg));
-            self.known[param] = arriving.reduce(Bits::either).unwrap_or(Bits::ANY);
+            let entered = |edge: &&EdgeRef| cfg.position(edge.from) < cfg.position(block);
+            let (entries, repeats) =
+                cfg.incoming(block).split_at(cfg.incoming(block).iter().take_while(entered).count());
+            let first =
+                entries.iter().map(|edge| self.get(func, edge.get(func).args[index])).reduce(Bits::either);
+            let first = first.unwrap_or(Bits::ANY);
+            let later = repeats.iter().map(|&edge| self.repeated(func, param, first, edge, index));
+            self.known[param] = later.fold(first, Bits::either);
         }
     }
 
-    /// A counter that steps by a constant keeps the alignment that it starts with and steps by.
-    fn arriving(&self, func: &Function, param: Value, arg: Value) -> Bits {
-        match func.as_arith(arg) {
-            Some((Arith::Binary(BinaryOp::Add), &[counter, step])) if counter == param => {
-                Bits::ANY.aligned(self.get(func, step).trailing_zeros())
+    /// What a back edge passes to `param`, which starts as `first`. A counter keeps the alignment of
+    /// its step, and stays below the bound that the edge is taken for.
+    fn repeated(&self, func: &Function, param: Value, first: Bits, edge: EdgeRef, index: usize) -> Bits {
+        let (next, ty) = (edge.get(func).args[index], func.ty(param));
+        let step = match func.as_arith(next) {
+            Some((Arith::Binary(BinaryOp::Add), &[a, b])) if a == param || b == param => {
+                self.get(func, if a == param { b } else { a })
             }
-            _ => self.get(func, arg),
-        }
+            _ => return self.get(func, next),
+        };
+        let limit = || {
+            let (Arith::Compare(condition), &[a, b]) =
+                func.as_arith(*func[edge.from].terminator.operands().first()?)?
+            else {
+                return None;
+            };
+            let condition = if edge.index == 0 { condition } else { condition.inverse() };
+            let (condition, bound) = if a == next { (condition, b) } else { (condition.swapped(), a) };
+            let bound = (a == next || b == next).then(|| self.get(func, bound))?;
+            match condition {
+                Condition::ULt => bound.max.checked_sub(1),
+                Condition::SLt => {
+                    let max = bound.max.min(ty.sign_bit() - 1).checked_sub(1)?;
+                    (max.max(first.max).checked_add(step.max)? < ty.sign_bit()).then_some(max)
+                }
+                Condition::Ne => {
+                    let (first, step, bound) = (first.as_const(ty)?, step.as_const(ty)?, bound.as_const(ty)?);
+                    (bound > first && (bound - first).checked_rem(step)? == 0).then(|| bound - step)
+                }
+                _ => None,
+            }
+        };
+        Bits::at_most(limit().unwrap_or(u64::MAX)).aligned(step.trailing_zeros())
     }
 
     /// Learns the result of `inst` from what is known of its operands.

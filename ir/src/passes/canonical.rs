@@ -27,18 +27,15 @@ fn separate_targets(func: &mut Function) {
         if let Terminator::Branch(condition, [taken, other]) = &func[block].terminator
             && taken.target == other.target
         {
-            let (condition, mut edge, other) = (*condition, taken.clone(), other.args.clone());
-            let loc = func[block].terminator_loc;
-            let mut builder = Builder { func, block, loc };
-            for (arg, other) in edge.args.iter_mut().zip(other).filter(|(arg, other)| *arg != other) {
-                *arg = builder.select(condition, *arg, other);
-            }
+            let (condition, taken, other) = (*condition, taken.clone(), other.clone());
+            let mut builder = Builder { loc: func[block].terminator_loc, func, block };
+            let edge = super::if_convert::select_edge(&mut builder, condition, &taken, &other);
             builder.terminate(Terminator::Jump(edge));
         }
     }
 }
 
-pub(super) fn merge_returns(func: &mut Function) {
+fn merge_returns(func: &mut Function) {
     let returns = |&block: &Block| matches!(func[block].terminator, Terminator::Return(_));
     let returning: Vec<Block> = func.layout.iter().copied().filter(returns).collect();
     if returning.is_empty() || returning.first() == func.layout.last() {

@@ -6,59 +6,70 @@ use smallvec::SmallVec;
 
 use crate::{Block, Def, Function, Type, Value, Values};
 
-/// Copies blocks of one function to the end of the layout of another. They must come in layout order.
+/// Copies blocks within a function, or a whole body from another one.
+#[derive(Default)]
 pub(super) struct Copier<'a> {
-    from: &'a Function,
+    other: Option<&'a Function>,
     values: SecondaryMap<Value, PackedOption<Value>>,
+    blocks: SecondaryMap<Block, PackedOption<Block>>,
 }
 
 impl<'a> Copier<'a> {
-    /// Copies the whole body, and returns the copy of the entry.
-    pub fn copy_body(from: &'a Function, to: &mut Function) -> Block {
-        let mut copier = Self { from, values: SecondaryMap::with_capacity(from.values.len()) };
-        let mut blocks = SecondaryMap::<Block, PackedOption<Block>>::new();
-        for &block in &from.layout {
-            blocks[block] = to.append_block().into();
+    pub fn from(other: &'a Function) -> Self {
+        Self {
+            other: Some(other),
+            values: SecondaryMap::with_capacity(other.values.len()),
+            ..Self::default()
         }
-        let copy_of = |block: Block| blocks[block].expect("edges stay in the layout");
-        for &block in &from.layout {
-            let copy = copy_of(block);
-            copier.copy_block(block, to, copy);
-            to[copy].terminator.edges_mut().iter_mut().for_each(|edge| edge.target = copy_of(edge.target));
-        }
-        copy_of(from.entry())
     }
 
-    fn copy_block(&mut self, block: Block, to: &mut Function, copy: Block) {
-        let from = self.from;
-        let data = &from[block];
-        for &param in &data.params {
-            self.values[param] = to.append_param(copy, from.ty(param)).into();
+    /// Copies `blocks`, which are in layout order. Edges among them lead to the copies, and no copy
+    /// is put in the layout.
+    pub fn copy(&mut self, blocks: &[Block], func: &mut Function) -> Vec<Block> {
+        let copies: Vec<Block> = blocks.iter().map(|_| func.create_block()).collect();
+        blocks.iter().zip(&copies).for_each(|(&block, &copy)| self.blocks[block] = copy.into());
+        blocks.iter().zip(&copies).for_each(|(&block, &copy)| self.copy_block(block, copy, func));
+        for &block in blocks {
+            self.blocks[block] = None.into();
+            let data = &self.other.unwrap_or(func)[block];
+            let results = data.insts.iter().flat_map(|&inst| &self.other.unwrap_or(func)[inst].results);
+            data.params.iter().chain(results).for_each(|&value| self.values[value] = None.into());
         }
-        to[copy].insts.reserve(data.insts.len());
-        for &inst in &data.insts {
-            let inst = &from[inst];
-            let args: Values = inst.args.iter().map(|&arg| self.value(arg, to)).collect();
-            let types: SmallVec<[Type; 8]> = inst.results.iter().map(|&result| from.ty(result)).collect();
-            let new = to.create_inst(inst.op, &args, &types, inst.loc);
-            to[copy].insts.push(new);
-            for (&old, &new) in inst.results.iter().zip(&to[new].results) {
-                self.values[old] = new.into();
-            }
-        }
-        let mut terminator = data.terminator.clone();
-        terminator.uses_mut().for_each(|arg| *arg = self.value(*arg, to));
-        let copy = &mut to[copy];
-        (copy.terminator, copy.terminator_loc, copy.label) =
-            (terminator, data.terminator_loc, data.label.clone());
+        copies
     }
 
-    fn value(&self, value: Value, to: &mut Function) -> Value {
-        match self.from.def(value) {
-            Def::Const(bits) => to.constant(self.from.ty(value), bits),
-            Def::Undef => to.undef(self.from.ty(value)),
-            Def::Result(_) | Def::Param(_) => self.values[value].expect("definitions come before uses"),
+    fn copy_block(&mut self, block: Block, copy: Block, func: &mut Function) {
+        let mut data = self.other.unwrap_or(func)[block].clone();
+        for param in &mut data.params {
+            let new = func.append_param(copy, self.other.unwrap_or(func).ty(*param));
+            self.values[std::mem::replace(param, new)] = new.into();
         }
+        for inst in &mut data.insts {
+            let from = self.other.unwrap_or(func);
+            let old = from[*inst].clone();
+            let types: SmallVec<[Type; 8]> = old.results.iter().map(|&result| from.ty(result)).collect();
+            let args: Values = old.args.iter().map(|&arg| self.value(arg, func)).collect();
+            *inst = func.create_inst(old.op, &args, &types, old.loc);
+            old.results
+                .iter()
+                .zip(&func[*inst].results)
+                .for_each(|(&old, &new)| self.values[old] = new.into());
+        }
+        data.terminator.uses_mut().for_each(|arg| *arg = self.value(*arg, func));
+        for edge in data.terminator.edges_mut() {
+            edge.target = self.blocks[edge.target].expand().unwrap_or(edge.target);
+        }
+        func[copy] = data;
+    }
+
+    fn value(&self, value: Value, func: &mut Function) -> Value {
+        self.values[value].expand().unwrap_or_else(|| match self.other.map(|other| other.values[value]) {
+            None => value,
+            Some(data) => match data.def {
+                Def::Const(bits) => func.constant(data.ty, bits),
+                _ => func.undef(data.ty),
+            },
+        })
     }
 }
 
@@ -69,9 +80,9 @@ pub fn compact(func: &mut Function) {
     fresh.kernel = func.kernel.take();
     fresh.returns = std::mem::take(&mut func.returns);
     fresh.slots = std::mem::take(&mut func.slots);
-    let live = func.layout.iter().map(|&block| func[block].insts.len()).sum();
+    let live = func.size(&func.layout);
     fresh.insts.reserve(live);
     fresh.values.reserve(live);
-    Copier::copy_body(func, &mut fresh);
+    fresh.layout = Copier::from(func).copy(&func.layout, &mut fresh);
     *func = fresh;
 }

@@ -1,17 +1,28 @@
 //! Transformations of the IR. Each keeps the invariants of [`verify`](crate::verify), and none
 //! changes which work-items take part in a sub-group operation.
 
+mod addresses;
 mod branches;
 mod canonical;
 mod copy;
 mod dead_code;
+mod hoist;
+mod if_convert;
+mod inline;
+mod memory;
+mod optimize;
 mod order;
+mod promote;
+mod rotate;
 mod simplify;
+mod spaces;
 mod substitution;
+mod unroll;
 
 pub use canonical::{canonicalize, split_edges};
 pub use copy::compact;
 pub use dead_code::remove_dead_code;
+pub use optimize::{Observer, Tuning, optimize};
 pub use order::restore_order;
 pub use substitution::Substitution;
 
@@ -40,17 +51,4 @@ fn settle(func: &mut Function, rules: Rules) {
 /// Everything that needs no knowledge of a target.
 pub fn simplify(func: &mut Function) {
     settle(func, Rules::All);
-}
-
-/// What the optimiser should aim for.
-#[derive(Clone, Copy, Debug)]
-pub struct Tuning {}
-
-impl Tuning {
-    pub const VECTOR_CPU: Self = Self {};
-    pub const GPU: Self = Self {};
-}
-
-pub fn optimize(module: &mut crate::Module, _tuning: Tuning) {
-    module.functions.values_mut().for_each(simplify);
 }

@@ -1,0 +1,156 @@
+//! Inlines calls, and drops the functions that nothing needs afterwards.
+//!
+//! A call costs far more here than on a scalar machine: its arguments all vary, and it fixes the
+//! register count. So nearly everything is inlined, within a budget for the module's growth. Bodies
+//! are expanded from the roots down, which keeps a long chain of single calls linear.
+
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+
+use super::copy::Copier;
+use super::restore_order;
+use crate::analysis::CallGraph;
+use crate::{Block, Datum, Def, Edge, Func, Function, Inst, Linkage, Module, Op, Slot, Symbol, Terminator};
+
+/// A function of this size is inlined however often it is called.
+const SMALL: usize = 100;
+/// The most that inlining any other one function may add.
+const GROWTH_FOR_ONE: usize = 4000;
+/// Frames add up when calls are inlined, where before they overlapped.
+const MAX_FRAME_BYTES: u64 = 4096;
+
+/// Returns whether anything may have changed.
+pub(super) fn inline(module: &mut Module) -> bool {
+    if module.functions.values().all(|func| func.kernel.is_some()) {
+        return false;
+    }
+    let graph = CallGraph::compute(module);
+    let is_root = |id: Func| {
+        let func = &module.functions[id];
+        func.kernel.is_some() || func.linkage == Linkage::Export || graph.is_address_taken(id)
+    };
+    let chosen = choose(module, &graph, is_root);
+    let mut pending: Vec<Func> = module.functions.keys().filter(|&id| is_root(id)).collect();
+    let mut needed = SecondaryMap::<Func, Option<Function>>::new();
+    while let Some(id) = pending.pop() {
+        if needed[id].is_none() {
+            let mut func = module.functions[id].clone();
+            expand(&mut func, module, &chosen);
+            pending.extend(callees(&func));
+            needed[id] = Some(func);
+        }
+    }
+    keep_only(module, needed);
+    true
+}
+
+fn callees(func: &Function) -> impl Iterator<Item = Func> + '_ {
+    func.live_insts()
+        .filter_map(|inst| if let Op::Call(callee) = func[inst].op { Some(callee) } else { None })
+}
+
+fn frame_bytes(func: &Function) -> u64 {
+    func.slots.values().map(|slot| u64::from(slot.variable.size)).sum()
+}
+
+fn choose(module: &Module, graph: &CallGraph, is_root: impl Fn(Func) -> bool) -> EntitySet<Func> {
+    let mut budget =
+        20_000 + 4 * module.functions.values().map(|func| func.size(&func.layout)).sum::<usize>();
+    let mut chosen = EntitySet::new();
+    let mut inlined_size = SecondaryMap::<Func, usize>::new();
+    for &id in graph.callees_first().iter().flatten() {
+        let func = &module.functions[id];
+        let size = func.size(&func.layout) + callees(func).map(|callee| inlined_size[callee]).sum::<usize>();
+        let growth = size * (graph.call_sites(id) as usize + usize::from(is_root(id))).saturating_sub(1);
+        // A call that never returns would take the code before it out of its loops.
+        let returns =
+            func.layout.iter().any(|&block| matches!(func[block].terminator, Terminator::Return(_)));
+        if returns
+            && !graph.is_recursive(id)
+            && (size <= SMALL || growth <= GROWTH_FOR_ONE)
+            && growth <= budget
+        {
+            budget -= growth;
+            inlined_size[id] = size;
+            chosen.insert(id);
+        }
+    }
+    chosen
+}
+
+fn expand(func: &mut Function, module: &Module, chosen: &EntitySet<Func>) {
+    let mut frame = frame_bytes(func);
+    let mut pending = std::mem::take(&mut func.layout);
+    pending.reverse();
+    while let Some(block) = pending.pop() {
+        func.layout.push(block);
+        // From the end, so that each instruction moves once.
+        for index in (0..func[block].insts.len()).rev() {
+            let call = func[block].insts[index];
+            let Op::Call(id) = func[call].op else { continue };
+            let callee = &module.functions[id];
+            if chosen.contains(id)
+                && (callee.slots.is_empty() || frame + frame_bytes(callee) <= MAX_FRAME_BYTES)
+            {
+                frame += frame_bytes(callee);
+                let rest = split_after(func, block, index);
+                pending.push(rest);
+                pending.extend(splice(func, callee, block, call, rest).into_iter().rev());
+            }
+        }
+    }
+    restore_order(func);
+}
+
+/// Moves what follows the call at `index` to a new block, whose parameters are the call's results.
+fn split_after(func: &mut Function, block: Block, index: usize) -> Block {
+    let rest = func.create_block();
+    func[rest].insts = func[block].insts.split_off(index + 1);
+    func[rest].terminator = std::mem::take(&mut func[block].terminator);
+    func[rest].terminator_loc = func[block].terminator_loc;
+    let call = func[block].insts.remove(index);
+    for result in std::mem::take(&mut func[call].results) {
+        func.values[result].def = Def::Param(rest);
+        func[rest].params.push(result);
+    }
+    rest
+}
+
+fn splice(func: &mut Function, callee: &Function, block: Block, call: Inst, rest: Block) -> Vec<Block> {
+    let first_slot = func.slots.len();
+    callee.slots.values().for_each(|slot| _ = func.slots.push(slot.clone()));
+    let body = Copier::from(callee).copy(&callee.layout, func);
+    for &copy in &body {
+        let data = &mut func.blocks[copy];
+        for &inst in &data.insts {
+            if let Op::SlotAddress(slot) = &mut func.insts[inst].op {
+                *slot = Slot::new(first_slot + slot.index());
+            }
+        }
+        if let Terminator::Return(results) = &data.terminator {
+            data.terminator = Terminator::Jump(Edge::new(rest, results));
+        }
+    }
+    func[block].terminator = Terminator::Jump(Edge::new(body[0], &func[call].args));
+    func[block].terminator_loc = func[call].loc;
+    body
+}
+
+fn keep_only(module: &mut Module, mut needed: SecondaryMap<Func, Option<Function>>) {
+    let mut functions = PrimaryMap::new();
+    let renamed: Vec<Option<Func>> =
+        needed.values_mut().map(|func| Some(functions.push(func.take()?))).collect();
+    let rename = |id: &mut Func| *id = renamed[id.index()].expect("what is referred to is kept");
+    for func in functions.values_mut() {
+        for inst in func.layout.iter().flat_map(|&block| &func.blocks[block].insts) {
+            if let Op::Call(id) | Op::FunctionAddress(id) = &mut func.insts[*inst].op {
+                rename(id);
+            }
+        }
+    }
+    for datum in module.globals.values_mut().flat_map(|global| global.initializer.iter_mut().flatten()) {
+        if let Datum::Address(Symbol::Function(id), _) = datum {
+            rename(id);
+        }
+    }
+    module.functions = functions;
+}

@@ -1,0 +1,105 @@
+//! The optimiser's pipeline.
+
+use rayon::prelude::*;
+
+use super::{
+    addresses, compact, hoist, if_convert, inline, memory, promote, rotate, simplify, spaces, unroll,
+};
+use crate::{Function, Module};
+
+/// Where targets want different things of the optimiser.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The most instructions that a loop may become when it is unrolled wholly, and in part.
+    pub(super) unrolled_size: usize,
+    pub(super) partly_unrolled_size: usize,
+    joins_accesses: bool,
+}
+
+impl Tuning {
+    /// Neighbouring accesses of one work-item are often the contiguous accesses of the next, so the
+    /// back end is left to decide which belong together.
+    pub const VECTOR_CPU: Self = Self { unrolled_size: 256, partly_unrolled_size: 64, joins_accesses: false };
+    pub const GPU: Self = Self { unrolled_size: 640, partly_unrolled_size: 160, joins_accesses: true };
+}
+
+/// Sees a function after each pass, with the name of the pass.
+pub type Observer<'a> = &'a (dyn Fn(&'static str, &Function) + Sync);
+
+pub fn optimize(module: &mut Module, tuning: Tuning, observer: Observer) {
+    let in_parallel = |module: &mut Module, work: &(dyn Fn(&mut Pipeline) + Sync)| {
+        let functions = module.functions.values_mut().into_slice();
+        functions.par_iter_mut().for_each(|func| work(&mut Pipeline { func, tuning, observer }));
+    };
+    in_parallel(module, &|pipeline| pipeline.run("simplify", simplify));
+    let inlined = inline::inline(module);
+    in_parallel(module, &|pipeline| {
+        pipeline.run_and_simplify("inline", |_| inlined);
+        pipeline.optimize();
+    });
+}
+
+struct Pipeline<'a> {
+    func: &'a mut Function,
+    tuning: Tuning,
+    observer: Observer<'a>,
+}
+
+impl Pipeline<'_> {
+    /// Each round of unrolling takes one level of a loop nest.
+    const UNROLL_ROUNDS: usize = 3;
+
+    fn optimize(&mut self) {
+        let tuning = self.tuning;
+        self.run_and_simplify("promote", promote::promote_slots);
+        if self.run_and_simplify("infer-spaces", spaces::infer_spaces) {
+            self.run_and_simplify("promote", promote::promote_slots);
+        }
+        self.run_and_simplify("if-convert", if_convert::convert_branches);
+        if has_loop(self.func) {
+            self.run_and_simplify("rotate", rotate::rotate_loops);
+            let mut budget = 4096 + self.func.size(&self.func.layout);
+            for _ in 0..Self::UNROLL_ROUNDS {
+                self.run("hoist", hoist::hoist_invariants);
+                if !self.run_and_simplify("unroll", |func| unroll::unroll_loops(func, tuning, &mut budget)) {
+                    break;
+                }
+                self.run_and_simplify("promote", promote::promote_slots);
+            }
+        }
+        self.run("regroup-addresses", addresses::regroup_addresses);
+        if has_loop(self.func) {
+            self.run("hoist", hoist::hoist_invariants);
+        }
+        self.run("simplify", simplify);
+        self.run_and_simplify("reuse-loads", memory::reuse_loads);
+        if tuning.joins_accesses {
+            self.run_and_simplify("join-accesses", memory::join_accesses);
+        }
+        promote::remove_unused_slots(self.func);
+        self.run("compact", compact);
+    }
+
+    fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Function)) {
+        pass(self.func);
+        (self.observer)(name, self.func);
+    }
+
+    /// For a pass that returns whether it changed anything.
+    fn run_and_simplify(&mut self, name: &'static str, pass: impl FnOnce(&mut Function) -> bool) -> bool {
+        let changed = pass(self.func);
+        (self.observer)(name, self.func);
+        if changed {
+            self.run("simplify", simplify);
+        }
+        changed
+    }
+}
+
+fn has_loop(func: &Function) -> bool {
+    let mut seen = cranelift_entity::EntitySet::with_capacity(func.blocks.len());
+    func.layout.iter().any(|&block| {
+        seen.insert(block);
+        func[block].terminator.successors().any(|to| seen.contains(to))
+    })
+}

@@ -1,0 +1,272 @@
+//! Keeps private variables in SSA values when their address goes nowhere but into accesses.
+//!
+//! A variable becomes a row of cells, each as wide as the narrowest access to its bytes. Every join
+//! gets a parameter for every cell; the later clean-up removes the needless ones.
+
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Substitution;
+use crate::analysis::Cfg;
+use crate::{
+    Arith, BinaryOp, Block, Builder, Condition, Function, Inst, InstData, Op, Slot, Space, Type, Value,
+};
+
+/// A variable of up to this many words may be indexed dynamically, by a chain of selections.
+const MAX_INDEXED_WORDS: u32 = 8;
+/// The most cells times blocks.
+const BUDGET: usize = 1 << 18;
+
+/// A private address whose variable is known.
+#[derive(Clone, Copy)]
+struct Place {
+    slot: Slot,
+    offset: u32,
+    index: Option<Value>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Cell {
+    slot: Slot,
+    offset: u32,
+    ty: Type,
+}
+
+impl Cell {
+    fn halves(self) -> Option<[Self; 2]> {
+        let ty = Type::with_bits(self.ty.bits() / 2)?;
+        Some([0, ty.bytes()].map(|step| Self { ty, offset: self.offset + step, ..self }))
+    }
+}
+
+/// The address and the elements of a private load or store.
+fn access(inst: &InstData) -> Option<(Value, &[Value])> {
+    match inst.op {
+        Op::Load(Space::Private) => Some((inst.args[0], &inst.results)),
+        Op::Store(Space::Private) => Some((inst.args[0], &inst.args[1..])),
+        _ => None,
+    }
+}
+
+/// Returns whether anything was promoted.
+pub(super) fn promote_slots(func: &mut Function) -> bool {
+    if func.slots.is_empty() {
+        return false;
+    }
+    let survey = Survey::of(func);
+    let mut cells = FxHashMap::default();
+    let mut types = Vec::new();
+    let mut promoted = EntitySet::new();
+    for (slot, accessed) in survey.accessed.iter().filter(|&(slot, _)| !survey.escaped.contains(slot)) {
+        if accessed.is_empty() || (types.len() + accessed.len()) * func.layout.len() > BUDGET {
+            continue;
+        }
+        promoted.insert(slot);
+        let mut pending = accessed.clone();
+        while let Some(cell) = pending.pop() {
+            match cell.halves().filter(|_| survey.divided.contains(&cell)) {
+                Some(halves) => pending.extend(halves),
+                None if cells.contains_key(&cell) => {}
+                None => {
+                    cells.insert(cell, types.len());
+                    types.push(cell.ty);
+                }
+            }
+        }
+    }
+    if promoted.is_empty() {
+        return false;
+    }
+    Promoter { survey, promoted, cells, contents: Vec::new(), loaded: Substitution::default() }
+        .rewrite(func, &types);
+    true
+}
+
+#[derive(Default)]
+struct Survey {
+    places: FxHashMap<Value, Place>,
+    escaped: EntitySet<Slot>,
+    accessed: SecondaryMap<Slot, Vec<Cell>>,
+    seen: FxHashSet<Cell>,
+    /// The cells of which only a part is accessed somewhere.
+    divided: FxHashSet<Cell>,
+}
+
+impl Survey {
+    fn of(func: &Function) -> Self {
+        let mut survey = Self::default();
+        for &block in &func.layout {
+            for &inst in &func[block].insts {
+                let understood = survey.visit(func, &func[inst]);
+                let others = func[inst].args.iter().enumerate().filter(|&(at, _)| Some(at) != understood);
+                others.for_each(|(_, &arg)| survey.escape(arg));
+            }
+            func[block].terminator.uses().for_each(|arg| survey.escape(arg));
+        }
+        survey
+    }
+
+    fn escape(&mut self, value: Value) {
+        self.escaped.extend(self.places.get(&value).map(|place| place.slot));
+    }
+
+    /// Returns the operand that the instruction uses as a known address, if any.
+    fn visit(&mut self, func: &Function, inst: &InstData) -> Option<usize> {
+        match inst.op {
+            Op::SlotAddress(slot) => {
+                self.places.insert(inst.results[0], Place { slot, offset: 0, index: None });
+                None
+            }
+            Op::Arith(Arith::Binary(BinaryOp::Add)) => {
+                let (at, mut place) = (0..2).find_map(|at| Some((at, *self.places.get(&inst.args[at])?)))?;
+                match (func.as_const(inst.args[1 - at]), place.index) {
+                    (Some(step), _) => place.offset = place.offset.wrapping_add(step as u32),
+                    (None, None) => place.index = Some(inst.args[1 - at]),
+                    (None, Some(_)) => return None,
+                }
+                self.places.insert(inst.results[0], place);
+                Some(at)
+            }
+            _ => {
+                let (address, elements) = access(inst)?;
+                let Place { slot, offset, index } = *self.places.get(&address)?;
+                let (variable, ty) = (&func.slots[slot].variable, func.ty(elements[0]));
+                let (start, count) = match index {
+                    None => (offset, elements.len() as u32),
+                    Some(_)
+                        if ty == Type::I32
+                            && variable.align >= 4
+                            && variable.size <= 4 * MAX_INDEXED_WORDS =>
+                    {
+                        (0, variable.size / 4)
+                    }
+                    Some(_) => return None,
+                };
+                if count == 0
+                    || start % ty.bytes() != 0
+                    || start.checked_add(count * ty.bytes())? > variable.size
+                {
+                    return None;
+                }
+                (0..count)
+                    .for_each(|element| self.record(Cell { slot, offset: start + element * ty.bytes(), ty }));
+                Some(0)
+            }
+        }
+    }
+
+    fn record(&mut self, cell: Cell) {
+        if self.seen.insert(cell) {
+            self.accessed[cell.slot].push(cell);
+            let around = |&ty: &Type| Cell { offset: cell.offset / ty.bytes() * ty.bytes(), ty, ..cell };
+            self.divided.extend(Type::ALL.iter().filter(|&&ty| ty > cell.ty).map(around));
+        }
+    }
+}
+
+struct Promoter {
+    survey: Survey,
+    promoted: EntitySet<Slot>,
+    cells: FxHashMap<Cell, usize>,
+    /// What each cell holds at the instruction at hand.
+    contents: Vec<Value>,
+    loaded: Substitution,
+}
+
+impl Promoter {
+    fn rewrite(mut self, func: &mut Function, types: &[Type]) {
+        let cfg = Cfg::compute(func);
+        let mut at_end = SecondaryMap::<Block, Vec<Value>>::new();
+        for &block in cfg.order() {
+            self.contents = match *cfg.predecessors(block) {
+                [] => types.iter().map(|&ty| func.undef(ty)).collect(),
+                [only] => at_end[only].clone(),
+                _ => types.iter().map(|&ty| func.append_param(block, ty)).collect(),
+            };
+            let insts = std::mem::take(&mut func[block].insts);
+            let mut builder = Builder::new(func, block);
+            insts.into_iter().for_each(|inst| self.visit(&mut builder, inst));
+            for edge in func[block].terminator.edges_mut() {
+                if cfg.predecessors(edge.target).len() > 1 {
+                    edge.args.extend_from_slice(&self.contents);
+                }
+            }
+            at_end[block] = std::mem::take(&mut self.contents);
+        }
+        self.loaded.apply(func);
+    }
+
+    fn visit(&mut self, builder: &mut Builder, inst: Inst) {
+        let data = builder.func[inst].clone();
+        let found = access(&data)
+            .and_then(|(address, elements)| Some((*self.survey.places.get(&address)?, elements)));
+        let Some((place, elements)) = found.filter(|(place, _)| self.promoted.contains(place.slot)) else {
+            return builder.keep(inst);
+        };
+        builder.loc = data.loc;
+        let ty = builder.ty(elements[0]);
+        let words = builder.func.slots[place.slot].variable.size / 4;
+        for (&element, step) in elements.iter().zip(0u32..) {
+            let offset = place.offset.wrapping_add(step * ty.bytes());
+            let cell = |offset| Cell { slot: place.slot, offset, ty };
+            // The cells that the access may reach, each with the condition under which it does.
+            let candidates: Vec<(Cell, Option<Value>)> = match place.index {
+                None => vec![(cell(offset), None)],
+                Some(index) => (0..words)
+                    .map(|word| {
+                        let wanted = (4 * word).wrapping_sub(offset).into();
+                        (cell(4 * word), Some(builder.compare_imm(Condition::Eq, index, wanted)))
+                    })
+                    .collect(),
+            };
+            let mut loaded = builder.func.undef(ty);
+            for (cell, condition) in candidates {
+                let old = self.read(builder, cell);
+                let mut choose = |a, b| condition.map_or(a, |condition| builder.select(condition, a, b));
+                if data.results.is_empty() {
+                    let new = choose(element, old);
+                    self.write(builder, cell, new);
+                } else {
+                    loaded = choose(old, loaded);
+                }
+            }
+            if !data.results.is_empty() {
+                self.loaded.insert(element, loaded);
+            }
+        }
+    }
+
+    fn read(&self, builder: &mut Builder, cell: Cell) -> Value {
+        match self.cells.get(&cell) {
+            Some(&index) => self.contents[index],
+            None => {
+                let [low, high] =
+                    cell.halves().expect("bytes are cells").map(|half| self.read(builder, half));
+                builder.concat(low, high)
+            }
+        }
+    }
+
+    fn write(&mut self, builder: &mut Builder, cell: Cell, value: Value) {
+        match self.cells.get(&cell) {
+            Some(&index) => self.contents[index] = value,
+            None => {
+                for (half, part) in
+                    cell.halves().expect("bytes are cells").into_iter().zip(builder.split(value))
+                {
+                    self.write(builder, half, part);
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn remove_unused_slots(func: &mut Function) {
+    let old = std::mem::replace(&mut func.slots, PrimaryMap::new());
+    let mut renamed = vec![None; old.len()];
+    for &inst in func.layout.iter().flat_map(|&block| &func.blocks[block].insts) {
+        if let Op::SlotAddress(slot) = &mut func.insts[inst].op {
+            *slot = *renamed[slot.index()].get_or_insert_with(|| func.slots.push(old[*slot].clone()));
+        }
+    }
+}
