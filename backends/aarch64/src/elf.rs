@@ -162,8 +162,10 @@ impl Writer<'_> {
     }
 
     fn add_unwind_table(&mut self, text: SectionId) -> Result<(), Diagnostic> {
-        let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 8 };
-        let mut common = CommonInformationEntry::new(encoding, 4, -8, dwarf_register(Reg::LR));
+        // The factors and the padding are those of `llvm-mc`, so that tests can compare the bytes. In this
+        // section, the size of an address only pads the entries.
+        let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 4 };
+        let mut common = CommonInformationEntry::new(encoding, 1, -4, dwarf_register(Reg::LR));
         common.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
         common.add_instruction(CallFrameInstruction::Cfa(dwarf_register(Reg::SP), 0));
         let mut table = FrameTable::default();
@@ -183,7 +185,14 @@ impl Writer<'_> {
         let mut written = EhFrame(Relocatable::default());
         table.write_eh_frame(&mut written).map_err(unwritable)?;
         let section = self.object.add_section(Vec::new(), ".eh_frame".into(), SectionKind::ReadOnlyData);
-        self.object.set_section_data(section, written.0.bytes.into_vec(), 8);
+        let mut bytes = written.0.bytes.into_vec();
+        if let Some(last) = written.0.relocations.last() {
+            // An entry has its length and the place of the common part before its address.
+            bytes.resize(bytes.len().next_multiple_of(8), gimli::DW_CFA_nop.0);
+            let length = (bytes.len() - (last.offset - 4)) as u32;
+            bytes[last.offset - 8..][..4].copy_from_slice(&length.to_le_bytes());
+        }
+        self.object.set_section_data(section, bytes, 8);
         let (symbol, flags) =
             (self.object.section_symbol(text), RelocationFlags::Elf { r_type: elf::R_AARCH64_PREL32 });
         for field in written.0.relocations {
