@@ -123,7 +123,9 @@ impl Operand {
             (value @ 0..=64, _) => Some(128 + value as u32),
             (value @ -16..0, _) => Some(192 + value.unsigned_abs()),
             (_, Slot::F16 | Slot::PairF16) => float(floats.position(|floats| floats.0 == bits)),
-            (_, Slot::B32 | Slot::F32 | Slot::Scalar) => float(floats.position(|floats| floats.1 == bits)),
+            (_, Slot::B32 | Slot::F32 | Slot::Scalar | Slot::PairB16) => {
+                float(floats.position(|floats| floats.1 == bits))
+            }
             _ => None,
         }
     }

@@ -107,6 +107,8 @@ impl Printer<'_> {
                 Some(code @ 128..=192) => return write!(f, "{}", code - 128),
                 Some(code @ 193..=208) => return write!(f, "-{}", code - 192),
                 Some(code @ 240..=247) => INLINE_FLOATS[code as usize - 240],
+                // The assembler takes no modifier on the bits of a double.
+                _ if slot == Slot::F64 && double(bits).is_normal() => return write!(f, "{:?}", double(bits)),
                 _ => return write!(f, "{bits:#x}"),
             },
             Operand::Off => "off",
@@ -176,6 +178,10 @@ impl Printer<'_> {
             write!(f, "{}{}", if glc { " glc" } else { "" }, if dlc { " dlc" } else { "" })
         }
     }
+}
+
+fn double(upper_half: u32) -> f64 {
+    f64::from_bits(u64::from(upper_half) << 32)
 }
 
 fn valu_modifiers(inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {

@@ -70,7 +70,18 @@ fn immediate(op: Opcode, cpu: Cpu, rng: &mut Rng) -> Operand {
 }
 
 fn operand(op: Opcode, slot: Slot, cpu: Cpu, rng: &mut Rng) -> Operand {
-    let floats = [0x3c00, 0xc400, 0x3118, 0x3f80_0000, 0xc080_0000, 0x3e22_f983, 0x3ff0 << 48, 0x4024 << 48];
+    let floats = [
+        0x3c00,
+        0xc400,
+        0x3118,
+        0x3f80_0000,
+        0xc080_0000,
+        0x3e22_f983,
+        0x3ff0 << 48,
+        0x4024 << 48,
+        0x7fe0 << 48,
+        0x0123 << 48,
+    ];
     let integers =
         [0, 64, 65, 0x1234, 0x1234_5678, 0x8000_0000, -1i64 as u64, -16i64 as u64, -17i64 as u64, 1 << 32];
     match (slot, rng.u8(..12)) {

@@ -52,13 +52,17 @@ pub fn address(pair: Operand, target: Operand, cpu: Cpu, loc: Loc) -> impl Itera
 pub fn prologue(inputs: Inputs, uses_scratch: bool, cpu: Cpu) -> Vec<Inst> {
     let inst = |op, operands: &[Operand]| Inst::new(op, operands, Loc::NONE);
     if cpu.generation() == Generation::Cdna5 {
-        // The first vector memory instruction must be this one, and bit 25 of MODE must allow
-        // several groups of accesses to be replayed.
+        // The first vector memory instruction must be this prefetch, from a pair that no input
+        // uses. Bit 25 of MODE lets several groups of accesses be replayed.
+        let (zero, nop) = (Operand::Sgpr(64), inst(Opcode::v_nop, &[]));
         let ordering = Some(Ordering { order: Order::Relaxed, scope: Scope::WorkGroup });
-        let prefetch = inst(Opcode::global_prefetch_b8, &[Operand::Vgpr(0), Operand::Sgpr(0)]);
+        let prefetch = inst(Opcode::global_prefetch_b8, &[Operand::Vgpr(0), zero]);
         vec![
+            inst(Opcode::s_mov_b64, &[zero, Operand::Const(0)]),
+            nop,
             prefetch.with(Modifiers { ordering, ..Modifiers::default() }),
-            inst(Opcode::v_nop, &[]),
+            nop,
+            nop,
             inst(Opcode::s_setreg_imm32_b32, &[HardwareRegister::Mode.bits(25, 1), Operand::Const(1)]),
         ]
     } else if uses_scratch && !cpu.has(Feature::ArchitectedScratch) {

@@ -41,6 +41,10 @@ impl Sequence<'_> {
             _ => false,
         };
         if writes_back {
+            // On CDNA 5, cache operations may overtake other accesses.
+            if self.cpu.generation() == Generation::Cdna5 {
+                self.drain(&[Load, Store]);
+            }
             self.cache_operation(Opcode::global_wb);
         }
         self.drain(EVERY_ACCESS);
@@ -52,7 +56,11 @@ impl Sequence<'_> {
             return;
         }
         if self.cpu.generation() >= Generation::Rdna4 {
-            return self.cache_operation(Opcode::global_inv);
+            self.cache_operation(Opcode::global_inv);
+            if self.cpu.generation() == Generation::Cdna5 {
+                self.push(Opcode::s_wait_loadcnt, &[Operand::Const(0)]);
+            }
+            return;
         }
         // The outer cache goes first, or the inner one could refill from its stale lines.
         if self.scope >= Scope::Gpu {
