@@ -63,7 +63,8 @@ impl Dominators {
         }
 
         let mut forest = Forest::new(&parent);
-        roots.iter().for_each(|&root| forest.semi[number[root]] = 0);
+        let mut is_root = vec![false; blocks.len()];
+        roots.iter().for_each(|&root| is_root[number[root]] = true);
         let mut idom = vec![0; blocks.len()];
         let mut buckets = vec![Vec::new(); blocks.len()];
         for node in (0..blocks.len()).rev() {
@@ -73,6 +74,9 @@ impl Dominators {
             }
             if node == 0 {
                 break;
+            }
+            if is_root[node] {
+                forest.semi[node] = 0;
             }
             for before in graph.neighbors_directed(blocks[node], Direction::Incoming) {
                 if number[before] != 0 {

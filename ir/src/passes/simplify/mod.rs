@@ -200,3 +200,6 @@ impl Simplifier<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

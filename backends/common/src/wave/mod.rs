@@ -256,3 +256,6 @@ impl<'a> Enclosure<'a> {
         self.flow.cfg.position(last) < self.ends[first]
     }
 }
+
+#[cfg(test)]
+mod tests;
