@@ -5,7 +5,7 @@ pub mod code;
 pub mod context;
 mod elf;
 mod frame;
-mod header;
+mod host;
 pub mod isa;
 mod listing;
 pub mod program;

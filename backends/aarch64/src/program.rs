@@ -8,12 +8,13 @@ use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Diagnostic, Func, Loc, Module, SourceMap, Symbol};
 
 use crate::code::{Item, Target};
+use crate::host::{bindings, header};
 use crate::isa::{Class, Cpu};
 use crate::routine::{self, Encoded, MAX_CODE_BYTES, Routine};
 use crate::runtime::{self, Descriptor, Export};
 use crate::shared::SharedLayout;
 use crate::symbols::Names;
-use crate::{elf, header, listing};
+use crate::{elf, listing};
 
 pub(crate) const FUNCTION_ALIGN: u64 = 16;
 pub(crate) const DESCRIPTOR_SECTION: &str = ".rodata.pisa";
@@ -153,6 +154,10 @@ impl Program for Linked {
 
     fn header(&self, _: &SourceMap) -> Result<String, Diagnostic> {
         header::write(self)
+    }
+
+    fn bindings(&self) -> Result<Option<String>, Diagnostic> {
+        bindings::write(self).map(Some)
     }
 
     fn reports(&self) -> Vec<KernelReport> {

@@ -10,6 +10,10 @@ pub trait Program: Send + Sync {
     fn listing(&self, sources: &SourceMap) -> Listing;
     /// A header for C and C++.
     fn header(&self, sources: &SourceMap) -> Result<String, Diagnostic>;
+    /// Rust that calls the object, if it is one to link.
+    fn bindings(&self) -> Result<Option<String>, Diagnostic> {
+        Ok(None)
+    }
     fn reports(&self) -> Vec<KernelReport>;
 }
 

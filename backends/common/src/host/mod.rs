@@ -5,10 +5,12 @@
 //! that only an explicit constructor can make.
 
 mod c;
+mod rust;
 mod signature;
 
 pub use c::{C_WRAPPERS, CArguments};
 use pisac_ir::{Diagnostic, Function, Kernel, KernelParam, Loc, Module, Space, keywords};
+pub use rust::RustArguments;
 pub use signature::Signature;
 
 keywords! {
