@@ -1,14 +1,32 @@
 //! The PISA parser, checker and linker of pisac.
+//!
+//! [`load`] takes source files to one module in SSA form:
+//!
+//! 1. `syntax` outlines each file, and `link` binds the imports of all to their definitions.
+//! 2. Each body, in parallel with the others, is parsed by `syntax`, checked against `table` by
+//!    `check`, turned into IR by `lower`, and completed by `ssa`.
+//! 3. `link` gathers the functions, and checks the [`limits`] that span them.
 
+mod check;
 pub mod limits;
+mod link;
+mod lower;
 mod report;
 mod shape;
+mod ssa;
+mod syntax;
 mod table;
 
-use pisac_ir::{Diagnostic, Loc, Module, SourceMap};
+use pisac_ir::{Diagnostic, Function, Module, SourceMap};
+use rayon::prelude::*;
 
 pub use shape::{DataType, Shape};
 pub use table::{Form, Kind, Operand, Role, forms, instruction_reference};
+
+use link::{FileSymbols, Statics};
+use report::Report;
+use syntax::{FunctionDecl, Source, Visibility};
+use table::Mnemonics;
 
 /// What the module is wanted for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +37,68 @@ pub enum Purpose {
     Build,
 }
 
-/// Checks and links the files. There is a module only if no diagnostic is an error.
-pub fn load(_sources: &SourceMap, _purpose: Purpose) -> (Option<Module>, Vec<Diagnostic>) {
-    (None, vec![Diagnostic::error(Loc(0), "this build of pisac cannot read PISA")])
+/// Checks and links the files, and gives the diagnostics in source order.
+///
+/// There is a module unless one of them is an error, or the warning that an import is missing.
+pub fn load(sources: &SourceMap, purpose: Purpose) -> (Option<Module>, Vec<Diagnostic>) {
+    let mut report = Report::default();
+    let outlines: Vec<_> =
+        sources.files().iter().map(|file| syntax::outline(Source::new(file), &mut report)).collect();
+    let files = link::resolve(&outlines, &mut report);
+
+    let mut module = Module::default();
+    for file in &files {
+        let defined =
+            file.outline.variables.iter().filter(|variable| variable.visibility != Visibility::Import);
+        module.globals.extend(defined.map(|variable| file.define(variable, &mut report)));
+    }
+    add_functions(&mut module, &files, &mut report);
+
+    let missing = files.iter().filter(|file| file.report_missing(&files, purpose, &mut report)).count();
+    if missing == 0 && !report.has_errors() {
+        link::check_resources(&module, &mut report);
+        link::rename_collisions(&mut module);
+    }
+    ((missing == 0 && !report.has_errors()).then_some(module), report.finish())
+}
+
+fn add_functions(module: &mut Module, files: &[FileSymbols], report: &mut Report) {
+    // Between batches, a run with too many errors can stop at a point that no thread timing decides.
+    const BATCH: usize = 512;
+    let functions =
+        files.iter().flat_map(|file| file.outline.functions.iter().map(move |function| (file, function)));
+    let defined: Vec<_> = functions.filter(|(_, function)| function.body.is_some()).collect();
+    let module_scope = module.globals.len();
+    module.functions.reserve_exact(defined.len());
+    for batch in defined.chunks(BATCH) {
+        if report.is_full() {
+            return;
+        }
+        let results = batch.par_iter().map_init(Mnemonics::default, |mnemonics, &(file, function)| {
+            let mut report = Report::default();
+            (translate(file, function, mnemonics, &mut report), report)
+        });
+        for (translated, own_report) in results.collect::<Vec<_>>() {
+            report.absorb(own_report);
+            if let Some((function, statics)) = translated {
+                link::append(module, module_scope, function, statics);
+            }
+        }
+    }
+}
+
+fn translate<'a>(
+    file: &'a FileSymbols<'a>,
+    function: &'a FunctionDecl<'a>,
+    mnemonics: &mut Mnemonics<'a>,
+    report: &mut Report,
+) -> Option<(Function, Statics)> {
+    let source = file.outline.source;
+    let mut checked =
+        check::check(file, function, &syntax::body(source, function.body?, report)?, mnemonics, report);
+    if report.has_errors() {
+        return None;
+    }
+    let lowered = report.take(lower::lower(source, function, &mut checked, mnemonics))?;
+    Some((lowered, checked.statics))
 }

@@ -4,8 +4,21 @@ use pisac_ir::{Diagnostic, Severity, Span};
 
 use crate::limits;
 
-/// The error is boxed so that the results on the paths without one stay small.
-pub(crate) type Fallible<T> = Result<T, Box<Diagnostic>>;
+pub(crate) type Fallible<T> = Result<T, Failure>;
+
+/// An error on its way to the report, boxed so that results stay small.
+pub(crate) struct Failure(Option<Box<Diagnostic>>);
+
+impl Failure {
+    /// Follows from an error that is in the report already.
+    pub const CONSEQUENCE: Self = Self(None);
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        Self(Some(Box::new(error)))
+    }
+}
 
 pub(crate) fn fail<T>(span: impl Into<Span>, message: impl Into<String>) -> Fallible<T> {
     Err(Diagnostic::error(span, message).into())
@@ -23,6 +36,8 @@ pub(crate) fn fail_with_help<T>(
 pub(crate) struct Report {
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
+    /// Whether something failed for an error that another report holds.
+    has_consequences: bool,
 }
 
 impl Report {
@@ -34,9 +49,16 @@ impl Report {
         }
     }
 
-    /// Records the error, if there is one.
+    pub fn record(&mut self, failure: Failure) {
+        match failure.0 {
+            Some(error) => self.push(*error),
+            None => self.has_consequences = true,
+        }
+    }
+
+    /// Records the failure, if there is one.
     pub fn take<T>(&mut self, result: Fallible<T>) -> Option<T> {
-        result.map_err(|error| self.push(*error)).ok()
+        result.map_err(|failure| self.record(failure)).ok()
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -44,7 +66,7 @@ impl Report {
     }
 
     pub fn has_errors(&self) -> bool {
-        !self.errors.is_empty()
+        !self.errors.is_empty() || self.has_consequences
     }
 
     /// Whether looking for more errors is pointless.

@@ -11,7 +11,7 @@ mod rows;
 
 use pisac_ir::{BinaryOp, FloatOp, ShiftOp, Sign, UnaryOp};
 
-pub(crate) use decode::{FormId, Mnemonics};
+pub(crate) use decode::{Decoded, FormId, Mnemonics};
 pub use operands::{Kind, Operand, Role};
 pub(crate) use qualifiers::{Operation, Qualifiers};
 pub use reference::instruction_reference;
