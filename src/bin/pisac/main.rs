@@ -2,6 +2,7 @@
 
 mod compile;
 mod console;
+mod run;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,6 +19,8 @@ enum Command {
     Check(Inputs),
     /// Compile a program.
     Compile(compile::Compile),
+    /// Run a kernel on the reference interpreter.
+    Run(run::Run),
     /// List the processors that pisac compiles for.
     Targets,
 }
@@ -50,6 +53,7 @@ fn execute(command: Command) -> Result<(), Failure> {
             Ok(())
         }
         Command::Compile(compile) => compile.execute(),
+        Command::Run(run) => run.execute(),
         Command::Targets => {
             let lines: String =
                 Target::all().map(|target| format!("{target:8} {}\n", target.triple())).collect();
