@@ -35,7 +35,8 @@ pub struct Section {
     pub variables: Vec<(Global, u64)>,
 }
 
-fn in_family(name: &str, family: &str) -> bool {
+/// Whether `name` is `family`, or that with a dot and more.
+pub fn in_family(name: &str, family: &str) -> bool {
     name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 

@@ -98,6 +98,7 @@ impl Inst {
             Operand::Const(bits) if dwords == 2 => {
                 Operand::constant(bits as i32 as u64, slot) == Some(self.operands[index])
             }
+            Operand::Const(bits) if slot.is_16_bit() && bits > 0xffff => (-16..0).contains(&(bits as i32)),
             Operand::Const(_) => slot.takes_constant(),
             Operand::ConstHigh(bits) => {
                 dwords == 2 && Operand::constant(u64::from(bits) << 32, slot).is_some()

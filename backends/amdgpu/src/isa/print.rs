@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::{Aperture, Dpp, Format, Inst, Opcode, Operand, Slot, WaitCount, delay, dependency};
 use crate::cpu::{Cpu, Generation};
 
-const INLINE_FLOATS: [&str; 8] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"];
+const INLINE_FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
 const DELAYS: [&str; 12] = [
     "NO_DEP",
     "VALU_DEP_1",
@@ -106,7 +106,7 @@ impl Printer<'_> {
             Operand::Const(bits) | Operand::ConstHigh(bits) => match operand.inline_code(slot) {
                 Some(code @ 128..=192) => return write!(f, "{}", code - 128),
                 Some(code @ 193..=208) => return write!(f, "-{}", code - 192),
-                Some(code @ 240..=247) => INLINE_FLOATS[code as usize - 240],
+                Some(code @ 240..=248) => INLINE_FLOATS[code as usize - 240],
                 // The assembler takes no modifier on the bits of a double.
                 _ if slot == Slot::F64 && double(bits).is_normal() => return write!(f, "{:?}", double(bits)),
                 _ => return write!(f, "{bits:#x}"),

@@ -275,7 +275,7 @@ instructions! {
     v_bfe_u32 Valu(V1 <- B32 B32 B32) [328 528 528 528 528];
     v_bfe_i32 Valu(V1 <- B32 B32 B32) [329 529 529 529 529];
     v_bfi_b32 Valu(V1 <- B32 B32 B32) [330 530 530 530 530];
-    v_alignbit_b32 Valu(V1 <- B32 B32 B32) [334 534 534 534 534];
+    v_alignbit_b32 Valu(V1 <- B32 B32 B16) [334 534 534 534 534];
     v_perm_b32 Valu(V1 <- B32 B32 B32) [836 580 580 580 580];
     v_and_or_b32 Valu(V1 <- B32 B32 B32) [881 599 599 599 599];
     v_or3_b32 Valu(V1 <- B32 B32 B32) [882 600 600 600 600];

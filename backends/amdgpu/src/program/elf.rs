@@ -6,11 +6,12 @@
 
 use cranelift_entity::SecondaryMap;
 use object::elf::*;
+use pisac_backend::data::Contents;
 use pisac_backend::dwarf::LineTable;
 use pisac_ir::{Datum, Diagnostic, Func, Global, Loc, SourceMap, Symbol};
 
 use super::image::{Definition, DynamicSymbols, Image, Section, Segment};
-use super::layout::{self, Access, CodeEnd};
+use super::layout::{self, CodeEnd};
 use super::{CodeObject, descriptor, is_exported, metadata};
 use crate::isa::{Inst, Opcode, Operand, issues};
 
@@ -44,20 +45,17 @@ pub fn write(object: &CodeObject, sources: &SourceMap) -> Result<Vec<u8>, Diagno
     let note = note(object);
     image.add(Section::new(".note", SHT_NOTE, Segment::ReadOnly, 4, note.len() as u64).holding(note));
 
-    let data = layout::data_sections(module, object.resources.len());
-    let mut rodata = None;
-    for section in &data {
-        let (kind, segment) = match section.access {
-            Access::ReadOnly => (SHT_PROGBITS, Segment::ReadOnly),
-            Access::Relocated => (SHT_PROGBITS, Segment::Relocated),
-            Access::Writable => (SHT_PROGBITS, Segment::Writable),
-            Access::Zeroed => (SHT_NOBITS, Segment::Writable),
+    let rodata = image.sections.len();
+    for section in &object.data {
+        let (kind, segment) = match section.contents {
+            Contents::Constant => (SHT_PROGBITS, Segment::ReadOnly),
+            Contents::Writable if section.name == layout::RELOCATED => (SHT_PROGBITS, Segment::Relocated),
+            Contents::Writable => (SHT_PROGBITS, Segment::Writable),
+            Contents::Zeros => (SHT_NOBITS, Segment::Writable),
         };
-        let index = image.add(Section::new(section.name, kind, segment, section.align, section.size));
-        rodata.get_or_insert(index);
+        let index = image.add(Section::new(&section.name, kind, segment, section.align.into(), section.size));
         section.variables.iter().for_each(|&(id, offset)| places.globals[id] = (index, offset));
     }
-    let rodata = rodata.unwrap_or_default();
     let text = add_text(object, &mut image, &mut places);
 
     let initial_data = module.globals.values().flat_map(|global| global.initializer.iter().flatten());
@@ -77,35 +75,24 @@ pub fn write(object: &CodeObject, sources: &SourceMap) -> Result<Vec<u8>, Diagno
                 .copy_from_slice(&word.to_le_bytes());
         }
     }
-    for kernel in object.kernels() {
-        let address = image.sections[rodata].address + image.sections[rodata].bytes.len() as u64;
-        let entry = places.address(Symbol::Function(kernel.id), &image);
-        image.sections[rodata].bytes.extend(descriptor::bytes(
-            &kernel,
-            object.cpu,
-            entry.wrapping_sub(address),
-        ));
-    }
     let mut relocations = Vec::new();
-    for &(id, mut offset) in data.iter().flat_map(|section| &section.variables) {
-        let index = places.globals[id].0;
-        for datum in module.globals[id].initializer.iter().flatten() {
-            match datum {
-                Datum::Bytes(bytes) => {
-                    image.sections[index].bytes.resize(offset as usize, 0);
-                    image.sections[index].bytes.extend(bytes);
-                }
-                Datum::Zeros(_) => {}
-                Datum::Address(symbol, addend) => {
-                    let target = places.address(*symbol, &image).wrapping_add_signed(*addend);
-                    let entry = [image.sections[index].address + offset, R_AMDGPU_RELATIVE64, target];
-                    relocations.extend(entry.into_iter().flat_map(u64::to_le_bytes));
-                }
-            }
-            offset += u64::from(datum.size());
-        }
+    for (section, index) in
+        object.data.iter().zip(rodata..).filter(|(section, _)| section.contents != Contents::Zeros)
+    {
+        let bytes = section.bytes(module, |offset, symbol, addend| {
+            let target = places.address(symbol, &image).wrapping_add_signed(addend);
+            relocations.push([image.sections[index].address + offset, R_AMDGPU_RELATIVE64, target]);
+        });
+        image.sections[index].bytes = bytes;
     }
-    dynamic.fill(&mut image, relocations);
+    relocations.sort_unstable();
+    dynamic.fill(&mut image, relocations.into_iter().flatten().flat_map(u64::to_le_bytes).collect());
+    for (kernel, offset) in object.kernels().zip((0..).step_by(descriptor::BYTES as usize)) {
+        let entry = places.address(Symbol::Function(kernel.id), &image);
+        let distance = entry.wrapping_sub(image.sections[rodata].address + offset as u64);
+        let place = offset..offset + descriptor::BYTES as usize;
+        image.sections[rodata].bytes.splice(place, descriptor::bytes(&kernel, object.cpu, distance));
+    }
 
     let debug = if object.options.line_tables {
         line_table(object, &places).sections(

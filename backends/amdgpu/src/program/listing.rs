@@ -2,16 +2,14 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use pisac_backend::names::{Language, quoted};
-use pisac_backend::{Line, LineKind, Listing};
-use pisac_ir::{Datum, Func, Loc, Symbol};
+use pisac_backend::{Line, LineKind, Listing, data};
+use pisac_ir::{Func, Loc, Symbol};
 
-use super::layout::{self, Access, CodeEnd, DataSection};
+use super::layout::{self, CodeEnd};
 use super::{CodeObject, Finished, descriptor, is_exported, metadata};
 use crate::code::Note;
 use crate::isa::{Label, Opcode, Operand, Printer, issues};
 use crate::late::Half;
-
-const BYTES_PER_LINE: usize = 16;
 
 struct Writer<'a> {
     object: &'a CodeObject,
@@ -29,7 +27,7 @@ pub fn write(object: &CodeObject) -> Listing {
     let CodeEnd { word, line_bytes } = CodeEnd::new(object.cpu);
     writer.directive(format!(".p2alignl {}, {word:#x}", line_bytes.ilog2()));
     writer.directive(format!(".fill {}, 4, {word:#x}", CodeEnd::LINES * line_bytes / 4));
-    for (index, section) in layout::data_sections(&object.module, object.resources.len()).iter().enumerate() {
+    for (index, section) in object.data.iter().enumerate() {
         writer.section(section, index == 0);
     }
     writer.metadata();
@@ -110,14 +108,9 @@ impl Writer<'_> {
         self.directive(format!(".size {0}, .-{0}", symbols.functions[id]));
     }
 
-    fn section(&mut self, section: &DataSection<'_>, holds_descriptors: bool) {
+    fn section(&mut self, section: &data::Section, holds_descriptors: bool) {
         let object = self.object;
-        let attributes = match section.access {
-            Access::ReadOnly => "\"a\",@progbits",
-            Access::Relocated | Access::Writable => "\"aw\",@progbits",
-            Access::Zeroed => "\"aw\",@nobits",
-        };
-        self.directive(format!(".section \"{}\",{attributes}", section.name));
+        self.directive(section.directive());
         self.directive(format!(".p2align {}", section.align.ilog2()));
         for kernel in object.kernels().filter(|_| holds_descriptors) {
             self.directive(format!(".amdhsa_kernel {}", kernel.symbol));
@@ -129,27 +122,10 @@ impl Writer<'_> {
         for &(id, _) in &section.variables {
             let global = &object.module.globals[id];
             self.define(Symbol::Global(id), "object", global.variable.align.into());
-            for datum in global.initializer.as_deref().unwrap_or(&[Datum::Zeros(global.variable.size)]) {
-                self.datum(datum);
-            }
+            data::directives(global, |symbol| object.symbols.name(symbol))
+                .into_iter()
+                .for_each(|line| self.directive(line));
             self.directive(format!(".size {}, {}", object.symbols.globals[id], global.variable.size));
-        }
-    }
-
-    fn datum(&mut self, datum: &Datum) {
-        match datum {
-            Datum::Bytes(bytes) => {
-                for line in bytes.chunks(BYTES_PER_LINE) {
-                    self.directive(format!(
-                        ".byte {}",
-                        line.iter().map(u8::to_string).collect::<Vec<_>>().join(", ")
-                    ));
-                }
-            }
-            Datum::Zeros(count) => self.directive(format!(".zero {count}")),
-            Datum::Address(symbol, offset) => {
-                self.directive(format!(".quad {}{offset:+}", self.object.symbols.name(*symbol)))
-            }
         }
     }
 

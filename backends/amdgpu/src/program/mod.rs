@@ -11,7 +11,7 @@ mod resources;
 
 use cranelift_entity::SecondaryMap;
 use pisac_backend::names::{Language, Scope};
-use pisac_backend::{KernelReport, Listing, Options, Program, dwarf};
+use pisac_backend::{KernelReport, Listing, Options, Program, data, dwarf};
 use pisac_ir::{Diagnostic, Func, Global, Kernel, Linkage, Module, SourceMap, Symbol};
 
 use self::resources::Resources;
@@ -35,15 +35,15 @@ pub fn finish(mut code: Code, cpu: Cpu, options: &Options) -> Result<Finished, D
 /// Joins functions, in this order, to the variables of `module`. Every function that they or the
 /// variables refer to must be among them.
 pub fn link(
-    module: Module,
+    mut module: Module,
     functions: Vec<(Func, Finished)>,
     cpu: Cpu,
     options: &Options,
 ) -> Result<Box<dyn Program>, Diagnostic> {
     let resources = resources::of_kernels(&module, &functions, cpu)?;
     let symbols = Symbols::new(&module, &functions, &options.symbol_prefix);
-    layout::check_sizes(&module)?;
-    Ok(Box::new(CodeObject { module, functions, resources, symbols, cpu, options: options.clone() }))
+    let data = layout::data_sections(&mut module, resources.len())?;
+    Ok(Box::new(CodeObject { module, functions, resources, data, symbols, cpu, options: options.clone() }))
 }
 
 struct CodeObject {
@@ -51,6 +51,7 @@ struct CodeObject {
     functions: Vec<(Func, Finished)>,
     /// For each kernel, in the order of `functions`.
     resources: Vec<Resources>,
+    data: Vec<data::Section>,
     symbols: Symbols,
     cpu: Cpu,
     options: Options,
@@ -118,7 +119,7 @@ impl Program for CodeObject {
     }
 
     fn header(&self, sources: &SourceMap) -> Result<String, Diagnostic> {
-        Ok(header::write(self, &self.object(sources)?))
+        header::write(self, &self.object(sources)?)
     }
 
     fn reports(&self) -> Vec<KernelReport> {
