@@ -162,13 +162,21 @@ impl Format {
     }
 
     /// The exact value of `bits`. A NaN keeps its payload and stays signalling.
+    #[inline]
     pub fn decode(self, bits: u64) -> f64 {
+        match (self, f32::from_bits(bits as u32)) {
+            (Self::Double, _) => f64::from_bits(bits),
+            (Self::Single, single) if !single.is_nan() => single.into(),
+            _ => self.widen(bits),
+        }
+    }
+
+    fn widen(self, bits: u64) -> f64 {
         let biased = self.biased_exponent(bits);
         let sign = u64::from(bits & self.sign_bit() != 0) << 63;
         let fraction = bits & ((1 << self.fraction_bits()) - 1);
-        let exponent = match self {
-            Self::Double => return f64::from_bits(bits),
-            _ if biased == 0 => {
+        let exponent = match biased {
+            0 => {
                 let unit = f64::from_bits(
                     ((1024 - self.bias()) as u64 - u64::from(self.fraction_bits())) << 52 | sign,
                 );
@@ -237,6 +245,7 @@ impl Mode {
             [self.fields(format) as usize & 3]
     }
 
+    #[inline]
     pub fn read(self, format: Format, bits: u64) -> f64 {
         format.decode(if self.fields(format) & 0x10 == 0 { format.flush(bits) } else { bits })
     }

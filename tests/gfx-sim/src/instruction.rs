@@ -2,7 +2,7 @@
 
 use crate::checks::counters::Counter;
 use crate::float::Format;
-use crate::operations::{Operation, Type, low_bits, sign_extend};
+use crate::operations::{Operation, Type, low_bits};
 use crate::registers::{LANES, Sgpr};
 
 pub struct Instruction {
@@ -97,7 +97,9 @@ impl Field {
     }
 
     pub fn extend(self, bits: u64) -> u64 {
-        if self.signed { sign_extend(bits, self.width) } else { bits & low_bits(self.width) }
+        // Free of branches, so that loops over lanes vectorise.
+        let sign = u64::from(self.signed) << (self.width - 1);
+        (bits & low_bits(self.width) ^ sign).wrapping_sub(sign)
     }
 
     pub fn extract(self, bits: u64) -> u64 {

@@ -143,25 +143,24 @@ impl<'a> Counters<'a> {
     }
 
     fn check_drained(&self, instruction: &Instruction) -> Checked {
+        let is_idle = || {
+            [Counter::Load, Counter::Store, Counter::Scalar]
+                .into_iter()
+                .all(|counter| self.is_drained(counter))
+        };
         match instruction.action {
             Action::Access(Access { kind: AccessKind::Store, scope: Scope::System, .. })
-                if self.generation == Generation::Rdna4 =>
+                if self.generation == Generation::Rdna4 && !is_idle() =>
             {
-                if ![Counter::Load, Counter::Store, Counter::Scalar]
-                    .into_iter()
-                    .all(|counter| self.is_drained(counter))
-                {
-                    return complain(Hazard::SystemStore, "accesses are in flight at a system-scope store");
-                }
+                complain(Hazard::SystemStore, "accesses are in flight at a system-scope store")
             }
             Action::Control(Control::DeallocateVgprs)
                 if !self.has_finished(Counter::Store, self.last_scratch_store) =>
             {
-                return complain(Hazard::EarlyDeallocation, "a scratch store is in flight");
+                complain(Hazard::EarlyDeallocation, "a scratch store is in flight")
             }
-            _ => {}
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn issue(&mut self, instruction: &Instruction, counter: Counter, writes: &mut Writes) {

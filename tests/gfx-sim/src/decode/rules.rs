@@ -64,8 +64,7 @@ fn dual_issue(lines: &[Line], parts: &[Computation]) -> Decoded<()> {
     for (port, pair) in ports(0).into_iter().zip(ports(1)).enumerate() {
         let (Some(x), Some(y)) = pair else { continue };
         let banks = if port == 2 && generation < Generation::Cdna5 { 2 } else { 4 };
-        let shared =
-            generation >= Generation::Rdna4 && both_move || generation >= Generation::Rdna4 && x == y;
+        let shared = generation >= Generation::Rdna4 && (both_move || x == y);
         if x % banks == y % banks && !shared {
             return Err(format!("v{x} and v{y} are in one bank"));
         }

@@ -4,21 +4,18 @@ use std::array::from_fn;
 
 use super::lanes::route;
 use crate::instruction::{Computation, Destination, Place, Source};
-use crate::operations::{Context, Type};
-use crate::registers::{LANES, Sgpr, Value, World, lanes};
+use crate::operations::{Batch, Context, Type};
+use crate::registers::{LANES, Value, World, lanes};
 use crate::wave::Wave;
-
-type Column = [u64; LANES];
 
 fn context(wave: &Wave, part: &Computation) -> Context {
     Context { mode: wave.mode, lane: 0, flag: false, clamp: part.clamp, selector: part.selector }
 }
 
-fn compute(part: &Computation, context: &Context, inputs: [u64; 3]) -> (u64, bool) {
-    let (result, flag) = (part.operation.compute)(context, inputs);
-    match part.operation.result {
-        Some(Type::Float(format)) if part.clamp => (context.mode.clamp(format, result), flag),
-        _ => (result, flag),
+/// The operation itself saturates an integer.
+fn clamp(wave: &Wave, part: &Computation, results: &mut [u64]) {
+    if let (true, Some(Type::Float(format))) = (part.clamp, part.operation.result) {
+        results.iter_mut().for_each(|result| *result = wave.mode.clamp(format, *result));
     }
 }
 
@@ -55,11 +52,11 @@ fn evaluate_scalar(wave: &Wave, part: &Computation) -> (Value, Value) {
     }
     let scc = if part.operation.reads_flag { wave.registers.scc } else { Value::default() };
     let run = |world| {
-        compute(
-            part,
-            &Context { flag: scc.seen_in(world) != 0, ..context(wave, part) },
-            inputs.map(|input| input.seen_in(world)),
-        )
+        let context = Context { flag: scc.seen_in(world) != 0, ..context(wave, part) };
+        let (mut result, flag) =
+            part.operation.compute.one(&context, inputs.map(|input| input.seen_in(world)));
+        clamp(wave, part, std::slice::from_mut(&mut result));
+        (result, flag)
     };
     let (result, flag) = run(World::Actual);
     if scc.noise == 0 && inputs.iter().all(|input| input.noise == 0) {
@@ -73,39 +70,31 @@ fn evaluate_scalar(wave: &Wave, part: &Computation) -> (Value, Value) {
     )
 }
 
-/// One part's results in one world.
-struct Outcome {
-    inputs: [Column; 3],
-    results: Column,
-    flags: u32,
-}
-
+/// One part's results, with the twin's if a source has noise.
+#[derive(Default)]
 struct Evaluation {
-    written: u32,
-    results: Column,
-    twins: Option<Column>,
-    flags: Value,
+    actual: Batch,
+    twin: Option<Box<Batch>>,
 }
 
 pub fn vector(wave: &mut Wave, parts: &[Computation]) {
-    let first = evaluate_vector(wave, &parts[0]);
-    if let Some(part) = parts.get(1) {
-        let second = evaluate_vector(wave, part);
-        commit(wave, part, &second);
+    if let [part, rest @ ..] = parts {
+        let mut evaluation = Evaluation::default();
+        evaluate_vector(wave, part, &mut evaluation);
+        vector(wave, rest);
+        commit(wave, part, &evaluation);
     }
-    commit(wave, &parts[0], &first);
 }
 
-fn column(wave: &Wave, source: &Source, world: World) -> Column {
+fn gather(wave: &Wave, source: &Source, world: World, column: &mut [u64; LANES]) {
     let Place::Vector(register) = source.place else {
-        return [source.shape(wave.read(source.place, source.is_wide(), 0).seen_in(world)); LANES];
+        return column.fill(source.shape(wave.read(source.place, source.is_wide(), 0).seen_in(world)));
     };
-    let mut column = wave.registers.vectors[register].column(world).map(u64::from);
-    if source.is_wide() {
-        let high = wave.registers.vectors[register + 1].column(world);
-        column = from_fn(|lane| column[lane] | u64::from(high[lane]) << 32);
+    let low = wave.registers.vectors[register].column(world);
+    let high = if source.is_wide() { wave.registers.vectors[register + 1].column(world) } else { [0; LANES] };
+    for (value, (low, high)) in column.iter_mut().zip(low.iter().zip(&high)) {
+        *value = source.shape(u64::from(*low) | u64::from(*high) << 32);
     }
-    column.map(|bits| source.shape(bits))
 }
 
 fn noisy_lanes(wave: &Wave, source: &Source) -> u32 {
@@ -119,71 +108,63 @@ fn noisy_lanes(wave: &Wave, source: &Source) -> u32 {
     }
 }
 
-fn evaluate_vector(wave: &Wave, part: &Computation) -> Evaluation {
+fn evaluate_vector(wave: &Wave, part: &Computation, evaluation: &mut Evaluation) {
     let exec = wave.registers.exec();
     let routing = part.dpp.as_ref().map(|permutation| route(permutation, exec));
-    let written = routing.as_ref().map_or(exec, |routing| routing.written);
+    let active = routing.as_ref().map_or(exec, |routing| routing.written);
     let mask = part.mask_in.map_or(Value::default(), |mask| wave.scalar(mask));
-    let run = |world| {
-        let mut outcome = Outcome { inputs: [[0; LANES]; 3], results: [0; LANES], flags: 0 };
-        for (input, source) in outcome.inputs.iter_mut().zip(&part.sources) {
-            *input = column(wave, source, world);
+    let run = |world, batch: &mut Batch| {
+        (batch.active, batch.flags_in) = (active, mask.seen_in(world) as u32);
+        for (column, source) in batch.inputs.iter_mut().zip(&part.sources) {
+            gather(wave, source, world, column);
         }
         if let Some(routing) = &routing {
-            let (unmoved, zero) = (outcome.inputs[0], part.sources[0].shape(0));
-            outcome.inputs[0] = routing.from.map(|from| from.map_or(zero, |from| unmoved[usize::from(from)]));
+            let (unmoved, zero) = (batch.inputs[0], part.sources[0].shape(0));
+            batch.inputs[0] = routing.from.map(|from| from.map_or(zero, |from| unmoved[usize::from(from)]));
         }
-        let (mut context, [a, b, c]) = (context(wave, part), &outcome.inputs);
-        for lane in lanes(written) {
-            (context.lane, context.flag) = (lane as u32, mask.seen_in(world) >> lane & 1 != 0);
-            let (result, flag) = compute(part, &context, [a[lane], b[lane], c[lane]]);
-            outcome.results[lane] = result;
-            outcome.flags |= u32::from(flag) << lane;
-        }
-        outcome
+        part.operation.compute.all(context(wave, part), batch);
+        clamp(wave, part, &mut batch.results);
     };
-    let actual = run(World::Actual);
+    run(World::Actual, &mut evaluation.actual);
     let noisy =
         part.sources.iter().fold(mask.noise as u32, |lanes, source| lanes | noisy_lanes(wave, source));
-    if noisy & if routing.is_some() { u32::MAX } else { written } == 0 {
-        return Evaluation {
-            written,
-            results: actual.results,
-            twins: None,
-            flags: Value::known(actual.flags),
-        };
+    if noisy & if routing.is_some() { u32::MAX } else { active } != 0 {
+        run(World::Twin, evaluation.twin.insert(Box::default()));
     }
-    let twin = run(World::Twin);
-    let differs =
-        |lane: &usize| (0..2).any(|source| actual.inputs[source][*lane] != twin.inputs[source][*lane]);
-    let noise = if is_comparison(part) {
-        lanes(written).filter(differs).map(|lane| 1 << lane).sum()
-    } else {
-        actual.flags ^ twin.flags
-    };
-    let flags = Value { bits: actual.flags.into(), noise: noise.into() };
-    Evaluation { written, results: actual.results, twins: Some(twin.results), flags }
 }
 
-fn commit(wave: &mut Wave, part: &Computation, evaluation: &Evaluation) {
-    if let Some(destination @ Destination { place: Place::Vector(first), .. }) = &part.destination {
-        let results = evaluation.results.map(|bits| position(destination, bits));
-        let replaced = if destination.preserves { destination.field.mask() } else { u64::MAX };
-        for word in 0..destination.field.width.div_ceil(32) {
+fn commit(wave: &mut Wave, part: &Computation, Evaluation { actual, twin }: &Evaluation) {
+    if let Some(destination @ Destination { place: Place::Vector(first), field, preserves }) =
+        &part.destination
+    {
+        let replaced = if *preserves { field.mask() } else { u64::MAX };
+        for word in 0..field.width.div_ceil(32) {
             let register = &mut wave.registers.vectors[first + word as usize];
-            let (shift, field) = (32 * word, (replaced >> (32 * word)) as u32);
-            if evaluation.twins.is_none() && evaluation.written & field == u32::MAX {
-                register.fill(results.map(|bits| (bits >> shift) as u32));
+            let bits = |batch: &Batch, lane: usize| position(destination, batch.results[lane]) >> (32 * word);
+            if twin.is_none() && actual.active == u32::MAX && field.width >= 32 {
+                register.fill(from_fn(|lane| (actual.results[lane] >> (32 * word)) as u32));
                 continue;
             }
-            for lane in lanes(evaluation.written) {
-                let noise = evaluation
-                    .twins
-                    .as_ref()
-                    .map_or(0, |twins| results[lane] ^ position(destination, twins[lane]));
-                register.insert(lane, field, Value { bits: results[lane] >> shift, noise: noise >> shift });
+            for lane in lanes(actual.active) {
+                let noise = twin.as_ref().map_or(0, |twin| bits(actual, lane) ^ bits(twin, lane));
+                register.insert(
+                    lane,
+                    (replaced >> (32 * word)) as u32,
+                    Value { bits: bits(actual, lane), noise },
+                );
             }
         }
     }
-    wave.registers.set_scalar(part.mask_out.unwrap_or(Sgpr::NULL), evaluation.flags);
+    if let Some(mask) = part.mask_out {
+        let noise = twin.as_ref().map_or(0, |twin| flag_noise(part, actual, twin));
+        wave.registers.set_scalar(mask, Value { bits: actual.flags_out.into(), noise: noise.into() });
+    }
+}
+
+fn flag_noise(part: &Computation, actual: &Batch, twin: &Batch) -> u32 {
+    if !is_comparison(part) {
+        return actual.flags_out ^ twin.flags_out;
+    }
+    let differs = |lane: &usize| actual.inputs.iter().zip(&twin.inputs).any(|(a, b)| a[*lane] != b[*lane]);
+    lanes(actual.active).filter(differs).map(|lane| 1 << lane).sum()
 }

@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::float::{Extreme, Nans, extreme};
 use crate::float::{Format, Mode};
+use crate::registers::{LANES, lanes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Type {
@@ -78,8 +79,39 @@ pub struct Context {
     pub selector: u8,
 }
 
+/// The operands and results of a whole wave.
+#[derive(Clone, Default)]
+pub struct Batch {
+    pub active: u32,
+    pub inputs: [[u64; LANES]; 3],
+    pub flags_in: u32,
+    pub results: [u64; LANES],
+    pub flags_out: u32,
+}
+
 /// Sources arrive extended to 64 bits as their types say. The result is cut to its type's width.
-type Compute = dyn Fn(&Context, [u64; 3]) -> (u64, bool) + Send + Sync;
+pub trait Compute: Send + Sync {
+    fn one(&self, context: &Context, inputs: [u64; 3]) -> (u64, bool);
+
+    /// Each operation gets its own copy of this loop, which saves a call for each lane.
+    fn all(&self, context: Context, batch: &mut Batch) {
+        let mut flags = 0;
+        for lane in lanes(batch.active) {
+            let context = Context { lane: lane as u32, flag: batch.flags_in >> lane & 1 != 0, ..context };
+            let [a, b, c] = &batch.inputs;
+            let (result, flag) = self.one(&context, [a[lane], b[lane], c[lane]]);
+            batch.results[lane] = result;
+            flags |= u32::from(flag) << lane;
+        }
+        batch.flags_out = flags;
+    }
+}
+
+impl<F: Fn(&Context, [u64; 3]) -> (u64, bool) + Send + Sync> Compute for F {
+    fn one(&self, context: &Context, inputs: [u64; 3]) -> (u64, bool) {
+        self(context, inputs)
+    }
+}
 
 pub struct Operation {
     /// Comparisons have none.
@@ -90,7 +122,7 @@ pub struct Operation {
     /// Whether `clamp` saturates an integer result.
     pub saturates: bool,
     pub transcendental: bool,
-    pub compute: Box<Compute>,
+    pub compute: Box<dyn Compute>,
 }
 
 pub fn find(name: &str) -> Option<&'static Operation> {
@@ -118,7 +150,7 @@ impl Table {
         name: &str,
         result: Option<Type>,
         sources: &[Type],
-        compute: Box<Compute>,
+        compute: Box<dyn Compute>,
     ) -> &mut Operation {
         let operation = Operation {
             result,
@@ -140,7 +172,12 @@ impl Table {
         sources: &[Type],
         compute: impl Fn(&Context, [u64; 3]) -> u64 + Send + Sync + 'static,
     ) -> &mut Operation {
-        self.insert(name, Some(result), sources, Box::new(move |context, x| (compute(context, x), false)))
+        self.insert(
+            name,
+            Some(result),
+            sources,
+            Box::new(move |context: &Context, x| (compute(context, x), false)),
+        )
     }
 
     fn plain(

@@ -151,19 +151,17 @@ fn assert_cures_are_needed(bytes: &[u8], cures: &[(&str, FaultKind)]) {
     }
 }
 
-fn check(processor: &str, cures: &[(&str, FaultKind)]) {
-    let object = compile(processor, "-O2");
+/// Checks the first of `processors`, or all of them in an exhaustive run.
+fn check(processors: &[&str], cures: &[(&str, FaultKind)]) {
+    let (processor, object) = (processors[0], compile(processors[0], "-O2"));
     assert_agrees_with_host(&object, processor);
     assert_cures_are_needed(&object, cures);
-    if is_exhaustive() {
-        for options in ["-O0", "-O1", "-Os", "-O3 -mcumode"] {
+    if std::env::var("PISAC_EXHAUSTIVE").is_ok_and(|value| value == "1") {
+        let levels = ["-O0", "-O1", "-Os", "-O3 -mcumode"].map(|options| (processor, options));
+        for (processor, options) in processors[1..].iter().map(|&other| (other, "-O2")).chain(levels) {
             assert_agrees_with_host(&compile(processor, options), &format!("{processor} {options}"));
         }
     }
-}
-
-fn is_exhaustive() -> bool {
-    std::env::var("PISAC_EXHAUSTIVE").is_ok_and(|value| value == "1")
 }
 
 const PENDING: FaultKind = FaultKind::PendingLoad;
@@ -173,9 +171,9 @@ const TRANSCENDENTAL: FaultKind = FaultKind::Hazard(Hazard::TranscendentalUse);
 const REWRITE: FaultKind = FaultKind::Hazard(Hazard::SgprRewrite);
 
 #[test]
-fn gfx1030() {
+fn rdna2() {
     check(
-        "gfx1030",
+        &["gfx1030"],
         &[
             ("s_waitcnt vmcnt(1)", PENDING),
             ("s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI", Hazard::ScratchSetup.into()),
@@ -184,7 +182,7 @@ fn gfx1030() {
 }
 
 #[test]
-fn gfx1100() {
+fn rdna3() {
     let cures = [
         ("s_waitcnt vmcnt(0)", PENDING),
         ("s_waitcnt vmcnt(1)", PENDING),
@@ -194,16 +192,16 @@ fn gfx1100() {
         ("buffer_gl0_inv", STALE),
         ("s_waitcnt_depctr", TRANSCENDENTAL),
     ];
-    check("gfx1100", &cures);
+    check(&["gfx1100", "gfx1101", "gfx1102", "gfx1103"], &cures);
 }
 
 #[test]
-fn gfx1151() {
-    check("gfx1151", &[]);
+fn rdna3_5() {
+    check(&["gfx1151", "gfx1150"], &[("s_waitcnt vmcnt", PENDING)]);
 }
 
 #[test]
-fn gfx1201() {
+fn rdna4() {
     let cures = [
         ("s_wait_loadcnt ", PENDING),
         ("s_wait_dscnt", PENDING),
@@ -215,23 +213,15 @@ fn gfx1201() {
         ("s_wait_alu depctr_va_sdst", REWRITE),
         ("s_wait_alu depctr_va_vcc", REWRITE),
     ];
-    check("gfx1201", &cures);
+    check(&["gfx1201", "gfx1200"], &cures);
 }
 
 #[test]
-fn gfx1250() {
+fn cdna5() {
     let cures = [
         ("s_wait_xcnt", Hazard::SourceInFlight.into()),
         ("v_nop", TRANSCENDENTAL),
         ("s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25", Hazard::ReplayMode.into()),
     ];
-    check("gfx1250", &cures);
-}
-
-#[test]
-fn the_other_processors_of_those_generations() {
-    let all = ["gfx1103", "gfx1101", "gfx1102", "gfx1150", "gfx1200"];
-    for processor in &all[..if is_exhaustive() { all.len() } else { 1 }] {
-        assert_agrees_with_host(&compile(processor, "-O2"), processor);
-    }
+    check(&["gfx1250"], &cures);
 }
