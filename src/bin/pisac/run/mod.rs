@@ -99,7 +99,8 @@ struct Given {
 impl Given {
     fn read(text: &str) -> Result<Self, Failure> {
         let Some(path) = text.strip_prefix("buf:").map(Path::new) else {
-            let (argument, element) = parse_argument(text).map_err(|why| Failure::Usage(format!("--arg {text}: {why}")))?;
+            let (argument, element) =
+                parse_argument(text).map_err(|why| Failure::Usage(format!("--arg {text}: {why}")))?;
             return Ok(Self { argument, element: element.unwrap_or(Element::X8), shape: None });
         };
         let unreadable = |why: String| Failure::Other(format!("cannot read {}: {why}", path.display()));
@@ -128,13 +129,22 @@ impl Run {
         console::show(&warnings);
 
         let mut launch = self.launch(&module, &given)?;
-        let options = Options { step_limit: self.step_limit, float_exceptions: self.float_exceptions, ..Options::default() };
+        let options = Options {
+            step_limit: self.step_limit,
+            float_exceptions: self.float_exceptions,
+            ..Options::default()
+        };
         let mut progress = Progress::start();
-        let outcome = interpret::run_with_progress(&module, &mut launch, options, move |done, total| progress.update(done, total));
+        let outcome = interpret::run_with_progress(&module, &mut launch, options, move |done, total| {
+            progress.update(done, total)
+        });
         let outcome = outcome.map_err(|fault| internal::error(&sources, &fault))?;
 
         let undefined = outcome.undefined_outputs.iter().map(|(index, offset)| {
-            Diagnostic::warning(Loc::NONE, format!("byte {offset} of argument {index} holds a value that was never written"))
+            Diagnostic::warning(
+                Loc::NONE,
+                format!("byte {offset} of argument {index} holds a value that was never written"),
+            )
         });
         for warning in outcome.warnings.iter().cloned().chain(undefined) {
             console::show(internal::error(&sources, &warning).diagnostics());
@@ -145,11 +155,15 @@ impl Run {
 
     fn check_usage(&self, given: &[Given]) -> Result<(), Failure> {
         if self.global.len() > 3 || self.local.len().max(self.offset.len()) > self.global.len() {
-            return Err(Failure::Usage("--global takes up to three sizes, and --local and --offset no more than it has".into()));
+            return Err(Failure::Usage(
+                "--global takes up to three sizes, and --local and --offset no more than it has".into(),
+            ));
         }
         let mut named = self.save.iter().map(|save| save.0).chain(self.print.iter().map(|print| print.0));
         match named.find(|&index| given.get(index).and_then(|given| buffer(&given.argument)).is_none()) {
-            Some(index) => Err(Failure::Usage(format!("argument {index} is not a buffer; the first is number 0"))),
+            Some(index) => {
+                Err(Failure::Usage(format!("argument {index} is not a buffer; the first is number 0")))
+            }
             None => Ok(()),
         }
     }
@@ -160,10 +174,13 @@ impl Run {
             (Some(name), _) => name.strip_prefix('@').unwrap_or(name),
             (None, [only]) => only,
             (None, []) => return Err(Failure::Other("the program has no kernel".into())),
-            (None, _) => return Err(Failure::Usage(format!("choose a kernel with --kernel: {}", names.join(", ")))),
+            (None, _) => {
+                return Err(Failure::Usage(format!("choose a kernel with --kernel: {}", names.join(", "))));
+            }
         };
         let kernel = module.kernels().find(|(_, function, _)| function.name == name);
-        let default = kernel.and_then(|(.., kernel)| kernel.required_size).unwrap_or([pisac_ir::SUBGROUP_SIZE, 1, 1]);
+        let default =
+            kernel.and_then(|(.., kernel)| kernel.required_size).unwrap_or([pisac_ir::SUBGROUP_SIZE, 1, 1]);
         let local = if self.local.is_empty() { &default[..self.global.len()] } else { &self.local };
         Ok(Launch {
             kernel: name.into(),
@@ -190,13 +207,16 @@ impl Run {
             let bytes = buffer(&launch.arguments[index]).unwrap_or_default();
             table(&format!("argument {index}"), element.unwrap_or(given[index].element), bytes, most)
         };
-        let is_output = |&index: &usize| self.arguments[index].starts_with("zeros:") || launch.arguments[index] != given[index].argument;
+        let is_output = |&index: &usize| {
+            self.arguments[index].starts_with("zeros:") || launch.arguments[index] != given[index].argument
+        };
         let buffers: String = if self.print.is_empty() && self.save.is_empty() {
             (0..given.len()).filter(is_output).map(|index| show(index, None, PREVIEW)).collect()
         } else {
             self.print.iter().map(|&(index, element)| show(index, element, usize::MAX)).collect()
         };
-        let printf = launch.printf_buffer.as_ref().map(|bytes| table("printf buffer", Element::X8, bytes, usize::MAX));
+        let printf =
+            launch.printf_buffer.as_ref().map(|bytes| table("printf buffer", Element::X8, bytes, usize::MAX));
         buffers + &printf.unwrap_or_default()
     }
 }

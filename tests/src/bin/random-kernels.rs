@@ -1,0 +1,85 @@
+//! Hunts for miscompiles with random kernels.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use pisac_tests::random::{self, Failure, Feature, Kernel};
+use pisac_tests::{Build, Target};
+use rayon::prelude::*;
+
+/// Runs random kernels on targets, and compares the results with the interpreter's.
+#[derive(Parser)]
+struct Hunt {
+    /// Processors, or `interpreter` for the optimiser alone.
+    #[arg(required_unless_present = "print", value_parser = one_of(Target::all(), Target::name))]
+    targets: Vec<Target>,
+    /// The first seed.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The number of kernels.
+    #[arg(long, default_value_t = 1000)]
+    count: u64,
+    /// The builds that every kernel runs in; by default one for each batch, in turn.
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Build::ALL.iter().copied(), Build::word))]
+    builds: Vec<Build>,
+    /// What to leave out of the kernels.
+    #[arg(long, value_delimiter = ',', value_parser = one_of(Feature::ALL.iter().copied(), Feature::word))]
+    without: Vec<Feature>,
+    /// The number of kernels in one program.
+    #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u64).range(1..))]
+    batch: u64,
+    /// The number of failures to shrink.
+    #[arg(long, default_value_t = 3)]
+    shrink: usize,
+    /// The folder for the shrunk test files.
+    #[arg(long, default_value = "target/failures")]
+    out: PathBuf,
+    /// Print the first kernel as a test file, and run nothing.
+    #[arg(long)]
+    print: bool,
+}
+
+fn one_of<T: Copy + Send + Sync + 'static>(values: impl Iterator<Item = T>, name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+    let values: Vec<T> = values.collect();
+    PossibleValuesParser::new(values.iter().map(|&value| name(value)).collect::<Vec<_>>())
+        .try_map(move |word| values.iter().copied().find(|&value| name(value) == word).ok_or("unknown value"))
+}
+
+impl Hunt {
+    fn run_batch(&self, first: u64) -> Vec<Failure> {
+        let seeds = first..(first + self.batch).min(self.seed + self.count);
+        let kernels: Vec<_> = seeds.map(|seed| Kernel::new(seed, &self.without)).collect();
+        let round = (first / self.batch) as usize;
+        let engines: Vec<_> = self.targets.iter().flat_map(|&target| random::engines(target, &self.builds, round)).collect();
+        let failures = random::check(&kernels, &engines, round);
+        failures.iter().for_each(|failure| println!("{failure}"));
+        failures
+    }
+
+    fn save_shrunk(&self, failure: &Failure) -> std::io::Result<()> {
+        let (kernel, message) = random::shrink(Kernel::new(failure.seed, &self.without), failure);
+        let path = self.out.join(format!("k{}-{}.pisa", failure.seed, failure.engine.target.name()));
+        std::fs::create_dir_all(&self.out)?;
+        let first_line = message.lines().next().unwrap_or_default();
+        std::fs::write(&path, format!("// {}: {first_line}\n{}", failure.engine, kernel.to_script()))?;
+        println!("wrote {}", path.display());
+        Ok(())
+    }
+}
+
+fn main() -> std::io::Result<ExitCode> {
+    let hunt = Hunt::parse();
+    if hunt.print {
+        print!("{}", Kernel::new(hunt.seed, &hunt.without).to_script());
+        return Ok(ExitCode::SUCCESS);
+    }
+    let firsts: Vec<_> = (hunt.seed..hunt.seed + hunt.count).step_by(hunt.batch as usize).collect();
+    let failures: Vec<_> = firsts.into_par_iter().flat_map_iter(|first| hunt.run_batch(first)).collect();
+    println!("{} kernels on each target, {} failures", hunt.count, failures.len());
+    // Shrinking would repeat the message of a panic hundreds of times.
+    std::panic::set_hook(Box::new(|_| ()));
+    random::distinct(&failures).into_par_iter().take(hunt.shrink).try_for_each(|failure| hunt.save_shrunk(failure))?;
+    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
