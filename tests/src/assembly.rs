@@ -42,7 +42,8 @@ fn compare(ours: &[u8], llvm: &[u8]) -> Result<(), String> {
     if !ours.keys().eq(llvm.keys()) {
         return Err(format!("the object has {:?}, but the assembly gives {:?}", ours.keys(), llvm.keys()));
     }
-    let Some(((name, ours), llvm)) = ours.iter().zip(llvm.values()).find(|((_, ours), llvm)| ours != llvm) else {
+    let Some(((name, ours), llvm)) = ours.iter().zip(llvm.values()).find(|((_, ours), llvm)| ours != llvm)
+    else {
         return Ok(());
     };
     let at = ours.iter().zip(*llvm).take_while(|(a, b)| a == b).count() / 4 * 4;

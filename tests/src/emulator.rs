@@ -26,7 +26,8 @@ const NONE: u64 = u64::MAX;
 /// The host program, which is kept beside the running executable.
 fn host() -> Result<PathBuf, String> {
     let options = pisac_backend::Options::default();
-    let header = pisac_aarch64::compile(Module::default(), Cpu::Sve2, &options).and_then(|empty| empty.header(&Default::default()));
+    let header = pisac_aarch64::compile(Module::default(), Cpu::Sve2, &options)
+        .and_then(|empty| empty.header(&Default::default()));
     let header = header.map_err(|error| error.message)?;
     let mut hasher = DefaultHasher::new();
     (SOURCES, &header).hash(&mut hasher);
@@ -37,17 +38,28 @@ fn host() -> Result<PathBuf, String> {
         scratch.write("pisa.h", header)?;
         SOURCES.iter().try_for_each(|(name, text)| scratch.write(name, text))?;
         let unfinished = path.with_extension(std::process::id().to_string());
-        let flags = ["--target=aarch64-linux-gnu", "-march=armv8-a", "-O1", "-Wall", "-Werror", "-fuse-ld=lld", "-o"];
-        scratch.run("clang-22", &[&flags[..], &[&unfinished.to_string_lossy()], &SOURCES.map(|(name, _)| name)].concat())?;
+        let flags =
+            ["--target=aarch64-linux-gnu", "-march=armv8-a", "-O1", "-Wall", "-Werror", "-fuse-ld=lld", "-o"];
+        scratch.run(
+            "clang-22",
+            &[&flags[..], &[&unfinished.to_string_lossy()], &SOURCES.map(|(name, _)| name)].concat(),
+        )?;
         std::fs::rename(unfinished, &path).map_err(|error| error.to_string())?;
     }
     Ok(path)
 }
 
-pub(crate) fn run(module: &Module, cpu: Cpu, object: &[u8], launches: &[Launch], vector_bits: &[u32]) -> Result<Vec<Run>, String> {
+pub(crate) fn run(
+    module: &Module,
+    cpu: Cpu,
+    object: &[u8],
+    launches: &[Launch],
+    vector_bits: &[u32],
+) -> Result<Vec<Run>, String> {
     static HOST: OnceLock<Result<PathBuf, String>> = OnceLock::new();
     let host = HOST.get_or_init(host).clone()?;
-    let runs = || vector_bits.iter().flat_map(|&bits| launches.iter().enumerate().map(move |launch| (bits, launch)));
+    let runs =
+        || vector_bits.iter().flat_map(|&bits| launches.iter().enumerate().map(move |launch| (bits, launch)));
     let mut request = Request::default();
     for (bits, (_, launch)) in runs() {
         request.launch(module, launch, bits)?;
@@ -57,9 +69,13 @@ pub(crate) fn run(module: &Module, cpu: Cpu, object: &[u8], launches: &[Launch],
     let scratch = Scratch::new()?;
     scratch.write("kernels.o", object)?;
     scratch.write("request", request.0)?;
-    scratch.run("aarch64-linux-gnu-ld", &["-shared", "-z", "text", "--fatal-warnings", "kernels.o", "-o", "kernels.so"])?;
+    scratch.run(
+        "aarch64-linux-gnu-ld",
+        &["-shared", "-z", "text", "--fatal-warnings", "kernels.o", "-o", "kernels.so"],
+    )?;
     let machine = "max,pauth-impdef=on,sve-default-vector-length=256";
-    let command = ["-cpu", machine, "-L", SYSTEM_ROOT, &host.to_string_lossy(), "./kernels.so", "request", cpu.word()];
+    let command =
+        ["-cpu", machine, "-L", SYSTEM_ROOT, &host.to_string_lossy(), "./kernels.so", "request", cpu.word()];
     let reply = scratch.run("qemu-aarch64", &command)?;
 
     let mut reply = &reply[..];
@@ -110,7 +126,9 @@ impl Request {
             match argument {
                 Argument::Value(bytes) => place[..bytes.len()].copy_from_slice(bytes),
                 Argument::Shared(size) => place[..4].copy_from_slice(&size.to_le_bytes()),
-                Argument::Buffer(bytes) => buffers.push((param.offset.into(), param.pointee_align.unwrap_or(1), bytes)),
+                Argument::Buffer(bytes) => {
+                    buffers.push((param.offset.into(), param.pointee_align.unwrap_or(1), bytes))
+                }
             }
         }
         buffers.extend(launch.printf_buffer.as_ref().map(|bytes| (NONE, 1, bytes)));

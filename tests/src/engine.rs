@@ -62,14 +62,18 @@ impl Run {
 impl Target {
     pub fn all() -> impl Iterator<Item = Self> {
         let sve = pisac_aarch64::Cpu::ALL.iter().copied().map(Self::Sve);
-        std::iter::once(Self::Interpreter).chain(sve).chain(pisac_amdgpu::Cpu::ALL.iter().copied().map(Self::Amd))
+        std::iter::once(Self::Interpreter)
+            .chain(sve)
+            .chain(pisac_amdgpu::Cpu::ALL.iter().copied().map(Self::Amd))
     }
 
     /// Like [`Self::all`], but with one AMD processor for each generation, unless the run is exhaustive.
     pub fn tested() -> Vec<Self> {
         let mut targets: Vec<_> = Self::all().collect();
         if !crate::exhaustive() {
-            targets.dedup_by(|a, b| matches!((a, b), (Self::Amd(a), Self::Amd(b)) if a.generation() == b.generation()));
+            targets.dedup_by(
+                |a, b| matches!((a, b), (Self::Amd(a), Self::Amd(b)) if a.generation() == b.generation()),
+            );
         }
         targets
     }
@@ -95,7 +99,12 @@ impl Build {
         Options {
             opt_level: if self == Self::Plain { OptLevel::O0 } else { OptLevel::O2 },
             verify: true,
-            stress: Stress { few_registers: cramped, short_branches: cramped, all_divergent: divergent, wait_always: divergent },
+            stress: Stress {
+                few_registers: cramped,
+                short_branches: cramped,
+                all_divergent: divergent,
+                wait_always: divergent,
+            },
             ..Options::default()
         }
     }
@@ -136,12 +145,21 @@ impl Engine {
                 return Ok(Code::Source);
             }
             // The interpreter takes the IR that the first AMD processor would.
-            let tuned_for = if self.target == Target::Interpreter { Target::Amd(pisac_amdgpu::Cpu::ALL[0]) } else { self.target };
+            let tuned_for = if self.target == Target::Interpreter {
+                Target::Amd(pisac_amdgpu::Cpu::ALL[0])
+            } else {
+                self.target
+            };
             let mut compiler = Compiler::new(tuned_for.name().parse().map_err(|error| format!("{error}"))?);
             *internal::options(&mut compiler) = self.build.options();
-            let compiled = || compiler.compile(&program.sources).and_then(|output| Ok(Compiled { object: output.object()?, output }));
+            let compiled = || {
+                compiler
+                    .compile(&program.sources)
+                    .and_then(|output| Ok(Compiled { object: output.object()?, output }))
+            };
             let code = match self.target {
-                Target::Interpreter => internal::optimized(&compiler, &program.sources).map(|(module, _)| Code::Optimized(module)),
+                Target::Interpreter => internal::optimized(&compiler, &program.sources)
+                    .map(|(module, _)| Code::Optimized(module)),
                 Target::Sve(cpu) => compiled().map(|code| Code::Sve(cpu, code)),
                 Target::Amd(cpu) => compiled().map(|code| Code::Amd(cpu, code)),
             };
@@ -157,15 +175,24 @@ impl Executable<'_> {
     pub fn run(&self, launches: &[Launch], vector_bits: &[u32]) -> Result<Vec<Run>, String> {
         let each = |run: &dyn Fn(&Launch) -> Result<Launch, String>| {
             let runs = launches.iter().enumerate();
-            runs.map(|(index, launch)| Run { index, result: without_panic(|| run(launch)), vector_bits: None }).collect()
+            runs.map(|(index, launch)| Run {
+                index,
+                result: without_panic(|| run(launch)),
+                vector_bits: None,
+            })
+            .collect()
         };
         Ok(match &self.code {
             Code::Source => each(&|launch| self.interpret(&self.program.module, Stage::Source, launch)),
             Code::Optimized(module) => each(&|launch| self.interpret(module, Stage::Transformed, launch)),
-            Code::Sve(cpu, code) => emulator::run(&self.program.module, *cpu, &code.object, launches, vector_bits)?,
+            Code::Sve(cpu, code) => {
+                emulator::run(&self.program.module, *cpu, &code.object, launches, vector_bits)?
+            }
             Code::Amd(_, code) => {
                 let object = gfx_sim::CodeObject::load(&code.object).map_err(|error| error.to_string())?;
-                each(&|launch| simulator::run(&object, launch, self.engine.build as u64))
+                each(&|launch| {
+                    simulator::run(&object, launch, self.engine.build as u64).map(|(launch, _)| launch)
+                })
             }
         })
     }
@@ -173,7 +200,8 @@ impl Executable<'_> {
     fn interpret(&self, module: &Module, stage: Stage, launch: &Launch) -> Result<Launch, String> {
         let mut launch = launch.clone();
         let options = interpret::Options { stage, step_limit: 2_000_000, ..Default::default() };
-        let outcome = interpret::run(module, &mut launch, options).map_err(|error| self.program.describe(&error))?;
+        let outcome =
+            interpret::run(module, &mut launch, options).map_err(|error| self.program.describe(&error))?;
         match outcome.undefined_outputs.first() {
             Some((index, offset)) => Err(format!("argument {index} is left undefined at byte {offset}")),
             None => Ok(launch),

@@ -10,7 +10,7 @@ pub mod forms;
 mod program;
 pub mod random;
 pub mod script;
-mod simulator;
+pub mod simulator;
 pub mod tool;
 mod values;
 

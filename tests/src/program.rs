@@ -39,7 +39,8 @@ pub(crate) fn first_error(error: pisac::Error) -> String {
 /// Turns a panic into an error, so that one bad kernel does not end a long run.
 pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let message =
+            payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
         Err(format!("panic: {}", message.unwrap_or_default()))
     })
 }

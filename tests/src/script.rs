@@ -55,7 +55,11 @@ pub(crate) fn compare(index: usize, element: Element, actual: &[u8], expected: &
     let pairs = element.split(actual).zip(element.split(expected)).enumerate();
     let wrong: Vec<_> = pairs.filter(|(_, (actual, expected))| actual != expected).collect();
     let Some(&(at, (actual, expected))) = wrong.first() else {
-        return Err(format!("buffer {index} has {} bytes, but {} are expected", actual.len(), expected.len()));
+        return Err(format!(
+            "buffer {index} has {} bytes, but {} are expected",
+            actual.len(),
+            expected.len()
+        ));
     };
     let [actual, expected] = [actual, expected].map(|bits| format!("{} ({bits:#x})", element.show(bits)));
     Err(format!("element {at} of buffer {index} is {actual}, not {expected}; {} are wrong", wrong.len()))
@@ -64,7 +68,9 @@ pub(crate) fn compare(index: usize, element: Element, actual: &[u8], expected: &
 /// The `expect` directives for a buffer of `x32`.
 pub(crate) fn write_expectation(text: &mut String, bytes: &[u8]) {
     let words: Vec<_> = Element::X32.split(bytes).collect();
-    let item = |run: &[u64]| if let [word] = run { format!("{word:x}") } else { format!("{:x}*{}", run[0], run.len()) };
+    let item = |run: &[u64]| {
+        if let [word] = run { format!("{word:x}") } else { format!("{:x}*{}", run[0], run.len()) }
+    };
     for line in words.chunk_by(PartialEq::eq).map(item).collect::<Vec<_>>().chunks(10) {
         let _ = writeln!(text, "//!   expect {}", line.join(" "));
     }
@@ -84,19 +90,25 @@ fn argument(text: &str) -> Result<(Argument, Element), String> {
 impl Script {
     pub fn read(path: &Path) -> Result<Self, String> {
         let read = |path: &Path| {
-            let text = std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
+            let text =
+                std::fs::read_to_string(path).map_err(|error| format!("{}: {error}", path.display()))?;
             Ok::<_, String>((path.display().to_string(), text))
         };
         let (name, text) = read(path)?;
-        let mut script = Self { files: vec![(name.clone(), text.clone())], cases: Vec::new(), amd_refusal: None };
+        let mut script =
+            Self { files: vec![(name.clone(), text.clone())], cases: Vec::new(), amd_refusal: None };
         for (number, line) in (1..).zip(text.lines()) {
             let Some(directive) = line.trim().strip_prefix("//!") else { continue };
             match directive.trim().split_once(' ').unwrap_or((directive, "")) {
                 ("link", other) => script.files.push(read(&path.with_file_name(other))?),
-                (word, rest) => script.directive(word, rest).map_err(|error| format!("{name}:{number}: {error}"))?,
+                (word, rest) => {
+                    script.directive(word, rest).map_err(|error| format!("{name}:{number}: {error}"))?
+                }
             }
         }
-        let asserts = |case: &Case| case.fault.is_some() || case.expected.iter().any(|expected| !expected.bytes.is_empty());
+        let asserts = |case: &Case| {
+            case.fault.is_some() || case.expected.iter().any(|expected| !expected.bytes.is_empty())
+        };
         if script.cases.is_empty() || !script.cases.iter().all(asserts) {
             return Err(format!("{name}: a test needs a `run`, and each needs an `expect` or a `fault`"));
         }
@@ -110,10 +122,15 @@ impl Script {
                 let (kernel, global, local, offset) = match rest.split_whitespace().collect::<Vec<_>>()[..] {
                     [kernel, global, local] => (kernel, global, local, "0"),
                     [kernel, global, local, offset] => (kernel, global, local, offset),
-                    _ => return Err("expected a kernel, a global size, a local size and perhaps an offset".into()),
+                    _ => {
+                        return Err(
+                            "expected a kernel, a global size, a local size and perhaps an offset".into()
+                        );
+                    }
                 };
                 let range = Range::new(&sizes(global)?, &sizes(local)?, &sizes(offset)?);
-                let launch = Launch { kernel: kernel.into(), range, arguments: Vec::new(), printf_buffer: None };
+                let launch =
+                    Launch { kernel: kernel.into(), range, arguments: Vec::new(), printf_buffer: None };
                 self.cases.push(Case { launch, expected: Vec::new(), fault: None });
             }
             ("arg" | "printf", Some(case)) => {

@@ -5,9 +5,17 @@ use pisac_ir::interpret::{Argument, Launch};
 const INSTRUCTION_LIMIT: u64 = 20_000_000;
 
 /// `seed` chooses how waves interleave.
-pub(crate) fn run(object: &gfx_sim::CodeObject, launch: &Launch, seed: u64) -> Result<Launch, String> {
+pub fn run(
+    object: &gfx_sim::CodeObject,
+    launch: &Launch,
+    seed: u64,
+) -> Result<(Launch, gfx_sim::Stats), String> {
     let (range, dimensions) = (launch.range, launch.range.dimensions as usize);
-    let mut dispatch = gfx_sim::Launch::new(&launch.kernel, &range.global_size[..dimensions], &range.local_size[..dimensions]);
+    let mut dispatch = gfx_sim::Launch::new(
+        &launch.kernel,
+        &range.global_size[..dimensions],
+        &range.local_size[..dimensions],
+    );
     dispatch.global_offset = range.global_offset;
     dispatch.seed = seed;
     dispatch.instruction_limit = INSTRUCTION_LIMIT;
@@ -17,12 +25,12 @@ pub(crate) fn run(object: &gfx_sim::CodeObject, launch: &Launch, seed: u64) -> R
         Argument::Shared(size) => gfx_sim::Argument::Shared(size),
     };
     let mut arguments: Vec<_> = launch.arguments.iter().cloned().map(convert).collect();
-    object.run(&dispatch, &mut arguments).map_err(|error| error.to_string())?;
+    let stats = object.run(&dispatch, &mut arguments).map_err(|error| error.to_string())?;
     let mut finished = launch.clone();
     for (ours, theirs) in finished.arguments.iter_mut().zip(arguments) {
         if let gfx_sim::Argument::Buffer(bytes) = theirs {
             *ours = Argument::Buffer(bytes);
         }
     }
-    Ok(finished)
+    Ok((finished, stats))
 }

@@ -25,7 +25,8 @@ impl Scratch {
     /// Runs a program in the folder, and gives its standard output.
     pub fn run(&self, program: &str, arguments: &[&str]) -> Result<Vec<u8>, String> {
         let output = Command::new(program).args(arguments).current_dir(self.0.path()).output();
-        let output = output.map_err(|error| format!("cannot start {program}, which tests/run installs: {error}"))?;
+        let output =
+            output.map_err(|error| format!("cannot start {program}, which tests/run installs: {error}"))?;
         if output.status.success() {
             return Ok(output.stdout);
         }

@@ -30,7 +30,9 @@ fn float(rng: &mut Rng, format: Format) -> u64 {
     // Ends early, so that it is exact or a tie in a narrower format.
     let kept = pick(rng, &[0, 1, 3, 8, 11, 24]).min(format.fraction_bits());
     let short_fraction = rng.u64(..1 << kept) << (format.fraction_bits() - kept);
-    let scaled = |exponent: i32| (((format.bias() + exponent).max(0) as u64) << format.fraction_bits()) + short_fraction;
+    let scaled = |exponent: i32| {
+        (((format.bias() + exponent).max(0) as u64) << format.fraction_bits()) + short_fraction
+    };
     let magnitude = match rng.u8(..12) {
         0 => pick(rng, &[0, 0, format.one(), infinity, infinity + 1, infinity | format.quiet_bit()]),
         1 => {

@@ -13,7 +13,9 @@ fn trial(name: &str, engine: Engine, coverage: Coverage) -> Trial {
 
 fn main() {
     let engines = Target::tested().into_iter().flat_map(Target::engines);
-    let swept = |engine: &Engine| *engine != Engine::REFERENCE && matches!(engine.build, Build::Plain | Build::Optimized);
+    let swept = |engine: &Engine| {
+        *engine != Engine::REFERENCE && matches!(engine.build, Build::Plain | Build::Optimized)
+    };
     let mut trials = Vec::new();
     for (seed, engine) in (0..).zip(engines.filter(swept)) {
         trials.push(trial("sample", engine, Coverage::Sample { per_instruction: 3, seed }));

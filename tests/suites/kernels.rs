@@ -17,7 +17,11 @@ fn main() -> std::io::Result<()> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         match Script::read(&path).map(Arc::new) {
             Ok(script) => {
-                for engine in Target::tested().into_iter().flat_map(Target::engines).filter(|&engine| script.runs_on(engine)) {
+                for engine in Target::tested()
+                    .into_iter()
+                    .flat_map(Target::engines)
+                    .filter(|&engine| script.runs_on(engine))
+                {
                     let script = Arc::clone(&script);
                     trials.push(Trial::test(format!("{name}/{engine}"), move || Ok(script.check(engine)?)));
                 }

@@ -41,7 +41,10 @@ struct Hunt {
     print: bool,
 }
 
-fn one_of<T: Copy + Send + Sync + 'static>(values: impl Iterator<Item = T>, name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T> {
+fn one_of<T: Copy + Send + Sync + 'static>(
+    values: impl Iterator<Item = T>,
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
     let values: Vec<T> = values.collect();
     PossibleValuesParser::new(values.iter().map(|&value| name(value)).collect::<Vec<_>>())
         .try_map(move |word| values.iter().copied().find(|&value| name(value) == word).ok_or("unknown value"))
@@ -52,7 +55,8 @@ impl Hunt {
         let seeds = first..(first + self.batch).min(self.seed + self.count);
         let kernels: Vec<_> = seeds.map(|seed| Kernel::new(seed, &self.without)).collect();
         let round = (first / self.batch) as usize;
-        let engines: Vec<_> = self.targets.iter().flat_map(|&target| random::engines(target, &self.builds, round)).collect();
+        let engines: Vec<_> =
+            self.targets.iter().flat_map(|&target| random::engines(target, &self.builds, round)).collect();
         let failures = random::check(&kernels, &engines, round);
         failures.iter().for_each(|failure| println!("{failure}"));
         failures
@@ -80,6 +84,9 @@ fn main() -> std::io::Result<ExitCode> {
     println!("{} kernels on each target, {} failures", hunt.count, failures.len());
     // Shrinking would repeat the message of a panic hundreds of times.
     std::panic::set_hook(Box::new(|_| ()));
-    random::distinct(&failures).into_par_iter().take(hunt.shrink).try_for_each(|failure| hunt.save_shrunk(failure))?;
+    random::distinct(&failures)
+        .into_par_iter()
+        .take(hunt.shrink)
+        .try_for_each(|failure| hunt.save_shrunk(failure))?;
     Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

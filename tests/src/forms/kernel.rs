@@ -128,16 +128,34 @@ pub(crate) fn immediate(ty: Type, bits: u64) -> String {
 
 /// The code that moves a register from memory at `%at`, and that which moves it there.
 fn transfers(shape: Shape, register: &str, from: &str, to: &str) -> [String; 2] {
-    let both = |suffix: String, data: &str, at: &str| [format!("ld.{from}{suffix} {data}, [{at}];\n"), format!("st.{to}{suffix} [{at}], {data};\n")];
-    let around = |[load, store]: [String; 2], after: String, before: String| [load + &after + "\n", before + "\n" + &store];
+    let both = |suffix: String, data: &str, at: &str| {
+        [format!("ld.{from}{suffix} {data}, [{at}];\n"), format!("st.{to}{suffix} [{at}], {data};\n")]
+    };
+    let around = |[load, store]: [String; 2], after: String, before: String| {
+        [load + &after + "\n", before + "\n" + &store]
+    };
     match shape {
-        Shape::Scalar(Type::Pred) => around(both(".32b".into(), "%word", "%at"), format!("ucmp.ne.32b {register}, %word, 0;"), format!("sel.32b %word, 1, 0, {register};")),
-        Shape::Quad => around(both(".v2.64b".into(), "%pair", "%at"), format!("mov.128b {register}, %pair.xy;"), format!("mov.128b %pair.xy, {register};")),
-        Shape::Vector(count @ 5.., _) => (0..count).fold(Default::default(), |[loads, stores]: [String; 2], index| {
-            let word = both(".32b".into(), "%word", &format!("%at + {}", 4 * u32::from(index)));
-            let [load, store] = around(word, format!("insert.{index}.32b {register}, %word;"), format!("extract.{index}.32b %word, {register};"));
-            [loads + &load, stores + &store]
-        }),
+        Shape::Scalar(Type::Pred) => around(
+            both(".32b".into(), "%word", "%at"),
+            format!("ucmp.ne.32b {register}, %word, 0;"),
+            format!("sel.32b %word, 1, 0, {register};"),
+        ),
+        Shape::Quad => around(
+            both(".v2.64b".into(), "%pair", "%at"),
+            format!("mov.128b {register}, %pair.xy;"),
+            format!("mov.128b %pair.xy, {register};"),
+        ),
+        Shape::Vector(count @ 5.., _) => {
+            (0..count).fold(Default::default(), |[loads, stores]: [String; 2], index| {
+                let word = both(".32b".into(), "%word", &format!("%at + {}", 4 * u32::from(index)));
+                let [load, store] = around(
+                    word,
+                    format!("insert.{index}.32b {register}, %word;"),
+                    format!("extract.{index}.32b %word, {register};"),
+                );
+                [loads + &load, stores + &store]
+            })
+        }
         _ => both(shape.to_string(), register, "%at"),
     }
 }
@@ -149,9 +167,14 @@ impl<'a> Kernel<'a> {
         let (mut columns, mut input) = (Vec::<Column>::new(), Vec::new());
         let (mut before, mut after, mut words) = (String::new(), String::new(), Vec::new());
         // Memory holds what the first register holds.
-        let datum = form.operands.iter().map(|operand| operand.kind).find(|&kind| register_shape(kind).is_some());
+        let datum =
+            form.operands.iter().map(|operand| operand.kind).find(|&kind| register_shape(kind).is_some());
         for (index, operand) in form.operands.iter().enumerate() {
-            let kind = if let (Kind::Address(_), Some(datum)) = (operand.kind, datum) { datum } else { operand.kind };
+            let kind = if let (Kind::Address(_), Some(datum)) = (operand.kind, datum) {
+                datum
+            } else {
+                operand.kind
+            };
             let shape = register_shape(kind).expect("a swept form has only operands that can be supplied");
             let format = if let Kind::Value(ty) = kind { ty.format() } else { None };
             let column = Column { offset: input.len(), shape, format };
@@ -165,17 +188,28 @@ impl<'a> Kernel<'a> {
                     Some(previous) if rng.u8(..5) == 0 => cell = previous.cell(&input, item),
                     _ => {}
                 }
-                input.extend(cell.iter().flat_map(|&bits| legal(form, index, bits).to_le_bytes().into_iter().take(column.element().bytes())));
+                input.extend(cell.iter().flat_map(|&bits| {
+                    legal(form, index, bits).to_le_bytes().into_iter().take(column.element().bytes())
+                }));
                 input.resize(column.offset + (item + 1) * column.stride(), 0);
             }
             input.resize(input.len().next_multiple_of(32), 0);
 
             let register = format!("%r{index}");
             let uniform = operands == Operands::Uniform || is_member_mask(form, index);
-            let point = |base: &str, item: &str| format!("umad.full.32b %at, {item}, {}, {base};\niadd.64b %at, %at, {};\n", column.stride(), column.offset);
+            let point = |base: &str, item: &str| {
+                format!(
+                    "umad.full.32b %at, {item}, {}, {base};\niadd.64b %at, %at, {};\n",
+                    column.stride(),
+                    column.offset
+                )
+            };
             let [load, store] = transfers(shape, &register, "const", "global");
             let keyword = if shape == Shape::Scalar(Type::Pred) { "" } else { ".reg " };
-            before += &format!("{keyword}{shape} {register};\n{}{load}", point("%in", if uniform { "%groupid.x" } else { "%id" }));
+            before += &format!(
+                "{keyword}{shape} {register};\n{}{load}",
+                point("%in", if uniform { "%groupid.x" } else { "%id" })
+            );
             words.push(match (operand.kind, operand.role, shape) {
                 (Kind::Address(space), ..) => {
                     let (set_up, read_back) = memory_operand(space, shape, &register, operands);
@@ -183,7 +217,9 @@ impl<'a> Kernel<'a> {
                     after += &read_back;
                     "[%address]".into()
                 }
-                (_, Role::ReadOrImmediate, Shape::Scalar(ty)) if operands == Operands::Immediate && rng.u8(..3) > 0 => {
+                (_, Role::ReadOrImmediate, Shape::Scalar(ty))
+                    if operands == Operands::Immediate && rng.u8(..3) > 0 =>
+                {
                     immediate(ty, legal(form, index, column.random(rng)))
                 }
                 (Kind::Condition, ..) if rng.bool() => format!("!{register}"),
@@ -212,18 +248,28 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn judge(&self, actual: &Launch, expected: &Launch) -> Result<(), String> {
-        let [input, actual, expected] = [(&self.launch, 0), (actual, 1), (expected, 1)].map(|(launch, index)| buffers(launch).nth(index).unwrap_or_default());
+        let [input, actual, expected] = [(&self.launch, 0), (actual, 1), (expected, 1)]
+            .map(|(launch, index)| buffers(launch).nth(index).unwrap_or_default());
         if actual == expected {
             return Ok(());
         }
         for item in 0..self.operands.items() as usize {
             for (index, column) in self.columns.iter().enumerate() {
                 let (actual, expected) = (column.cell(actual, item), column.cell(expected, item));
-                let close = |(&a, &e): (&u64, &u64)| a == e || column.format.is_some_and(|format| tolerance::accepts(self.form, format, a, e));
+                let close = |(&a, &e): (&u64, &u64)| {
+                    a == e || column.format.is_some_and(|format| tolerance::accepts(self.form, format, a, e))
+                };
                 if !actual.iter().zip(&expected).all(close) {
-                    let source = if self.operands == Operands::Uniform { item / self.operands.local_size() as usize } else { item };
-                    let inputs: Vec<_> = self.columns.iter().map(|column| column.cell(input, source)).collect();
-                    return Err(format!("from {inputs:x?}, operand {index} of item {item} is {actual:x?}, not {expected:x?}"));
+                    let source = if self.operands == Operands::Uniform {
+                        item / self.operands.local_size() as usize
+                    } else {
+                        item
+                    };
+                    let inputs: Vec<_> =
+                        self.columns.iter().map(|column| column.cell(input, source)).collect();
+                    return Err(format!(
+                        "from {inputs:x?}, operand {index} of item {item} is {actual:x?}, not {expected:x?}"
+                    ));
                 }
             }
         }
@@ -242,12 +288,15 @@ fn memory_operand(space: Space, shape: Shape, register: &str, operands: Operands
     let width = space.address_type().bits();
     let mut set_up = format!(".reg .{width}b %address;\n.reg .{}b %cell;\n", real.address_type().bits());
     set_up += match real {
-        Space::Shared => ".shared .align 32 @cells[2048];\naddrof.32b %cell, @cells;\numad.32b %cell, %localid.x, 32, %cell;\n",
+        Space::Shared => {
+            ".shared .align 32 @cells[2048];\naddrof.32b %cell, @cells;\numad.32b %cell, %localid.x, 32, %cell;\n"
+        }
         Space::Private => ".private .align 32 @cell[32];\naddrof.32b %cell, @cell;\n",
         Space::Const => "isub.64b %cell, %at, %out;\niadd.64b %cell, %cell, %in;\n",
         _ => "mov.64b %cell, %at;\n",
     };
-    let [load, store] = transfers(shape, register, real.word(), real.word()).map(|code| code.replace("%at", "%cell"));
+    let [load, store] =
+        transfers(shape, register, real.word(), real.word()).map(|code| code.replace("%at", "%cell"));
     if real != Space::Const {
         set_up += &store;
     }

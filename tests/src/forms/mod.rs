@@ -31,7 +31,9 @@ pub enum Coverage {
 /// The swept forms of each instruction.
 pub(crate) fn instructions() -> Vec<Vec<Form>> {
     let mut forms = pisac_frontend::forms();
-    forms.retain(|form| !form.operands.is_empty() && form.operands.iter().all(|operand| kernel::can_supply(operand.kind)));
+    forms.retain(|form| {
+        !form.operands.is_empty() && form.operands.iter().all(|operand| kernel::can_supply(operand.kind))
+    });
     forms.sort_by_key(|form| form.name);
     forms.chunk_by(|a, b| a.name == b.name).map(<[Form]>::to_vec).collect()
 }
@@ -50,11 +52,19 @@ fn choose(coverage: Coverage) -> Vec<(Form, Operands)> {
     match coverage {
         Coverage::Sample { per_instruction, seed } => {
             let rng = &mut Rng::with_seed(seed);
-            let sample = |forms: Vec<_>| (0..per_instruction).map(|_| (pick(rng, &forms), pick(rng, &MODES))).collect::<Vec<_>>();
+            let sample = |forms: Vec<_>| {
+                (0..per_instruction).map(|_| (pick(rng, &forms), pick(rng, &MODES))).collect::<Vec<_>>()
+            };
             instructions.flat_map(sample).collect()
         }
-        Coverage::EveryForm => instructions.flatten().flat_map(|form| MODES.map(|mode| (form.clone(), mode))).collect(),
-        Coverage::EveryInput => instructions.flatten().filter(kernel::has_one_small_input).map(|form| (form, Operands::Exhaustive)).collect(),
+        Coverage::EveryForm => {
+            instructions.flatten().flat_map(|form| MODES.map(|mode| (form.clone(), mode))).collect()
+        }
+        Coverage::EveryInput => instructions
+            .flatten()
+            .filter(kernel::has_one_small_input)
+            .map(|form| (form, Operands::Exhaustive))
+            .collect(),
     }
 }
 
@@ -66,7 +76,8 @@ pub fn sweep(engine: Engine, coverage: Coverage) -> Result<usize, Vec<String>> {
     let mut errors = Vec::new();
     for (number, batch) in chosen.chunks(batch_size).enumerate() {
         let numbered = (number * batch_size..).zip(batch);
-        let kernels: Vec<_> = numbered.map(|(index, (form, operands))| Kernel::new(index, form, *operands)).collect();
+        let kernels: Vec<_> =
+            numbered.map(|(index, (form, operands))| Kernel::new(index, form, *operands)).collect();
         check_batch(engine, &kernels, VECTOR_BITS[number % VECTOR_BITS.len()], &mut errors);
     }
     if errors.is_empty() { Ok(chosen.len()) } else { Err(errors) }
@@ -98,7 +109,8 @@ fn run_batch(engine: Engine, kernels: &[Kernel], vector_bits: u32) -> Result<Vec
     let actual = executable.run(&launches, &[vector_bits])?;
     let expected = Engine::REFERENCE.compile(&program)?.run(&launches, &[])?;
     let judge = |((kernel, actual), expected): ((&Kernel, crate::Run), crate::Run)| {
-        let verdict = expected.result.and_then(|expected| actual.check(|actual| kernel.judge(actual, &expected)));
+        let verdict =
+            expected.result.and_then(|expected| actual.check(|actual| kernel.judge(actual, &expected)));
         verdict.err().map(|error| format!("{kernel}: {error}"))
     };
     Ok(kernels.iter().zip(actual).zip(expected).filter_map(judge).collect())

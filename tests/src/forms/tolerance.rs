@@ -33,13 +33,18 @@ pub(super) fn accepts(form: &Form, format: Format, actual: u64, expected: u64) -
     }
     let Some(ulps) = allowed_ulps(form) else { return actual == expected };
     let magnitude = |bits: u64| bits & !format.sign_bit();
-    let (low, high) = (magnitude(actual).min(magnitude(expected)), magnitude(actual).max(magnitude(expected)));
+    let (low, high) =
+        (magnitude(actual).min(magnitude(expected)), magnitude(actual).max(magnitude(expected)));
     let [x, y] = [actual, expected].map(|bits| to_f64(format, bits));
     if form.name == "flog2" && y != 0.0 && y.abs() <= 1.0 && (x - y).abs() <= 1.25 * f64::from(f32::EPSILON) {
         return true;
     }
     // A flushed result stands for the largest denormal.
-    let low = if has(form, "ftz") && low == 0 && high >= format.smallest_normal() { format.smallest_normal() - 1 } else { low };
+    let low = if has(form, "ftz") && low == 0 && high >= format.smallest_normal() {
+        format.smallest_normal() - 1
+    } else {
+        low
+    };
     // Steps count half below the binade of the expected value.
     let binade = magnitude(expected) & format.infinity();
     let halved = if binade > format.smallest_normal() { binade.saturating_sub(low) } else { 0 };
@@ -56,7 +61,12 @@ mod tests {
     fn bounds_are_tight() {
         let forms = pisac_frontend::forms();
         let check = |mnemonic: &str, actual, expected| {
-            accepts(forms.iter().find(|form| form.mnemonic == mnemonic).unwrap(), Format::F32, actual, expected)
+            accepts(
+                forms.iter().find(|form| form.mnemonic == mnemonic).unwrap(),
+                Format::F32,
+                actual,
+                expected,
+            )
         };
         assert!(check("fsin.f", 0x3f00_0012, 0x3f00_0010) && !check("fsin.f", 0x3f00_0013, 0x3f00_0010));
         assert!(check("frcp.f", 0x3f7f_fffe, 0x3f80_0000) && !check("frcp.f", 0x3f7f_fffd, 0x3f80_0000));

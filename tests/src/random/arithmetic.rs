@@ -3,12 +3,24 @@
 use pisac_frontend::{DataType, Form, Kind, Role, Shape};
 use pisac_ir::{Format, Type};
 
-use super::generator::{Feature, Generator, INSTRUCTIONS, PREDICATE, WORD, emit, scratch_register, uniform_register};
+use super::generator::{
+    Feature, Generator, INSTRUCTIONS, PREDICATE, WORD, emit, scratch_register, uniform_register,
+};
 use crate::forms::{immediate, is_approximate, is_member_mask, legal};
 use crate::values;
 
-const VARYING_REGISTERS: &[&str] = &["%localid.x", "%localid.x", "%localid.y", "%localid.z", "%laneid", "%id"];
-const UNIFORM_REGISTERS: &[&str] = &["%key", "%key", "%groupid.x", "%groupid.y", "%groupcount.x", "%localsize.x", "%localsize.y", "%workdim"];
+const VARYING_REGISTERS: &[&str] =
+    &["%localid.x", "%localid.x", "%localid.y", "%localid.z", "%laneid", "%id"];
+const UNIFORM_REGISTERS: &[&str] = &[
+    "%key",
+    "%key",
+    "%groupid.x",
+    "%groupid.y",
+    "%groupcount.x",
+    "%localsize.x",
+    "%localsize.y",
+    "%workdim",
+];
 const MEMBER_MASKS: &[&str] = &["0xffffffff", "0xffffffff", "0xfff0ff1e", "%key", "%activemask"];
 
 fn float_format(kind: Kind) -> Option<Format> {
@@ -38,9 +50,13 @@ impl Generator {
             let forms = &INSTRUCTIONS[self.rng.usize(..INSTRUCTIONS.len())];
             let form = &forms[self.rng.usize(..forms.len())];
             let supplied = |kind| {
-                shape_of(kind).is_some_and(|shape| self.has_registers(shape)) && (self.has(Feature::Floats) || float_format(kind).is_none())
+                shape_of(kind).is_some_and(|shape| self.has_registers(shape))
+                    && (self.has(Feature::Floats) || float_format(kind).is_none())
             };
-            (form.operands.iter().all(|operand| supplied(operand.kind)) && !is_approximate(form) && wanted(form)).then_some(form)
+            (form.operands.iter().all(|operand| supplied(operand.kind))
+                && !is_approximate(form)
+                && wanted(form))
+            .then_some(form)
         })
     }
 
@@ -49,7 +65,9 @@ impl Generator {
         match (shape, self.rng.u8(..12)) {
             (WORD, 0) if !uniform => self.pick(VARYING_REGISTERS).into(),
             (WORD, 1) => self.pick(UNIFORM_REGISTERS).into(),
-            (WORD, 2 | 3) if !self.place.counters.is_empty() => values::pick(&mut self.rng, &self.place.counters),
+            (WORD, 2 | 3) if !self.place.counters.is_empty() => {
+                values::pick(&mut self.rng, &self.place.counters)
+            }
             _ if uniform => uniform_register(shape),
             _ => self.register(shape),
         }
@@ -73,8 +91,13 @@ impl Generator {
                     emit!(self, "umax{shape} {scratch}, {}, 1;", self.source(shape, uniform));
                     scratch.into()
                 }
-                (Role::ReadOrImmediate, Shape::Scalar(ty)) if is_divisor || self.one_in(if index > 1 { 3 } else { 12 }) => {
-                    immediate(ty, legal(form, index, values::operand(&mut self.rng, ty, float_format(operand.kind))))
+                (Role::ReadOrImmediate, Shape::Scalar(ty))
+                    if is_divisor || self.one_in(if index > 1 { 3 } else { 12 }) =>
+                {
+                    immediate(
+                        ty,
+                        legal(form, index, values::operand(&mut self.rng, ty, float_format(operand.kind))),
+                    )
                 }
                 _ => match input.take_if(|(kind, _)| *kind == operand.kind && !self.one_in(3)) {
                     Some((_, register)) => register.into(),
@@ -92,7 +115,12 @@ impl Generator {
         let Some(format) = float_format(kind) else { return };
         for half in if shape_of(kind).is_some_and(Shape::is_packed) { &[".x", ".y"][..] } else { &[""] } {
             emit!(self, "fcmp.eq.{format} %q, {register}{half}, {register}{half};");
-            emit!(self, "sel.{}b {register}{half}, {register}{half}, {:#x}, %q;", format.ty().bits(), format.one() + 3);
+            emit!(
+                self,
+                "sel.{}b {register}{half}, {register}{half}, {:#x}, %q;",
+                format.ty().bits(),
+                format.one() + 3
+            );
         }
     }
 
@@ -117,14 +145,18 @@ impl Generator {
 
     /// Float instructions that feed each other, with nothing between to keep them from merging.
     pub fn float_chain(&mut self) {
-        let gives_float = |form: &Form| float_format(form.operands[0].kind).is_some() && !is_cross_lane(form) && form.name != "sel";
+        let gives_float = |form: &Form| {
+            float_format(form.operands[0].kind).is_some() && !is_cross_lane(form) && form.name != "sel"
+        };
         let Some(first) = self.form(gives_float) else { return };
         let uniform = self.one_in(5);
         let (kind, mut results) = (first.operands[0].kind, vec![self.apply(first, uniform, None)]);
         for _ in 0..self.rng.u8(1..4) {
             let most_qualifiers = self.pick(&[1, 2, 4]);
             let follows = |form: &Form| {
-                gives_float(form) && form.operands.iter().all(|operand| operand.kind == kind) && form.mnemonic.matches('.').count() <= most_qualifiers
+                gives_float(form)
+                    && form.operands.iter().all(|operand| operand.kind == kind)
+                    && form.mnemonic.matches('.').count() <= most_qualifiers
             };
             let Some(next) = self.form(follows) else { break };
             let input = results[results.len() - 1].clone();
@@ -160,15 +192,28 @@ impl Generator {
                     emit!(self, "{resize}.{}b.{bits}b {}, {value};", next.bits(), scratch_register(next));
                     ty = next;
                 }
-                3..=5 => emit!(self, "{}.{bits}b {result}, {value}, {};", self.pick(&["shl", "shr", "asr"]), self.rng.u32(..bits + 2)),
+                3..=5 => emit!(
+                    self,
+                    "{}.{bits}b {result}, {value}, {};",
+                    self.pick(&["shl", "shr", "asr"]),
+                    self.rng.u32(..bits + 2)
+                ),
                 6 => {
                     emit!(self, "{}.{bits}b %q, {value}, {other};", self.comparison());
                     let [a, b] = [(); 2].map(|()| self.pick(&[&value, &other, "0", "1", "-1"]));
                     emit!(self, "sel.{bits}b {result}, {a}, {b}, %q;");
                 }
-                7 => emit!(self, "{}.{bits}b {result}, {value}, {:#x};", self.pick(&["udiv", "sdiv", "udiv.rem", "sdiv.rem"]), constant.max(1)),
+                7 => emit!(
+                    self,
+                    "{}.{bits}b {result}, {value}, {:#x};",
+                    self.pick(&["udiv", "sdiv", "udiv.rem", "sdiv.rem"]),
+                    constant.max(1)
+                ),
                 _ => {
-                    let op = self.pick(&["iadd", "iadd", "isub", "umul", "and", "and", "or", "xor", "umin", "smax", "umax", "smin"]);
+                    let op = self.pick(&[
+                        "iadd", "iadd", "isub", "umul", "and", "and", "or", "xor", "umin", "smax", "umax",
+                        "smin",
+                    ]);
                     let [a, b] = if self.one_in(4) { [&other, &value] } else { [&value, &other] };
                     emit!(self, "{op}.{bits}b {result}, {a}, {b};");
                 }
@@ -197,7 +242,13 @@ impl Generator {
         }
         let value = self.source(WORD, uniform);
         match self.rng.u8(..4) {
-            0 if !uniform => emit!(self, "{}.32b %q, {}, {};", self.comparison(), self.pick(VARYING_REGISTERS), self.rng.u8(..40)),
+            0 if !uniform => emit!(
+                self,
+                "{}.32b %q, {}, {};",
+                self.comparison(),
+                self.pick(VARYING_REGISTERS),
+                self.rng.u8(..40)
+            ),
             1 => emit!(self, "{}.32b %q, {value}, {};", self.comparison(), self.source(WORD, uniform)),
             _ => {
                 emit!(self, "and.32b %u, {value}, {};", self.pick(&[1, 2, 3, 4, 7]));
@@ -208,7 +259,11 @@ impl Generator {
     }
 
     pub fn vector_operation(&mut self) {
-        let Some(shape @ Shape::Vector(count, element)) = (0..20).map(|_| self.any_shape()).find(|shape| shape.count() > 1) else { return };
+        let Some(shape @ Shape::Vector(count, element)) =
+            (0..20).map(|_| self.any_shape()).find(|shape| shape.count() > 1)
+        else {
+            return;
+        };
         let (vector, scalar) = (self.varying_register(shape), self.varying_register(Shape::Scalar(element)));
         let whole = &"xyzw"[..count.min(4).into()];
         let (part, bits) = (self.pick(whole.as_bytes()) as char, element.bits());
@@ -222,7 +277,9 @@ impl Generator {
                 }
             }
             0 if shape.is_packed() => emit!(self, "mov.32b {vector}.{whole}, {};", self.register(WORD)),
-            1 if shape.is_packed() => emit!(self, "mov.32b {}, {vector}.{whole};", self.varying_register(WORD)),
+            1 if shape.is_packed() => {
+                emit!(self, "mov.32b {}, {vector}.{whole};", self.varying_register(WORD))
+            }
             3 | 4 => emit!(self, "mov.{bits}b {vector}.{part}, {scalar};"),
             _ => emit!(self, "mov.{bits}b {scalar}, {vector}.{part};"),
         }

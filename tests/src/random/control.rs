@@ -42,7 +42,12 @@ impl Generator {
         let (counter, limit) = (format!("%i{level}"), format!("%n{level}"));
         emit!(self, "mov.32b {counter}, 0;");
         match limited_by {
-            Some(source) => emit!(self, "ubfe.32b {limit}, {source}, {}, {};", self.rng.u8(2..=3), self.pick(&[0, 0, 2, 9])),
+            Some(source) => emit!(
+                self,
+                "ubfe.32b {limit}, {source}, {}, {};",
+                self.rng.u8(2..=3),
+                self.pick(&[0, 0, 2, 9])
+            ),
             None => emit!(self, "mov.32b {limit}, {};", self.rng.u8(1..=8)),
         }
         (counter, limit)
@@ -150,7 +155,12 @@ impl Generator {
     }
 
     pub fn call(&mut self) {
-        let allowed: Vec<_> = self.callees.iter().filter(|callee| self.place.converged || !callee.has_barriers).cloned().collect();
+        let allowed: Vec<_> = self
+            .callees
+            .iter()
+            .filter(|callee| self.place.converged || !callee.has_barriers)
+            .cloned()
+            .collect();
         if allowed.is_empty() {
             return;
         }
@@ -159,14 +169,22 @@ impl Generator {
         let target = if self.one_in(3) {
             emit!(self, "addrof.64b %at, @{};", first.name);
             emit!(self, "addrof.64b %td, @{};", second.name);
-            emit!(self, "and.32b %u, {}, 4;", if may_diverge { self.source(WORD, false) } else { "%key".into() });
+            emit!(
+                self,
+                "and.32b %u, {}, 4;",
+                if may_diverge { self.source(WORD, false) } else { "%key".into() }
+            );
             emit!(self, "ucmp.eq.32b %q, %u, 0;");
             emit!(self, "sel.64b %at, %at, %td, %q;");
             "%at".into()
         } else {
             format!("@{}", first.name)
         };
-        let guard = if may_diverge && self.one_in(3) { format!(".cond {},", self.condition(false)) } else { String::new() };
+        let guard = if may_diverge && self.one_in(3) {
+            format!(".cond {},", self.condition(false))
+        } else {
+            String::new()
+        };
         self.write_call(&guard, &target);
     }
 }

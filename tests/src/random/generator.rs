@@ -25,7 +25,8 @@ pub(super) const OUTPUT_BYTES: usize = COUNTERS + 256;
 const MAX_DEPTH: usize = 4;
 
 /// What every function receives before its own operand, with the width of each.
-pub(super) const CONTEXT: [(&str, u32); 7] = [("%in", 64), ("%out", 64), ("%ptr", 64), ("%id", 32), ("%box", 32), ("%key", 32), ("%fuel", 32)];
+pub(super) const CONTEXT: [(&str, u32); 7] =
+    [("%in", 64), ("%out", 64), ("%ptr", 64), ("%id", 32), ("%box", 32), ("%key", 32), ("%fuel", 32)];
 
 keywords! {
     /// Each kernel has about half of these, since what is rare in a full mix is common in some.
@@ -126,9 +127,23 @@ impl Generator {
             Feature::Pressure => 12,
             _ => 50,
         };
-        let features = Feature::ALL.iter().copied().filter(|&feature| rng.u8(..100) < percent(feature) && !without.contains(&feature)).collect();
+        let features = Feature::ALL
+            .iter()
+            .copied()
+            .filter(|&feature| rng.u8(..100) < percent(feature) && !without.contains(&feature))
+            .collect();
         let (sketch, place, callees, pools) = Default::default();
-        Self { rng, sketch, place, name: format!("k{seed}"), callees, signature: WORD, features, pools, labels: 0 }
+        Self {
+            rng,
+            sketch,
+            place,
+            name: format!("k{seed}"),
+            callees,
+            signature: WORD,
+            features,
+            pools,
+            labels: 0,
+        }
     }
 
     pub fn has(&self, feature: Feature) -> bool {
@@ -211,7 +226,11 @@ impl Generator {
             (2, self.has(Barriers) && converged && loops, Self::converged_region),
             (2, self.has(Atomics), Self::atomic),
         ];
-        let weighted: Vec<_> = choices.iter().filter(|choice| choice.1).flat_map(|&(weight, _, write)| vec![write; weight]).collect();
+        let weighted: Vec<_> = choices
+            .iter()
+            .filter(|choice| choice.1)
+            .flat_map(|&(weight, _, write)| vec![write; weight])
+            .collect();
         self.pick(&weighted)(self);
     }
 
@@ -235,7 +254,11 @@ impl Generator {
                     emit!(self, "umad.32b %t, %halves.y, 7, %halves.x;");
                 }
             }
-            emit!(self, "umad.32b %sum, %sum, 35, {};", if shape.element() == Type::I32 { &element } else { "%t" });
+            emit!(
+                self,
+                "umad.32b %sum, %sum, 35, {};",
+                if shape.element() == Type::I32 { &element } else { "%t" }
+            );
         }
     }
 
@@ -319,7 +342,10 @@ impl Generator {
     }
 
     fn function(&mut self, index: usize) {
-        let callee = Callee { name: format!("{}_f{index}", self.name), has_barriers: self.has(Feature::Barriers) && self.rng.bool() };
+        let callee = Callee {
+            name: format!("{}_f{index}", self.name),
+            has_barriers: self.has(Feature::Barriers) && self.rng.bool(),
+        };
         let (name, shape) = (&callee.name, self.signature);
         let context = CONTEXT.map(|(register, bits)| format!(".reg .{bits}b {register}")).join(", ");
         emit!(self, ".function {shape} @{name}({context}, .reg {shape} %operand) {{");
@@ -341,12 +367,21 @@ impl Generator {
     fn kernel(&mut self, dimensions: u32) {
         let pointer = ".param[8] .addrspace(global) .ptr_align(32)";
         let local = ".param[4] .addrspace(shared) .ptr_align(32)";
-        emit!(self, ".kernel @{}({pointer} %input, {pointer} %output, {local} %local, .param[4] %seed) {{", self.name);
+        emit!(
+            self,
+            ".kernel @{}({pointer} %input, {pointer} %output, {local} %local, .param[4] %seed) {{",
+            self.name
+        );
         for (register, bits) in CONTEXT {
             emit!(self, ".reg .{bits}b {register};");
         }
         self.declare();
-        for line in ["ld.param.64b %in, [%input];", "ld.param.64b %out, [%output];", "mov.32b %sum, 0;", "mov.32b %fuel, 4;"] {
+        for line in [
+            "ld.param.64b %in, [%input];",
+            "ld.param.64b %out, [%output];",
+            "mov.32b %sum, 0;",
+            "mov.32b %fuel, 4;",
+        ] {
             self.group(|this| emit!(this, "{line}"));
         }
         self.group(|this| {

@@ -3,7 +3,10 @@
 use pisac_frontend::Shape;
 use pisac_ir::{Space, Type};
 
-use super::generator::{CELL_BYTES, COUNTERS, Feature, Generator, INPUT_BYTES, MAX_ITEMS, PREDICATE, WORD, emit, scratch_register, uniform_register};
+use super::generator::{
+    CELL_BYTES, COUNTERS, Feature, Generator, INPUT_BYTES, MAX_ITEMS, PREDICATE, WORD, emit,
+    scratch_register, uniform_register,
+};
 
 /// Atomics that commute with themselves. Each has a counter of each width.
 const COMMUTING: &[&str] = &["add", "sub", "smin", "umax", "or", "xor"];
@@ -118,7 +121,11 @@ impl Generator {
     }
 
     fn any_space(&mut self) -> Space {
-        let spaces = [(Space::Private, self.has(Feature::Private)), (Space::Shared, self.has_shared()), (Space::Generic, self.has(Feature::Generic))];
+        let spaces = [
+            (Space::Private, self.has(Feature::Private)),
+            (Space::Shared, self.has_shared()),
+            (Space::Generic, self.has(Feature::Generic)),
+        ];
         let (space, allowed) = self.pick(&spaces);
         if allowed && !self.one_in(4) { space } else { Space::Global }
     }
@@ -161,10 +168,15 @@ impl Generator {
             if space.address_type() == Type::I64 {
                 emit!(self, "zext.64b.32b %td, %t;");
             }
-            return self.load_or_store(space, shape, &format!("{cell} + {}", scratch_register(space.address_type())));
+            return self.load_or_store(
+                space,
+                shape,
+                &format!("{cell} + {}", scratch_register(space.address_type())),
+            );
         }
         // The base may lie outside the cell, and even outside its space.
-        let (detour, bits) = (self.pick(&[0, 0, 0, 0, 64, -64, 4096, -40_000i64]), space.address_type().bits());
+        let (detour, bits) =
+            (self.pick(&[0, 0, 0, 0, 64, -64, 4096, -40_000i64]), space.address_type().bits());
         if detour != 0 {
             emit!(self, "isub.{bits}b {cell}, {cell}, {detour};");
         }
@@ -196,7 +208,11 @@ impl Generator {
         let ty = Some(self.any_shape().element()).filter(|&ty| ty != Type::I8).unwrap_or(Type::I32);
         let (shape, uniform) = (Shape::Scalar(ty), self.one_in(3));
         match self.rng.u8(..8) {
-            0 => emit!(self, "fence{};", self.pick(&[".workgroup", ".subgroup", ".global.seq_cst.system", ".acquire.gpu"])),
+            0 => emit!(
+                self,
+                "fence{};",
+                self.pick(&[".workgroup", ".subgroup", ".global.seq_cst.system", ".acquire.gpu"])
+            ),
             1 => {
                 // Who gets which ticket varies, but their sum does not.
                 emit!(self, "iatom.global{shared_order}.inc.32b %t, [%out + {COUNTERS}];");
@@ -207,21 +223,40 @@ impl Generator {
                 let (skip, writer) = (self.label("skip"), self.rng.usize(..12));
                 emit!(self, "ucmp.ne.32b %q, %id, {};", writer * 7);
                 emit!(self, "goto.cond %q, {skip};");
-                emit!(self, "st.global.32b [%out + {}], {};", COUNTERS + 8 + 4 * writer, self.source(WORD, uniform));
+                emit!(
+                    self,
+                    "st.global.32b [%out + {}], {};",
+                    COUNTERS + 8 + 4 * writer,
+                    self.source(WORD, uniform)
+                );
                 emit!(self, "{skip}:");
             }
             3 | 4 => {
                 let op = self.rng.usize(..COMMUTING.len());
-                let (counter, operand) = (COUNTERS + 64 + 16 * op + ty.bytes() as usize, self.source(shape, uniform));
-                emit!(self, "iatom.global{shared_order}.{}{shape} {}, [%out + {counter}], {operand};", COMMUTING[op], scratch_register(ty));
+                let (counter, operand) =
+                    (COUNTERS + 64 + 16 * op + ty.bytes() as usize, self.source(shape, uniform));
+                emit!(
+                    self,
+                    "iatom.global{shared_order}.{}{shape} {}, [%out + {counter}], {operand};",
+                    COMMUTING[op],
+                    scratch_register(ty)
+                );
             }
             _ => {
-                let space = if self.has_shared() && ty != Type::I64 && self.rng.bool() { Space::Shared } else { Space::Global };
+                let space = if self.has_shared() && ty != Type::I64 && self.rng.bool() {
+                    Space::Shared
+                } else {
+                    Space::Global
+                };
                 let offset = self.rng.usize(..CELL_BYTES / footprint(shape)) * footprint(shape);
-                let (op, result) = (self.pick(&["add", "umin", "smax", "and", "xchg", "cas"]), self.varying_register(shape));
+                let (op, result) =
+                    (self.pick(&["add", "umin", "smax", "and", "xchg", "cas"]), self.varying_register(shape));
                 let expected = if op == "cas" { format!("{result}, ") } else { String::new() };
                 let (cell, operand) = (self.own_cell(space), self.source(shape, uniform));
-                emit!(self, "iatom.{space}{order}.{op}{shape} {result}, [{cell} + {offset}], {expected}{operand};");
+                emit!(
+                    self,
+                    "iatom.{space}{order}.{op}{shape} {result}, [{cell} + {offset}], {expected}{operand};"
+                );
                 self.maybe_observe(shape, &result);
             }
         }

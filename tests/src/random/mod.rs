@@ -46,7 +46,12 @@ impl Kernel {
         let rng = &mut Rng::with_seed(!seed);
         let (global, local) = pick(rng, RANGES);
         let range = Range::new(global, local, &[]);
-        Self { seed, sketch: Generator::new(seed, without).program(range.dimensions), range, key: rng.u32(..) }
+        Self {
+            seed,
+            sketch: Generator::new(seed, without).program(range.dimensions),
+            range,
+            key: rng.u32(..),
+        }
     }
 
     fn launch(&self) -> Launch {
@@ -61,14 +66,20 @@ impl Kernel {
 
     /// The kernel as a test file that expects what the interpreter gives.
     pub fn to_script(&self) -> String {
-        let sizes = |sizes: [u64; 3]| sizes.map(|size| size.to_string())[..self.range.dimensions as usize].join(",");
-        let (seed, global, local) = (self.seed, sizes(self.range.global_size), sizes(self.range.local_size.map(u64::from)));
+        let sizes =
+            |sizes: [u64; 3]| sizes.map(|size| size.to_string())[..self.range.dimensions as usize].join(",");
+        let (seed, global, local) =
+            (self.seed, sizes(self.range.global_size), sizes(self.range.local_size.map(u64::from)));
         let mut text = format!("//! run k{seed} {global} {local}\n//! arg noise:{seed}:{INPUT_BYTES}\n");
         text += &format!("//! arg zeros:x32:{}\n", OUTPUT_BYTES / 4);
         if let Ok(batch) = Batch::new(std::slice::from_ref(self)) {
             write_expectation(&mut text, buffers(&batch.expected[0]).nth(1).unwrap_or_default());
         }
-        text + &format!("//! arg shared:{SHARED_BYTES}\n//! arg u32:{}\n{}", self.key, self.sketch.tidy_text())
+        text + &format!(
+            "//! arg shared:{SHARED_BYTES}\n//! arg u32:{}\n{}",
+            self.key,
+            self.sketch.tidy_text()
+        )
     }
 }
 
@@ -96,7 +107,8 @@ struct Batch {
 
 impl Batch {
     fn new(kernels: &[Kernel]) -> Result<Self, String> {
-        let files: Vec<_> = kernels.iter().map(|kernel| (format!("k{}.pisa", kernel.seed), kernel.sketch.text())).collect();
+        let files: Vec<_> =
+            kernels.iter().map(|kernel| (format!("k{}.pisa", kernel.seed), kernel.sketch.text())).collect();
         let program = Program::new(files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
         let launches: Vec<_> = kernels.iter().map(Kernel::launch).collect();
         let runs = Engine::REFERENCE.compile(&program)?.run(&launches, &[])?;
@@ -108,7 +120,12 @@ impl Batch {
     fn run(&self, engine: Engine, vector_bits: u32) -> Result<Vec<Result<(), String>>, String> {
         let runs = engine.compile(&self.program)?.run(&self.launches, &[vector_bits])?;
         let judge = |(run, expected): (Run, &Launch)| {
-            run.check(|actual| buffers(actual).zip(buffers(expected)).enumerate().try_for_each(|(index, (a, e))| compare(index, Element::X32, a, e)))
+            run.check(|actual| {
+                buffers(actual)
+                    .zip(buffers(expected))
+                    .enumerate()
+                    .try_for_each(|(index, (a, e))| compare(index, Element::X32, a, e))
+            })
         };
         Ok(runs.into_iter().zip(&self.expected).map(judge).collect())
     }
@@ -117,13 +134,15 @@ impl Batch {
 /// Runs `kernels`, as one program, on each engine. `round` chooses the vector length.
 pub fn check(kernels: &[Kernel], engines: &[Engine], round: usize) -> Vec<Failure> {
     let vector_bits = VECTOR_BITS[round % VECTOR_BITS.len()];
-    let failure = |kernel: &Kernel, engine, message| Failure { seed: kernel.seed, engine, vector_bits, message };
+    let failure =
+        |kernel: &Kernel, engine, message| Failure { seed: kernel.seed, engine, vector_bits, message };
     // What fails as a whole is halved, until one kernel is to blame or neither half is.
     let blame = |engine, engines: &[Engine], message: String| {
         if let [kernel] = kernels {
             return vec![failure(kernel, engine, message)];
         }
-        let failures: Vec<_> = kernels.chunks(kernels.len().div_ceil(2)).flat_map(|half| check(half, engines, round)).collect();
+        let failures: Vec<_> =
+            kernels.chunks(kernels.len().div_ceil(2)).flat_map(|half| check(half, engines, round)).collect();
         let together = format!("only with the {} kernels after it: {message}", kernels.len() - 1);
         if failures.is_empty() { vec![failure(&kernels[0], engine, together)] } else { failures }
     };
@@ -132,7 +151,11 @@ pub fn check(kernels: &[Kernel], engines: &[Engine], round: usize) -> Vec<Failur
         Err(message) => return blame(Engine::REFERENCE, engines, message),
     };
     let on_engine = |&engine: &Engine| match batch.run(engine, vector_bits) {
-        Ok(verdicts) => verdicts.into_iter().zip(kernels).filter_map(|(verdict, kernel)| Some(failure(kernel, engine, verdict.err()?))).collect(),
+        Ok(verdicts) => verdicts
+            .into_iter()
+            .zip(kernels)
+            .filter_map(|(verdict, kernel)| Some(failure(kernel, engine, verdict.err()?)))
+            .collect(),
         Err(message) => blame(engine, &[engine], message),
     };
     engines.iter().flat_map(on_engine).collect()
@@ -141,7 +164,8 @@ pub fn check(kernels: &[Kernel], engines: &[Engine], round: usize) -> Vec<Failur
 /// The engines for one batch: those of `builds`, or else the next in turn.
 pub fn engines(target: Target, builds: &[Build], round: usize) -> Vec<Engine> {
     // Five, so that each build meets each vector length.
-    const TURNS: [Build; 5] = [Build::Optimized, Build::Cramped, Build::Optimized, Build::Plain, Build::Divergent];
+    const TURNS: [Build; 5] =
+        [Build::Optimized, Build::Cramped, Build::Optimized, Build::Plain, Build::Divergent];
     let builds = match (target, builds) {
         (Target::Interpreter, _) => &[Build::Optimized],
         (_, []) => std::slice::from_ref(&TURNS[round % TURNS.len()]),

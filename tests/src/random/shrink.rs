@@ -16,7 +16,9 @@ fn symptom(message: &str) -> String {
 /// The failures in an order that shows each symptom on each target before it repeats any.
 pub fn distinct(failures: &[Failure]) -> Vec<&Failure> {
     let mut seen = HashSet::new();
-    let (first, repeats): (Vec<_>, Vec<_>) = failures.iter().partition(|failure| seen.insert((failure.engine.target.name(), symptom(&failure.message))));
+    let (first, repeats): (Vec<_>, Vec<_>) = failures
+        .iter()
+        .partition(|failure| seen.insert((failure.engine.target.name(), symptom(&failure.message))));
     [first, repeats].concat()
 }
 
@@ -59,7 +61,8 @@ impl Search<'_> {
     fn narrow_range(&mut self, axis: usize) {
         for size in [1, 2, 4, 8, 33] {
             let mut candidate = self.best.clone();
-            if std::mem::replace(&mut candidate.range.global_size[axis], size) <= size || self.keep(candidate) {
+            if std::mem::replace(&mut candidate.range.global_size[axis], size) <= size || self.keep(candidate)
+            {
                 return;
             }
         }

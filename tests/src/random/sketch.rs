@@ -61,10 +61,12 @@ impl Sketch {
         for function in self.lines.split_inclusive(|(_, line)| line == "}") {
             let lines = || function.iter().map(|(_, line)| line.as_str());
             let code = lines().filter(|line| !is_declaration(line));
-            let used: HashSet<_> = code.flat_map(|line| line.split(|c: char| c != '%' && !c.is_alphanumeric())).collect();
+            let used: HashSet<_> =
+                code.flat_map(|line| line.split(|c: char| c != '%' && !c.is_alphanumeric())).collect();
             for line in lines() {
                 if let Some(start) = line.find('%').filter(|_| is_declaration(line)) {
-                    let names: Vec<_> = line[start..line.len() - 1].split(", ").filter(|name| used.contains(name)).collect();
+                    let names: Vec<_> =
+                        line[start..line.len() - 1].split(", ").filter(|name| used.contains(name)).collect();
                     if !names.is_empty() {
                         text += &format!("  {}{};\n", &line[..start], names.join(", "));
                     }
