@@ -10,7 +10,7 @@ pub trait Program: Send + Sync {
     fn listing(&self, sources: &SourceMap) -> Listing;
     /// A header for C and C++.
     fn header(&self, sources: &SourceMap) -> Result<String, Diagnostic>;
-    /// Rust that calls the object, if it is one to link.
+    /// Rust that launches the kernels, or lays out their arguments for a GPU runtime.
     fn bindings(&self) -> Result<Option<String>, Diagnostic> {
         Ok(None)
     }

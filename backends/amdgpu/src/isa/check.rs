@@ -11,7 +11,7 @@ impl Inst {
     pub fn fault(&self, cpu: Cpu) -> Option<&'static str> {
         let (row, mods) = (self.op.row(), self.mods);
         let mut literal = None;
-        let mut scalars = SmallVec::<[Operand; 4]>::new();
+        let mut scalars = SmallVec::<[_; 4]>::new();
         for (index, (&slot, &operand)) in row.slots.iter().zip(&self.operands).enumerate() {
             if !self.fits(index, cpu) {
                 return Some("an operand does not fit its place");
@@ -21,11 +21,13 @@ impl Inst {
                 return Some("it has two literals");
             }
             let scalar = word.is_some() || matches!(operand, Operand::Sgpr(_) if operand != Operand::NULL);
-            if scalar && index >= row.results && !scalars.contains(&operand) {
-                scalars.push(operand);
+            // The same source at another width crosses the bus again.
+            let source = (operand, slot.dwords(), word.is_some() && slot.is_16_bit());
+            if scalar && index >= row.results && !scalars.contains(&source) {
+                scalars.push(source);
             }
         }
-        let bus = scalars.len() + usize::from(row.reads_vcc && !scalars.contains(&Operand::VCC));
+        let bus = scalars.len() + usize::from(row.reads_vcc && !scalars.contains(&(Operand::VCC, 1, false)));
         let dpp_fits = || {
             let sources = || self.sources().iter().zip(row.sources());
             sources().all(|(source, &slot)| matches!(source, Operand::Vgpr(_)) || slot == Slot::Mask)

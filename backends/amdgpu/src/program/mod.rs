@@ -1,5 +1,6 @@
 //! A whole program: its finished functions and variables, and the forms in which it is written out.
 
+mod bindings;
 mod descriptor;
 mod elf;
 mod header;
@@ -10,9 +11,10 @@ mod metadata;
 mod resources;
 
 use cranelift_entity::SecondaryMap;
+use pisac_backend::host::{self, TypedKernel};
 use pisac_backend::names::{Language, Scope};
 use pisac_backend::{KernelReport, Listing, Options, Program, data, dwarf};
-use pisac_ir::{Diagnostic, Func, Global, Kernel, Linkage, Module, SourceMap, Symbol};
+use pisac_ir::{Diagnostic, Func, Global, Kernel, Linkage, Module, SourceMap, Space, Symbol};
 
 use self::resources::Resources;
 use crate::abi::{self, Hidden, Inputs};
@@ -79,6 +81,12 @@ impl KernelInfo<'_> {
         }
     }
 
+    /// The offset of each, and the alignment of its memory.
+    fn shared_parameters(&self) -> impl Iterator<Item = (u32, u32)> {
+        let shared = self.source.params.iter().filter(|param| param.pointee == Some(Space::Shared));
+        shared.map(|param| (param.offset, metadata::shared_alignment(param)))
+    }
+
     fn code_bytes(&self) -> u32 {
         4 * self.finished.assembled.words.len() as u32
     }
@@ -98,6 +106,12 @@ impl CodeObject {
             resources,
             finished,
         })
+    }
+
+    fn typed_kernels(&self) -> Result<Vec<(KernelInfo<'_>, TypedKernel<'_>)>, Diagnostic> {
+        let mut kernels: Vec<_> = self.kernels().collect();
+        kernels.sort_by_key(|kernel| kernel.id);
+        Ok(kernels.into_iter().zip(host::typed_kernels(&self.module, &self.options.signatures)?).collect())
     }
 
     fn target_id(&self) -> String {
@@ -120,6 +134,10 @@ impl Program for CodeObject {
 
     fn header(&self, sources: &SourceMap) -> Result<String, Diagnostic> {
         header::write(self, &self.object(sources)?)
+    }
+
+    fn bindings(&self) -> Result<Option<String>, Diagnostic> {
+        bindings::write(self).map(Some)
     }
 
     fn reports(&self) -> Vec<KernelReport> {

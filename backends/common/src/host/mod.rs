@@ -10,7 +10,7 @@ mod signature;
 
 pub use c::{C_WRAPPERS, CArguments};
 use pisac_ir::{Diagnostic, Function, Kernel, KernelParam, Loc, Module, Space, keywords};
-pub use rust::RustArguments;
+pub use rust::{RustArguments, rust_module};
 pub use signature::Signature;
 
 keywords! {

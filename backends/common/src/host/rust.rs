@@ -3,6 +3,15 @@
 use super::{HostType, TypedKernel};
 use crate::names::{Language, Scope};
 
+/// Names come from the source, and few programs use all that is generated.
+const ALLOWED: &str = "#[allow(dead_code, missing_docs, nonstandard_style, clippy::all, clippy::pedantic)]";
+
+/// A public module with these items.
+pub fn rust_module(name: &str, items: &str) -> String {
+    let indent = |line: &str| if line.is_empty() { "\n".into() } else { format!("    {line}\n") };
+    format!("\n{ALLOWED}\npub mod {name} {{\n{}}}\n", items.lines().map(indent).collect::<String>())
+}
+
 impl HostType {
     pub fn in_rust(self) -> String {
         match self {
