@@ -1,18 +1,21 @@
 //! The pipeline, from sources to a compiled program.
 
-use std::sync::OnceLock;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pisac_backend::{Options, Program};
 use pisac_frontend::Purpose;
-use pisac_ir::{Loc, Module, passes, verify};
+use pisac_ir::passes::Trace;
+use pisac_ir::{Module, passes, verify};
 
-use crate::{Diagnostic, Error, Sources, Target};
+use crate::{Diagnostic, Error, Report, Sources, Target, assembly};
 
+/// How hard the compiler tries.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OptLevel {
     /// Code that follows the source closely.
     O0,
+    /// The best code.
     #[default]
     O2,
 }
@@ -20,15 +23,19 @@ pub enum OptLevel {
 /// A target and the settings for compiling to it.
 #[derive(Clone, Debug)]
 pub struct Compiler {
-    target: Target,
+    pub(crate) target: Target,
     pub(crate) options: Options,
+    signatures: Vec<String>,
+    warnings_are_errors: bool,
 }
 
 impl Compiler {
+    /// A compiler with the default settings.
     pub fn new(target: Target) -> Self {
-        Self { target, options: Options::default() }
+        Self { target, options: Options::default(), signatures: Vec::new(), warnings_are_errors: false }
     }
 
+    /// The default is [`OptLevel::O2`].
     pub fn opt_level(&mut self, level: OptLevel) -> &mut Self {
         self.options.opt_level = match level {
             OptLevel::O0 => pisac_backend::OptLevel::O0,
@@ -43,69 +50,141 @@ impl Compiler {
         self
     }
 
+    /// Gives types to a kernel's parameters in the header and the bindings, as in
+    /// `"saxpy(u32, f32, *const f32, *mut f32)"`.
+    pub fn signature(&mut self, signature: impl Into<String>) -> &mut Self {
+        self.signatures.push(signature.into());
+        self
+    }
+
     /// Adds DWARF line tables.
     pub fn line_tables(&mut self, wanted: bool) -> &mut Self {
         self.options.line_tables = wanted;
         self
     }
 
+    /// Makes any warning fail the compilation.
+    pub fn warnings_are_errors(&mut self, wanted: bool) -> &mut Self {
+        self.warnings_are_errors = wanted;
+        self
+    }
+
+    /// Links and compiles the sources. Functions compile in parallel on `rayon`'s current pool, and
+    /// the result does not depend on the number of threads.
     pub fn compile(&self, sources: &Sources) -> Result<Compiled, Error> {
-        let (module, warnings) = self.optimized(sources)?;
-        let program = self.target.generate(module, &self.options).map_err(|fault| sources.error(&fault))?;
-        Ok(Compiled { program, warnings, sources: sources.clone() })
+        contained(|| {
+            let mut options = Options { trace: self.fresh_trace(), ..self.options.clone() };
+            for signature in &self.signatures {
+                options.signatures.push(signature.parse().map_err(Error::unplaced)?);
+            }
+            let (module, warnings) = self.optimized(sources, &options.trace)?;
+            pisac_backend::host::typed_kernels(&module, &options.signatures)
+                .map_err(|fault| sources.error(&fault))?;
+            let program = self.target.generate(module, &options);
+            verdict(&options.trace)?;
+            let program = program.map_err(|fault| sources.error(&fault))?;
+            Ok(Compiled {
+                target: self.target,
+                program,
+                warnings,
+                sources: sources.clone(),
+                trace: options.trace,
+            })
+        })
+    }
+
+    pub(crate) fn fresh_trace(&self) -> Trace {
+        let mut trace = self.options.trace.fresh();
+        trace.verifies = self.options.verify;
+        trace
     }
 
     /// The module as a back end receives it.
-    pub(crate) fn optimized(&self, sources: &Sources) -> Result<(Module, Vec<Diagnostic>), Error> {
-        let (mut module, warnings) = sources.load(Purpose::Build)?;
-        let fault = OnceLock::new();
-        let note = |stage: &str, verdict: Result<(), verify::Violation>| {
-            verdict.unwrap_or_else(|violation| _ = fault.set(format!("bad IR after {stage}: {violation}")));
-        };
-        let Options { verify, opt_level, .. } = self.options;
-        if verify {
-            note("the front end", verify::module(&module));
+    pub(crate) fn optimized(
+        &self,
+        sources: &Sources,
+        trace: &Trace,
+    ) -> Result<(Module, Vec<Diagnostic>), Error> {
+        let (mut module, warnings) = trace.time("parse", || sources.load(Purpose::Build))?;
+        if self.warnings_are_errors {
+            Error::deny(&warnings)?;
         }
-        if opt_level == pisac_backend::OptLevel::O2 && fault.get().is_none() {
-            passes::optimize(&mut module, self.target.tuning(), &|pass, func| {
-                if verify {
-                    note(pass, verify::function(func));
-                }
-            });
+        if trace.verifies {
+            verify::module(&module).map_err(|violation| Error::internal(violation.to_string()))?;
         }
-        if let Some(fault) = fault.get() {
-            return Err(
-                sources.error(&pisac_ir::Diagnostic::error(Loc::NONE, format!("internal error: {fault}")))
-            );
+        module.functions.values_mut().for_each(|func| trace.pass("parse", func, |_| ()));
+        if self.options.opt_level == pisac_backend::OptLevel::O2 {
+            passes::optimize(&mut module, self.target.tuning(), trace);
         }
-        Ok((module, warnings))
+        verdict(trace).map(|()| (module, warnings))
     }
+}
+
+fn verdict(trace: &Trace) -> Result<(), Error> {
+    trace.record().fault.take().map_or(Ok(()), |fault| Err(Error::internal(fault)))
+}
+
+/// Keeps a bug in the compiler from unwinding into its caller.
+pub fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        Err(Error::internal(text.unwrap_or("a panic")))
+    })
 }
 
 /// A compiled program, which can be had in several forms.
 pub struct Compiled {
-    program: Box<dyn Program>,
+    pub(crate) target: Target,
+    pub(crate) program: Box<dyn Program>,
     warnings: Vec<Diagnostic>,
-    sources: Sources,
+    pub(crate) sources: Sources,
+    pub(crate) trace: Trace,
 }
 
 impl Compiled {
+    /// In source order.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }
 
     /// An ELF object to link for AArch64, or a code object to load for AMD.
     pub fn object(&self) -> Result<Vec<u8>, Error> {
-        self.program.object(&self.sources.map).map_err(|fault| self.sources.error(&fault))
+        self.output("write-object", || self.program.object(&self.sources.map))
     }
 
     /// The same code as text, for people and for `llvm-mc`.
-    pub fn assembly(&self) -> String {
-        crate::assembly::render(&self.program.listing(&self.sources.map), &self.sources.map)
+    pub fn assembly(&self) -> Result<String, Error> {
+        self.assembly_in(assembly::Style::Plain)
     }
 
     /// A header for C and C++.
     pub fn header(&self) -> Result<String, Error> {
-        self.program.header(&self.sources.map).map_err(|fault| self.sources.error(&fault))
+        self.output("write-header", || self.program.header(&self.sources.map))
+    }
+
+    /// What each kernel uses, and what makes it slow.
+    pub fn report(&self) -> Result<Report, Error> {
+        self.output("write-report", || {
+            Ok(Report::new(self.target, self.program.reports(), &self.sources.map))
+        })
+    }
+
+    pub(crate) fn assembly_in(&self, style: assembly::Style) -> Result<String, Error> {
+        let sources = &self.sources.map;
+        self.output("write-assembly", || Ok(assembly::render(&self.program.listing(sources), sources, style)))
+    }
+
+    pub(crate) fn output<T>(
+        &self,
+        step: &'static str,
+        make: impl FnOnce() -> Result<T, pisac_ir::Diagnostic>,
+    ) -> Result<T, Error> {
+        contained(|| self.trace.time(step, make).map_err(|fault| self.sources.error(&fault)))
+    }
+}
+
+impl std::fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Compiled").field("target", &self.target).finish_non_exhaustive()
     }
 }

@@ -5,22 +5,34 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use pisac_ir::source::Position;
-use pisac_ir::{SourceMap, Span};
+use pisac_ir::{Loc, SourceMap, Span};
 
+/// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Severity {
+    /// The program still compiles.
     Warning,
+    /// It does not.
     Error,
 }
 
-/// A place in a source file. Lines and columns count from 1, and columns count characters.
+/// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {
+    /// The path or name that the file was added with.
     pub file: String,
+    /// Counted from 1.
     pub line: u32,
+    /// Counted from 1, in characters.
     pub column: u32,
+}
+
+impl Location {
+    pub(crate) fn of(at: Position) -> Self {
+        Self { file: at.file.name.clone(), line: at.line, column: at.column() }
+    }
 }
 
 impl fmt::Display for Location {
@@ -33,7 +45,9 @@ impl fmt::Display for Location {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// Whether it stops compilation.
     pub severity: Severity,
+    /// What is wrong, in one line.
     pub message: String,
     /// Absent for what concerns no place, such as a file that cannot be read.
     pub location: Option<Location>,
@@ -63,12 +77,10 @@ impl Diagnostic {
         let report = [Group::with_title(level.primary_title(&diagnostic.message))
             .elements(snippets)
             .elements(diagnostic.help.iter().map(|text| Level::HELP.message(text)))];
-        let location =
-            |at: Position| Location { file: at.file.name.clone(), line: at.line, column: at.column() };
         Self {
             severity,
             message: diagnostic.message.clone(),
-            location: sources.position(diagnostic.span.start).map(location),
+            location: sources.position(diagnostic.span.start).map(Location::of),
             help: diagnostic.help.clone(),
             plain: Renderer::plain().render(&report),
             colored: Renderer::styled().render(&report),
@@ -78,6 +90,21 @@ impl Diagnostic {
     /// The same text as `Display` gives, with colours for a terminal.
     pub fn colored(&self) -> &str {
         &self.colored
+    }
+
+    /// The diagnostic as a JSON object on one line.
+    pub fn to_json(&self) -> String {
+        let at = self.location.as_ref();
+        let object = serde_json::json!({
+            "severity": if self.severity == Severity::Error { "error" } else { "warning" },
+            "message": self.message,
+            "file": at.map(|at| &at.file),
+            "line": at.map(|at| at.line),
+            "column": at.map(|at| at.column),
+            "help": self.help,
+            "rendered": self.plain,
+        });
+        object.to_string()
     }
 }
 
@@ -105,6 +132,26 @@ pub struct Error {
 impl Error {
     pub(crate) fn new(diagnostics: Vec<Diagnostic>) -> Self {
         Self { diagnostics }
+    }
+
+    pub(crate) fn unplaced(message: impl Into<String>) -> Self {
+        Self::from_internal(&pisac_ir::Diagnostic::error(Loc::NONE, message), &SourceMap::default())
+    }
+
+    pub(crate) fn internal(what: impl fmt::Display) -> Self {
+        Self::unplaced(format!("internal error, which is a bug in pisac: {what}"))
+    }
+
+    pub(crate) fn from_internal(diagnostic: &pisac_ir::Diagnostic, sources: &SourceMap) -> Self {
+        Self::new(vec![Diagnostic::resolve(diagnostic, sources)])
+    }
+
+    /// Fails if there is any warning.
+    pub(crate) fn deny(warnings: &[Diagnostic]) -> Result<(), Self> {
+        if warnings.is_empty() {
+            return Ok(());
+        }
+        Err(Self::new([warnings, Self::unplaced("warnings are treated as errors").diagnostics()].concat()))
     }
 
     /// In source order.

@@ -2,9 +2,15 @@
 
 use pisac_backend::Options;
 use pisac_frontend::Purpose;
+use pisac_ir::passes::Record;
 use pisac_ir::{Module, SourceMap};
 
-use crate::{Compiler, Diagnostic, Error, Sources};
+pub use crate::assembly::Style;
+pub use crate::compiler::contained;
+pub use crate::files::replace_all;
+pub use crate::html::page;
+pub use crate::target::describe_targets;
+use crate::{Compiled, Compiler, Diagnostic, Error, Sources};
 
 /// The linked program, before optimisation.
 pub fn load(sources: &Sources) -> Result<(Module, Vec<Diagnostic>), Error> {
@@ -13,7 +19,7 @@ pub fn load(sources: &Sources) -> Result<(Module, Vec<Diagnostic>), Error> {
 
 /// The program as a back end receives it.
 pub fn optimized(compiler: &Compiler, sources: &Sources) -> Result<(Module, Vec<Diagnostic>), Error> {
-    compiler.optimized(sources)
+    contained(|| compiler.optimized(sources, &compiler.fresh_trace()))
 }
 
 pub fn options(compiler: &mut Compiler) -> &mut Options {
@@ -30,4 +36,21 @@ pub fn add_standard_input(sources: &mut Sources) {
 
 pub fn error(sources: &Sources, diagnostic: &pisac_ir::Diagnostic) -> Error {
     sources.error(diagnostic)
+}
+
+pub fn unplaced(message: String) -> Error {
+    Error::unplaced(message)
+}
+
+pub fn deny(warnings: &[Diagnostic]) -> Result<(), Error> {
+    Error::deny(warnings)
+}
+
+pub fn assembly(compiled: &Compiled, style: Style) -> Result<String, Error> {
+    compiled.assembly_in(style)
+}
+
+/// Takes what has been recorded of the passes so far.
+pub fn record(compiled: &Compiled) -> Record {
+    std::mem::take(&mut compiled.trace.record())
 }

@@ -19,6 +19,7 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// No modules.
     pub fn new() -> Self {
         Self::default()
     }
@@ -48,7 +49,7 @@ impl Sources {
 
     /// Checks the program without compiling it, and returns its warnings.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
-        self.load(Purpose::Check).map(|(_, warnings)| warnings)
+        crate::compiler::contained(|| self.load(Purpose::Check).map(|(_, warnings)| warnings))
     }
 
     pub(crate) fn load(&self, purpose: Purpose) -> Result<(Module, Vec<Diagnostic>), Error> {
@@ -66,6 +67,6 @@ impl Sources {
     }
 
     pub(crate) fn error(&self, diagnostic: &pisac_ir::Diagnostic) -> Error {
-        Error::new(vec![Diagnostic::resolve(diagnostic, &self.map)])
+        Error::from_internal(diagnostic, &self.map)
     }
 }

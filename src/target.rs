@@ -19,6 +19,8 @@ pub(crate) enum Processor {
 }
 
 impl Target {
+    pub(crate) const DEFAULT: Self = Self(Processor::Aarch64(pisac_aarch64::Cpu::Sve2));
+
     /// Every supported processor.
     pub fn all() -> impl Iterator<Item = Self> {
         let aarch64 = pisac_aarch64::Cpu::ALL.iter().copied().map(Processor::Aarch64);
@@ -41,7 +43,7 @@ impl Target {
                 OperatingSystem::Linux,
                 BinaryFormat::Elf,
             ) if parsed.pointer_width() == Ok(target_lexicon::PointerWidth::U64) => {
-                Some(pisac_aarch64::Cpu::ALL[0].word())
+                Some(Self::DEFAULT.name())
             }
             (Architecture::AmdGcn, OperatingSystem::AmdHsa, _) => None,
             _ => {
@@ -59,6 +61,7 @@ impl Target {
             .ok_or_else(|| unknown(format!("`{triple}` has no processor `{cpu}`; it has {}", choices())))
     }
 
+    /// Such as `"gfx1100"`.
     pub fn name(self) -> &'static str {
         match self.0 {
             Processor::Aarch64(cpu) => cpu.word(),
@@ -66,11 +69,17 @@ impl Target {
         }
     }
 
+    /// The triple of the processor's architecture.
     pub fn triple(self) -> &'static str {
         match self.0 {
             Processor::Aarch64(_) => AARCH64,
             Processor::Amdgpu(_) => AMDGPU,
         }
+    }
+
+    /// Whether objects are loaded by a GPU run time, and not linked into the host program.
+    pub fn is_gpu(self) -> bool {
+        matches!(self.0, Processor::Amdgpu(_))
     }
 
     fn architecture(self) -> Architecture {
@@ -97,6 +106,11 @@ impl Target {
             Processor::Amdgpu(cpu) => pisac_amdgpu::compile(module, cpu, options),
         }
     }
+}
+
+/// The table that `pisac targets` prints.
+pub fn describe_targets() -> String {
+    Target::all().map(|target| format!("{target:8} {}\n", target.triple())).collect()
 }
 
 const AARCH64: &str = "aarch64-unknown-linux-gnu";

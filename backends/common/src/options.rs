@@ -19,6 +19,8 @@ pub struct Options {
     /// Whether to verify the IR between passes and run the register allocator's checker.
     pub verify: bool,
     pub stress: Stress,
+    /// Every pass runs through this.
+    pub trace: pisac_ir::passes::Trace,
 }
 
 /// Switches that make rare paths common, for tests.

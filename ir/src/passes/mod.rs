@@ -17,14 +17,16 @@ mod rotate;
 mod simplify;
 mod spaces;
 mod substitution;
+mod trace;
 mod unroll;
 
 pub use canonical::{canonicalize, split_edges};
 pub use copy::compact;
 pub use dead_code::remove_dead_code;
-pub use optimize::{Observer, Tuning, optimize};
+pub use optimize::{Tuning, optimize};
 pub use order::restore_order;
 pub use substitution::Substitution;
+pub use trace::{Dump, Record, Trace};
 
 use crate::Function;
 use simplify::Rules;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{
-    addresses, compact, hoist, if_convert, inline, memory, promote, rotate, simplify, spaces, unroll,
+    Trace, addresses, compact, hoist, if_convert, inline, memory, promote, rotate, simplify, spaces, unroll,
 };
 use crate::{Function, Module};
 
@@ -23,16 +23,13 @@ impl Tuning {
     pub const GPU: Self = Self { unrolled_size: 640, partly_unrolled_size: 160, joins_accesses: true };
 }
 
-/// Sees a function after each pass, with the name of the pass.
-pub type Observer<'a> = &'a (dyn Fn(&'static str, &Function) + Sync);
-
-pub fn optimize(module: &mut Module, tuning: Tuning, observer: Observer) {
+pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
     let in_parallel = |module: &mut Module, work: &(dyn Fn(&mut Pipeline) + Sync)| {
         let functions = module.functions.values_mut().into_slice();
-        functions.par_iter_mut().for_each(|func| work(&mut Pipeline { func, tuning, observer }));
+        functions.par_iter_mut().for_each(|func| work(&mut Pipeline { func, tuning, trace }));
     };
     in_parallel(module, &|pipeline| pipeline.run("simplify", simplify));
-    let inlined = inline::inline(module);
+    let inlined = trace.time("inline", || inline::inline(module));
     in_parallel(module, &|pipeline| {
         pipeline.run_and_simplify("inline", |_| inlined);
         pipeline.optimize();
@@ -42,7 +39,7 @@ pub fn optimize(module: &mut Module, tuning: Tuning, observer: Observer) {
 struct Pipeline<'a> {
     func: &'a mut Function,
     tuning: Tuning,
-    observer: Observer<'a>,
+    trace: &'a Trace,
 }
 
 impl Pipeline<'_> {
@@ -81,14 +78,12 @@ impl Pipeline<'_> {
     }
 
     fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Function)) {
-        pass(self.func);
-        (self.observer)(name, self.func);
+        self.trace.pass(name, self.func, pass);
     }
 
     /// For a pass that returns whether it changed anything.
     fn run_and_simplify(&mut self, name: &'static str, pass: impl FnOnce(&mut Function) -> bool) -> bool {
-        let changed = pass(self.func);
-        (self.observer)(name, self.func);
+        let changed = self.trace.pass(name, self.func, pass);
         if changed {
             self.run("simplify", simplify);
         }

@@ -10,8 +10,10 @@
 //!
 //! Source locations are not part of it.
 
+mod graph;
 mod parse;
 mod print;
 mod spelling;
 
+pub use graph::graph;
 pub use parse::parse;

@@ -1,38 +1,64 @@
 //! `pisac compile`.
 
+use std::fmt::Write;
+use std::io;
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use pisac::{Compiler, OptLevel, Target};
+use pisac::internal::{self, Style};
+use pisac::{Compiled, Compiler, OptLevel, Target};
+use pisac_ir::Module;
+use pisac_ir::passes::Record;
 
-use crate::Inputs;
-use crate::console::{self, Failure};
+use crate::console::{self, Console, Failure};
+use crate::emit::{self, Kind, Output, Request};
+use crate::{Inputs, Warnings, depfile};
 
 #[derive(Args)]
 pub struct Compile {
     #[command(flatten)]
     inputs: Inputs,
-    /// A processor from `pisac targets`, or a triple.
-    #[arg(long)]
-    target: String,
+    /// A processor from `pisac targets`, or a triple. `--emit html` takes several, with commas.
+    #[arg(long, required = true, value_delimiter = ',')]
+    target: Vec<String>,
     /// The processor, when the target is a triple.
     #[arg(long)]
     cpu: Option<String>,
     /// How much to optimise.
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "2")]
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
     level: Level,
-    /// What to make.
-    #[arg(long, default_value = "obj")]
-    emit: Emit,
-    /// Where to write it.
+    /// What to make: obj, asm, ir, header, report, report-json, html or cfg. Repeat it, or use
+    /// commas, for several.
+    #[arg(long, value_name = "KIND[=PATH]", default_value = "obj")]
+    emit: Vec<Request>,
+    /// Where to write the output; `-` is standard output, which is the default for text.
     #[arg(short, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// Also write a Make rule that lists the inputs.
+    #[arg(long, value_name = "PATH")]
+    depfile: Option<PathBuf>,
     /// Add DWARF line tables.
     #[arg(short = 'g')]
     line_tables: bool,
     /// Put this before the name of every exported symbol.
-    #[arg(long, value_name = "PREFIX", default_value = "")]
+    #[arg(long, value_name = "PREFIX", default_value = "", hide_default_value = true)]
     symbol_prefix: String,
+    /// Types for a kernel's parameters in the header, as in 'saxpy(u32, f32, *const f32, *mut f32)'.
+    #[arg(long)]
+    signature: Vec<String>,
+    #[command(flatten)]
+    warnings: Warnings,
+    /// The number of threads [default: one for each processor].
+    #[arg(short = 'j', long)]
+    threads: Option<NonZero<u8>>,
+    /// Show the time that each pass took.
+    #[arg(long)]
+    time_passes: bool,
+    /// Show the IR after these passes, or after `all`.
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    dump_after: Vec<String>,
     /// Verify the IR and the register allocation.
     #[arg(long, hide = true)]
     verify: bool,
@@ -49,14 +75,6 @@ enum Level {
     O2,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Emit {
-    Obj,
-    Asm,
-    Ir,
-    Header,
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Stress {
     FewRegisters,
@@ -66,43 +84,141 @@ enum Stress {
 }
 
 impl Compile {
-    pub fn execute(self) -> Result<(), Failure> {
-        let compiler = self.compiler()?;
+    pub fn execute(self, console: &Console) -> Result<(), Failure> {
+        let targets = self.targets()?;
+        let outputs = emit::plan(&self.emit, self.output.as_deref(), &self.inputs.files, targets[0])?;
+        if targets.len() > 1 && outputs.iter().any(|output| output.kind != Kind::Html) {
+            return Err(Failure::Usage("only `--emit html` takes several targets".into()));
+        }
+        start_threads(self.threads);
+        let compilers: Vec<Compiler> = targets.into_iter().map(|target| self.compiler(target)).collect();
         let sources = self.inputs.read();
-        let compile = || compiler.compile(&sources).inspect(|compiled| console::show(compiled.warnings()));
-        let bytes = match self.emit {
-            Emit::Obj => compile()?.object()?,
-            Emit::Asm => compile()?.assembly().into_bytes(),
-            Emit::Header => compile()?.header()?.into_bytes(),
-            Emit::Ir => {
-                let (module, warnings) = pisac::internal::optimized(&compiler, &sources)?;
-                console::show(&warnings);
-                module.to_string().into_bytes()
+        let is_ir = |output: &Output| matches!(output.kind, Kind::Ir | Kind::Cfg);
+        let mut results = Results::default();
+        if !outputs.iter().all(is_ir) || self.time_passes || !self.dump_after.is_empty() {
+            results.programs =
+                compilers.iter().map(|compiler| compiler.compile(&sources)).collect::<Result<_, _>>()?;
+        }
+        let mut warnings =
+            results.programs.first().map(|program| program.warnings().to_vec()).unwrap_or_default();
+        if outputs.iter().any(is_ir) {
+            (results.module, warnings) = internal::optimized(&compilers[0], &sources)?;
+        }
+        console.show(&warnings);
+
+        let (mut files, mut standard_output) = (Vec::new(), None);
+        for Output { kind, path } in outputs {
+            let style =
+                if path.is_none() && console.colors(&io::stdout()) { Style::Colored } else { Style::Plain };
+            let bytes = results.make(kind, style)?;
+            match path {
+                Some(path) => files.push((path, bytes)),
+                None => standard_output = Some(bytes),
             }
-        };
-        console::write(self.output.as_deref(), &bytes)
+        }
+        if let Some(path) = &self.depfile {
+            let inputs = self
+                .inputs
+                .files
+                .iter()
+                .map(PathBuf::as_path)
+                .filter(|path| !console::is_standard_stream(path));
+            files.push((path.clone(), depfile::rule(files.iter().map(|(path, _)| path.as_path()), inputs)?));
+        }
+        results.programs.iter().try_for_each(|program| self.show_passes(internal::record(program)))?;
+        standard_output.map_or(Ok(()), |bytes| console::write(None, &bytes))?;
+        Ok(internal::replace_all(&files)?)
     }
 
-    fn compiler(&self) -> Result<Compiler, Failure> {
-        let target = match &self.cpu {
-            Some(cpu) => Target::from_triple(&self.target, Some(cpu)),
-            None => self.target.parse(),
+    fn targets(&self) -> Result<Vec<Target>, Failure> {
+        let parse = |name: &String| match &self.cpu {
+            Some(cpu) => Target::from_triple(name, Some(cpu)),
+            None => name.parse(),
         };
-        let mut compiler = Compiler::new(target.map_err(|unknown| Failure::Usage(unknown.to_string()))?);
-        compiler.symbol_prefix(&self.symbol_prefix).line_tables(self.line_tables).opt_level(
-            match self.level {
-                Level::O0 => OptLevel::O0,
-                Level::O2 => OptLevel::O2,
-            },
-        );
-        let options = pisac::internal::options(&mut compiler);
+        self.target
+            .iter()
+            .map(parse)
+            .collect::<Result<_, _>>()
+            .map_err(|unknown| Failure::Usage(unknown.to_string()))
+    }
+
+    fn compiler(&self, target: Target) -> Compiler {
+        let mut compiler = Compiler::new(target);
+        compiler.symbol_prefix(&self.symbol_prefix).line_tables(self.line_tables);
+        compiler.warnings_are_errors(self.warnings.are_errors()).opt_level(match self.level {
+            Level::O0 => OptLevel::O0,
+            Level::O2 => OptLevel::O2,
+        });
+        self.signature.iter().fold(&mut compiler, Compiler::signature);
+        let options = internal::options(&mut compiler);
         options.verify = self.verify;
+        options.trace.times = self.time_passes || !self.dump_after.is_empty();
+        options.trace.dumps_after.clone_from(&self.dump_after);
         options.stress = pisac_backend::Stress {
             few_registers: self.stress.contains(&Stress::FewRegisters),
             short_branches: self.stress.contains(&Stress::ShortBranches),
             all_divergent: self.stress.contains(&Stress::AllDivergent),
             wait_always: self.stress.contains(&Stress::WaitAlways),
         };
-        Ok(compiler)
+        compiler
     }
+
+    fn show_passes(&self, mut record: Record) -> Result<(), Failure> {
+        if !self.dump_after.is_empty() && record.dumps.is_empty() {
+            let passes: Vec<&str> = record.times.iter().map(|&(name, _)| name).collect();
+            return Err(Failure::Usage(format!(
+                "no pass of that name changed the IR; these ran: {}",
+                passes.join(", ")
+            )));
+        }
+        let mut text = String::new();
+        record.dumps.sort_by(|a, b| a.function.name.cmp(&b.function.name));
+        for dump in &record.dumps {
+            _ = writeln!(text, "after {}: {}", dump.pass, dump.function);
+        }
+        if self.time_passes {
+            let total: Duration = record.times.iter().map(|&(_, time)| time).sum();
+            for (name, time) in record.times.into_iter().chain([("total", total)]) {
+                _ = writeln!(
+                    text,
+                    "{:10.2} ms {:5.1}%  {name}",
+                    time.as_secs_f64() * 1e3,
+                    100.0 * time.div_duration_f64(total)
+                );
+            }
+        }
+        console::note(&text);
+        Ok(())
+    }
+}
+
+/// As much of the compilation as the outputs need.
+#[derive(Default)]
+struct Results {
+    module: Module,
+    programs: Vec<Compiled>,
+}
+
+impl Results {
+    fn make(&self, kind: Kind, style: Style) -> Result<Vec<u8>, Failure> {
+        let program = || &self.programs[0];
+        let text = match kind {
+            Kind::Obj => return Ok(program().object()?),
+            Kind::Asm => internal::assembly(program(), style)?,
+            Kind::Ir => self.module.to_string(),
+            Kind::Cfg => pisac_ir::text::graph(&self.module).to_string(),
+            Kind::Header => program().header()?,
+            Kind::Report => program().report()?.to_string(),
+            Kind::ReportJson => program().report()?.to_json(),
+            Kind::Html => internal::page(&self.programs)?,
+        };
+        Ok(text.into_bytes())
+    }
+}
+
+/// This thread is one of the workers, so `-j1` starts none.
+fn start_threads(threads: Option<NonZero<u8>>) {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, |threads| threads.get().into()));
+    // If no thread can start, the first parallel step reports it.
+    _ = pool.use_current_thread().build_global();
 }

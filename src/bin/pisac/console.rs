@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use pisac::Diagnostic;
+use clap::{Args, ColorChoice, ValueEnum};
+use pisac::{Diagnostic, internal};
 
 pub enum Failure {
     /// Something is wrong with the program.
@@ -21,29 +22,59 @@ impl From<pisac::Error> for Failure {
     }
 }
 
-impl Failure {
-    pub fn report(self) -> ExitCode {
-        match &self {
-            Self::Source(error) => show(error.diagnostics()),
-            Self::Other(message) | Self::Usage(message) => complain(format_args!("error: {message}")),
+#[derive(Args)]
+#[command(next_display_order = 100)]
+pub struct Console {
+    /// How to write errors and warnings; `json` writes one object a line.
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    error_format: ErrorFormat,
+    /// When to use colour.
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ErrorFormat {
+    Human,
+    Json,
+}
+
+impl Console {
+    pub fn colors(&self, stream: &impl IsTerminal) -> bool {
+        match self.color {
+            ColorChoice::Always => true,
+            ColorChoice::Never => false,
+            ColorChoice::Auto => {
+                stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
+            }
         }
-        ExitCode::from(if matches!(self, Self::Usage(_)) { 2 } else { 1 })
+    }
+
+    pub fn show(&self, diagnostics: &[Diagnostic]) {
+        let colored = self.colors(&io::stderr());
+        for diagnostic in diagnostics {
+            note(&match self.error_format {
+                ErrorFormat::Json => format!("{}\n", diagnostic.to_json()),
+                ErrorFormat::Human if colored => format!("{}\n\n", diagnostic.colored()),
+                ErrorFormat::Human => format!("{diagnostic}\n\n"),
+            });
+        }
+    }
+
+    pub fn report(&self, failure: Failure) -> ExitCode {
+        let (error, status) = match failure {
+            Failure::Source(error) => (error, 1),
+            Failure::Other(message) => (internal::unplaced(message), 1),
+            Failure::Usage(message) => (internal::unplaced(message), 2),
+        };
+        self.show(error.diagnostics());
+        ExitCode::from(status)
     }
 }
 
-pub fn show(diagnostics: &[Diagnostic]) {
-    let colored = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    for diagnostic in diagnostics {
-        match colored {
-            true => complain(format_args!("{}\n", diagnostic.colored())),
-            false => complain(format_args!("{diagnostic}\n")),
-        }
-    }
-}
-
-fn complain(text: std::fmt::Arguments) {
-    // There is nowhere left to report that standard error is closed.
-    let _ = writeln!(io::stderr(), "{text}");
+/// Writes to standard error. If that is closed, there is nowhere left to say so.
+pub fn note(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
 }
 
 pub fn is_standard_stream(path: &Path) -> bool {
@@ -53,8 +84,7 @@ pub fn is_standard_stream(path: &Path) -> bool {
 /// Writes to a file, or to standard output for `None` and `-`.
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
     match path.filter(|path| !is_standard_stream(path)) {
-        Some(path) => std::fs::write(path, bytes)
-            .map_err(|error| Failure::Other(format!("cannot write {}: {error}", path.display()))),
+        Some(path) => Ok(internal::replace_all(&[(path.into(), bytes.into())])?),
         None => {
             let mut out = io::stdout().lock();
             let written = out.write_all(bytes).and_then(|()| out.flush());

@@ -2,27 +2,64 @@
 
 mod compile;
 mod console;
+mod depfile;
+mod emit;
 mod run;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser};
-use console::Failure;
-use pisac::{Sources, Target};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use console::{Console, Failure};
+use pisac::{Sources, internal};
 
 /// Compiles PISA kernels for AArch64 SVE2 and AMD GPUs.
 #[derive(Parser)]
 #[command(name = "pisac", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    console: Console,
+}
+
+#[derive(Subcommand)]
 enum Command {
     /// Report the errors and warnings of a program.
-    Check(Inputs),
+    Check {
+        #[command(flatten)]
+        inputs: Inputs,
+        #[command(flatten)]
+        warnings: Warnings,
+    },
     /// Compile a program.
     Compile(compile::Compile),
     /// Run a kernel on the reference interpreter.
     Run(run::Run),
     /// List the processors that pisac compiles for.
     Targets,
+    /// Print a completion script for a shell.
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, in roff.
+    Man,
+}
+
+#[derive(Args)]
+struct Warnings {
+    /// `-Werror` makes any warning an error.
+    #[arg(short = 'W', value_name = "error", hide_possible_values = true)]
+    policy: Vec<WarningPolicy>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum WarningPolicy {
+    Error,
+}
+
+impl Warnings {
+    fn are_errors(&self) -> bool {
+        self.policy.contains(&WarningPolicy::Error)
+    }
 }
 
 #[derive(Args)]
@@ -37,7 +74,7 @@ impl Inputs {
         let mut sources = Sources::new();
         for path in &self.files {
             if console::is_standard_stream(path) {
-                pisac::internal::add_standard_input(&mut sources);
+                internal::add_standard_input(&mut sources);
             } else {
                 sources.file(path);
             }
@@ -46,22 +83,59 @@ impl Inputs {
     }
 }
 
-fn execute(command: Command) -> Result<(), Failure> {
+fn execute(command: Command, console: &Console) -> Result<(), Failure> {
     match command {
-        Command::Check(inputs) => {
-            console::show(&inputs.read().check()?);
+        Command::Check { inputs, warnings } => {
+            let found = inputs.read().check()?;
+            if warnings.are_errors() {
+                internal::deny(&found)?;
+            }
+            console.show(&found);
             Ok(())
         }
-        Command::Compile(compile) => compile.execute(),
-        Command::Run(run) => run.execute(),
-        Command::Targets => {
-            let lines: String =
-                Target::all().map(|target| format!("{target:8} {}\n", target.triple())).collect();
-            console::write(None, lines.as_bytes())
+        Command::Compile(compile) => compile.execute(console),
+        Command::Run(run) => run.execute(console),
+        Command::Targets => console::write(None, internal::describe_targets().as_bytes()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "pisac", &mut script);
+            console::write(None, &script)
         }
+        Command::Man => console::write(None, &manual().map_err(|error| Failure::Other(error.to_string()))?),
     }
 }
 
+/// One page, with a part for each command that has options.
+fn manual() -> std::io::Result<Vec<u8>> {
+    let mut page = Vec::new();
+    let cli = Cli::command().disable_help_subcommand(true);
+    let whole = clap_mangen::Man::new(cli.clone());
+    whole.render_title(&mut page)?;
+    whole.render_name_section(&mut page)?;
+    whole.render_synopsis_section(&mut page)?;
+    whole.render_options_section(&mut page)?;
+    for command in cli.get_subcommands() {
+        let mut part = Vec::new();
+        let man = clap_mangen::Man::new(command.clone().bin_name(format!("pisac {}", command.get_name())));
+        man.render_description_section(&mut part)?;
+        man.render_synopsis_section(&mut part)?;
+        man.render_options_section(&mut part)?;
+        let part = String::from_utf8_lossy(&part).replace(".SH DESCRIPTION\n", "").replace(".SH ", ".SS ");
+        page.extend(format!(".SH PISAC {}\n{part}", command.get_name().to_uppercase()).bytes());
+    }
+    page.extend(
+        b".SH EXIT STATUS\n0 on success, 1 for a fault in the input or the system, 2 for wrong usage.\n",
+    );
+    Ok(page)
+}
+
 fn main() -> ExitCode {
-    execute(Command::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    // The library turns a panic into an error, which says all that the hook would.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let Cli { command, console } = Cli::parse();
+    let outcome =
+        internal::contained(|| Ok(execute(command, &console))).unwrap_or_else(|bug| Err(bug.into()));
+    outcome.map_or_else(|failure| console.report(failure), |()| ExitCode::SUCCESS)
 }

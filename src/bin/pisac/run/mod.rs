@@ -12,7 +12,7 @@ use pisac_ir::interpret::{self, Argument, Launch, Options, Range};
 use pisac_ir::{Diagnostic, Loc, Module};
 
 use crate::Inputs;
-use crate::console::{self, Failure};
+use crate::console::{self, Console, Failure};
 use progress::Progress;
 
 /// The most elements of a buffer that are shown unasked.
@@ -121,12 +121,12 @@ fn buffer(argument: &Argument) -> Option<&[u8]> {
 }
 
 impl Run {
-    pub fn execute(self) -> Result<(), Failure> {
+    pub fn execute(self, console: &Console) -> Result<(), Failure> {
         let given = self.arguments.iter().map(|text| Given::read(text)).collect::<Result<Vec<_>, _>>()?;
         self.check_usage(&given)?;
         let sources = self.inputs.read();
         let (module, warnings) = internal::load(&sources)?;
-        console::show(&warnings);
+        console.show(&warnings);
 
         let mut launch = self.launch(&module, &given)?;
         let options = Options {
@@ -147,7 +147,7 @@ impl Run {
             )
         });
         for warning in outcome.warnings.iter().cloned().chain(undefined) {
-            console::show(internal::error(&sources, &warning).diagnostics());
+            console.show(internal::error(&sources, &warning).diagnostics());
         }
         self.save_buffers(&launch, &given)?;
         console::write(None, self.results(&launch, &given).as_bytes())

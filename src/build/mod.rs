@@ -1,0 +1,178 @@
+//! Compiling kernels from a Cargo build script.
+
+mod archive;
+mod bindings;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::{Compiled, Compiler, Diagnostic, Error, OptLevel, Severity, Sources, Target, files};
+
+/// Compiles kernels in `build.rs`, in the manner of the `cc` crate.
+///
+/// ```no_run
+/// pisac::Build::new()
+///     .file("src/saxpy.pisa")
+///     .signature("saxpy(u32, f32, *const f32, *mut f32)")
+///     .compile("kernels");
+/// ```
+///
+/// The crate then has its bindings with `include!(concat!(env!("OUT_DIR"), "/kernels.rs"));`.
+#[derive(Clone, Debug)]
+pub struct Build {
+    files: Vec<PathBuf>,
+    targets: Vec<String>,
+    settings: Compiler,
+}
+
+impl Default for Build {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Build {
+    /// A build with no files.
+    pub fn new() -> Self {
+        Self { files: Vec::new(), targets: Vec::new(), settings: Compiler::new(Target::DEFAULT) }
+    }
+
+    /// Adds a PISA module. All are linked into one program.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.files.push(path.as_ref().into());
+        self
+    }
+
+    /// Adds several modules.
+    pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Self {
+        paths.into_iter().fold(self, Self::file)
+    }
+
+    /// Adds a processor: any number of AMD ones, and at most one for AArch64.
+    ///
+    /// With none, it is `sve2`. Where Cargo's target is not AArch64 Linux, nothing is linked and
+    /// the launchers for AArch64 return an error.
+    pub fn target(&mut self, processor: impl Into<String>) -> &mut Self {
+        self.targets.push(processor.into());
+        self
+    }
+
+    /// See [`Compiler::signature`].
+    pub fn signature(&mut self, signature: impl Into<String>) -> &mut Self {
+        self.settings.signature(signature);
+        self
+    }
+
+    /// The default is [`OptLevel::O2`], in every Cargo profile.
+    pub fn opt_level(&mut self, level: OptLevel) -> &mut Self {
+        self.settings.opt_level(level);
+        self
+    }
+
+    /// See [`Compiler::symbol_prefix`].
+    pub fn symbol_prefix(&mut self, prefix: impl Into<String>) -> &mut Self {
+        self.settings.symbol_prefix(prefix);
+        self
+    }
+
+    /// See [`Compiler::line_tables`].
+    pub fn line_tables(&mut self, wanted: bool) -> &mut Self {
+        self.settings.line_tables(wanted);
+        self
+    }
+
+    /// See [`Compiler::warnings_are_errors`].
+    pub fn warnings_are_errors(&mut self, wanted: bool) -> &mut Self {
+        self.settings.warnings_are_errors(wanted);
+        self
+    }
+
+    /// Like [`Self::try_compile`], but shows any errors as Cargo's own, which fails the build once
+    /// the script ends.
+    pub fn compile(&self, name: &str) {
+        if let Err(error) = self.try_compile(name) {
+            error.diagnostics().iter().for_each(show);
+        }
+    }
+
+    /// Writes `NAME.rs` and the objects to `OUT_DIR`, and tells Cargo what to link, when to run
+    /// again, and of any warnings.
+    pub fn try_compile(&self, name: &str) -> Result<(), Error> {
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
+            return Err(Error::unplaced(format!(
+                "`{name}` cannot name a library: use letters, digits, `_` and `-`"
+            )));
+        }
+        let folder = env::var_os("OUT_DIR").map(PathBuf::from);
+        let folder =
+            folder.ok_or_else(|| Error::unplaced("`OUT_DIR` is not set: `Build` works in a build script"))?;
+        let programs = self.compile_for_each_target()?;
+        programs[0].warnings().iter().for_each(show);
+
+        let (gpus, cpus): (Vec<&Compiled>, Vec<&Compiled>) =
+            programs.iter().partition(|one| one.target.is_gpu());
+        let mut outputs = Vec::new();
+        let mut embedded = Vec::new();
+        for gpu in &gpus {
+            let file = format!("{name}-{}.hsaco", gpu.target);
+            outputs.push((folder.join(&file), gpu.object()?));
+            embedded.push((gpu.target, file));
+        }
+        let mut text = String::new();
+        match cpus[..] {
+            [] => {}
+            [cpu] => {
+                text = bindings::of(cpu)?;
+                if env::var("TARGET").is_ok_and(|triple| Target::from_triple(&triple, None).is_ok()) {
+                    outputs.push((
+                        folder.join(format!("lib{name}.a")),
+                        archive::with_object(name, cpu.object()?)?,
+                    ));
+                    println!("cargo::rustc-link-search=native={}", folder.display());
+                    println!("cargo::rustc-link-lib=static={name}");
+                }
+            }
+            _ => {
+                return Err(Error::unplaced(
+                    "a `Build` has one AArch64 target: make another, with a `symbol_prefix`",
+                ));
+            }
+        }
+        if let Some(gpu) = gpus.first() {
+            text += &bindings::for_amd(&bindings::of(gpu)?, &embedded);
+        }
+        outputs.push((folder.join(format!("{name}.rs")), text.into_bytes()));
+        files::replace_all(&outputs)
+    }
+
+    fn compile_for_each_target(&self) -> Result<Vec<Compiled>, Error> {
+        if self.files.is_empty() {
+            return Err(Error::unplaced("there is nothing to compile: call `file`"));
+        }
+        let mut sources = Sources::new();
+        for path in &self.files {
+            println!("cargo::rerun-if-changed={}", crate::assembly::printable(&path.display().to_string()));
+            sources.file(path);
+        }
+        let mut targets = Vec::new();
+        for name in &self.targets {
+            let target = name.parse::<Target>().map_err(|unknown| Error::unplaced(unknown.to_string()))?;
+            targets.extend((!targets.contains(&target)).then_some(target));
+        }
+        targets.extend(targets.is_empty().then_some(Target::DEFAULT));
+        let mut compiler = self.settings.clone();
+        let compile = |target| {
+            compiler.target = target;
+            compiler.compile(&sources)
+        };
+        targets.into_iter().map(compile).collect()
+    }
+}
+
+fn show(diagnostic: &Diagnostic) {
+    let kind = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
+    let text = diagnostic.to_string();
+    // Cargo writes the severity itself.
+    let text = text.strip_prefix(kind).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(&text);
+    text.lines().for_each(|line| println!("cargo::{kind}={line}"));
+}
