@@ -1,0 +1,283 @@
+//! Gives the live ranges that regalloc2 chose their real registers.
+//!
+//! The words of each tuple are tied into a group, and so are the two ends of each move. A word
+//! that cannot be tied goes through a register of its own, with a move just before or after the
+//! instruction. Then each group takes the lowest registers that are free throughout its life.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::Pool;
+use super::groups::{Group, Groups};
+use super::trace::{Access, Kind, Place, Trace, Wish};
+use super::webs::{Webs, time};
+use crate::codegen::mir::{File, Graph};
+use crate::isa::Operand;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    Pack,
+    /// The banks lie end to end from this register on, and every tuple is built below it.
+    Keep {
+        first: u32,
+    },
+}
+
+/// Returns the trace in physical registers and how many it uses, unless the pool is too small.
+pub fn run(trace: &Trace, graph: &Graph, pool: Pool, strategy: Strategy) -> Option<(Trace, u32)> {
+    let Webs { webs, of_access } = Webs::find(trace, graph);
+    let mut renamer = Renamer {
+        trace,
+        pool,
+        of_access,
+        pinned: Vec::with_capacity(webs.len()),
+        groups: Groups::default(),
+        stand_ins: FxHashMap::default(),
+        hints: Vec::new(),
+    };
+    for web in webs {
+        renamer.groups.add(web.spans);
+        renamer.pinned.push(match (web.place, strategy) {
+            (Place::Physical(number), _) => Some(number),
+            (Place::Bank(number), Strategy::Keep { first }) => Some((first + u32::from(number)) as u8),
+            _ => None,
+        });
+    }
+    renamer.tie_all(graph);
+    let (starts, registers) = renamer.place_all(graph)?;
+    Some((renamer.rewrite(graph, &starts), registers))
+}
+
+/// Where a web would like to be.
+#[derive(Clone, Copy)]
+enum Hint {
+    /// It is copied to or from this register.
+    Copy(u8),
+    Vcc,
+    With(u32),
+}
+
+struct Renamer<'a> {
+    trace: &'a Trace,
+    pool: Pool,
+    of_access: Vec<u32>,
+    /// The webs whose register is given. They are tied to nothing.
+    pinned: Vec<Option<u8>>,
+    groups: Groups,
+    /// The web that takes the place of an access in its tuple.
+    stand_ins: FxHashMap<usize, u32>,
+    hints: Vec<(u32, Hint)>,
+}
+
+impl Renamer<'_> {
+    /// Ties what runs most often first.
+    fn tie_all(&mut self, graph: &Graph) {
+        let trace = self.trace;
+        let mut depths = vec![0; graph.blocks.len() + 1];
+        for (index, block) in graph.blocks.iter().enumerate() {
+            for edge in block.edges.iter().filter(|edge| edge.target <= index) {
+                depths[edge.target] += 1;
+                depths[index + 1] -= 1;
+            }
+        }
+        (1..depths.len()).for_each(|block| depths[block] += depths[block - 1]);
+        let mut order: Vec<usize> = (0..graph.blocks.len()).collect();
+        order.sort_by_key(|&block| Reverse(depths[block]));
+        for &block in &order {
+            for step in trace.range(block) {
+                trace.tuples(&trace.steps[step]).for_each(|tuple| self.tie_tuple(tuple, time(block, step)));
+            }
+        }
+        for step in order.into_iter().flat_map(|block| trace.block(block)) {
+            let first = step.range().start;
+            if matches!(step.kind, Kind::Copy | Kind::Move) {
+                self.tie_move(self.of_access[first], self.of_access[first + 1]);
+            }
+            for at in step.range() {
+                let (web, result) = (self.of_access[at], self.of_access[first]);
+                match trace.accesses[at].wish {
+                    Wish::None => {}
+                    Wish::Vcc => self.hints.push((web, Hint::Vcc)),
+                    Wish::Result => self.hints.extend([(web, Hint::With(result)), (result, Hint::With(web))]),
+                }
+            }
+        }
+    }
+
+    fn tie_move(&mut self, to: u32, from: u32) {
+        match (self.pinned[to as usize], self.pinned[from as usize]) {
+            (None, None) => drop(self.groups.tie(to, from, 0)),
+            (None, Some(register)) => self.hints.push((to, Hint::Copy(register))),
+            (Some(register), None) => self.hints.push((from, Hint::Copy(register))),
+            (Some(_), Some(_)) => {}
+        }
+    }
+
+    /// Builds the tuple around its first word, or else its last, or else wholly from stand-ins.
+    fn tie_tuple(&mut self, tuple: Range<usize>, now: u32) {
+        let access = self.trace.accesses[tuple.start];
+        let span = if access.writes { now + u32::from(!access.early)..now + 2 } else { now..now + 1 };
+        let last = tuple.len() - 1;
+        for anchor in [Some(0), Some(last), None] {
+            let (column, web) = match anchor {
+                Some(column) => (column, self.of_access[tuple.start + column]),
+                None => (0, self.stand_in(&span)),
+            };
+            if self.pinned[web as usize].is_some()
+                || !self.groups.align(web, column, self.pool.alignment(tuple.len()))
+            {
+                continue;
+            }
+            let mut stand_ins = SmallVec::<[_; 4]>::from_iter(anchor.is_none().then_some((tuple.start, web)));
+            let complete =
+                tuple.clone().enumerate().filter(|&(index, _)| index != column).all(|(index, at)| {
+                    let (word, distance) = (self.of_access[at], index as i32 - column as i32);
+                    if self.pinned[word as usize].is_none() && self.groups.tie(web, word, distance) {
+                        return true;
+                    }
+                    let stand_in = self.stand_in(&span);
+                    stand_ins.push((at, stand_in));
+                    self.groups.tie(web, stand_in, distance)
+                });
+            if complete {
+                return self.stand_ins.extend(stand_ins);
+            }
+        }
+        unreachable!("stand-ins fit together");
+    }
+
+    fn stand_in(&mut self, span: &Range<u32>) -> u32 {
+        self.pinned.push(None);
+        self.groups.add(smallvec![span.clone()])
+    }
+
+    /// The first register of each group, and the number of registers in use.
+    fn place_all(&mut self, graph: &Graph) -> Option<(Vec<u8>, u32)> {
+        let count = self.groups.groups.len();
+        let mut hints = vec![None; count];
+        for &(web, hint) in self.hints.iter().rev() {
+            let (group, column) = self.groups.find(web);
+            hints[group] = Some((hint, column));
+        }
+        let mut order: Vec<usize> =
+            (0..count).filter(|&group| !self.groups.groups[group].columns.is_empty()).collect();
+        order.sort_by_cached_key(|&group| {
+            let columns = &self.groups.groups[group].columns;
+            let start = columns.iter().filter_map(|spans| spans.first()).map(|span| span.start).min();
+            let is_copy = matches!(hints[group], Some((Hint::Copy(_), _)));
+            (self.pinned[group].is_none(), !is_copy, Reverse(columns.len()), start)
+        });
+
+        let mut timeline =
+            Timeline(vec![Registers::default(); self.trace.steps.len() + graph.blocks.len() + 1]);
+        let mut starts = vec![None; count];
+        let mut used = 0;
+        let Operand::Sgpr(vcc) = Operand::VCC else { unreachable!("VCC is an SGPR") };
+        let vcc = (self.pool.file == File::Scalar).then_some(u32::from(vcc));
+        for index in order {
+            let wanted = hints[index].and_then(|(hint, column)| {
+                let register = match hint {
+                    Hint::Copy(register) => i32::from(register),
+                    Hint::Vcc => vcc? as i32,
+                    Hint::With(web) => {
+                        let (other, column) = self.groups.find(web);
+                        i32::from(starts[other]?) + column
+                    }
+                };
+                u32::try_from(register - column).ok()
+            });
+            let group = &self.groups.groups[index];
+            let width = group.columns.len() as u32;
+            let start = match self.pinned[index] {
+                Some(register) => register.into(),
+                None => {
+                    let free = timeline.free_starts(group);
+                    let exists =
+                        |start| start + width <= self.pool.limit || (width == 1 && Some(start) == vcc);
+                    let wanted = wanted.filter(|&start| exists(start) && free.contains(start));
+                    wanted.or(free.first().filter(|&start| start + width <= self.pool.limit))?
+                }
+            };
+            timeline.occupy(group, start);
+            starts[index] = Some(start as u8);
+            if Some(start) != vcc {
+                used = used.max(start + width);
+            }
+        }
+        Some((starts.into_iter().map(|start| start.unwrap_or(0)).collect(), used))
+    }
+
+    fn rewrite(&mut self, graph: &Graph, starts: &[u8]) -> Trace {
+        let trace = self.trace;
+        let mut place = |web| {
+            let (group, column) = self.groups.find(web);
+            Place::Physical(starts[group] + column as u8)
+        };
+        let mut result = trace.successor();
+        let mut accesses = Vec::new();
+        let mut moves_after = Vec::new();
+        for block in 0..graph.blocks.len() {
+            for step in trace.block(block) {
+                for at in step.range() {
+                    let (access, own) = (trace.accesses[at], place(self.of_access[at]));
+                    let stand_in = self.stand_ins.get(&at).map(|&web| place(web));
+                    match stand_in {
+                        Some(stand_in) if access.writes => moves_after.push((own, stand_in)),
+                        Some(stand_in) => result.push_move(step.position, stand_in, own),
+                        None => {}
+                    }
+                    accesses.push(Access { place: stand_in.unwrap_or(own), ..access });
+                }
+                result.push(step.kind, step.position, accesses.drain(..));
+                moves_after.drain(..).for_each(|(to, from)| result.push_move(step.position + 1, to, from));
+            }
+            result.end_block();
+        }
+        result
+    }
+}
+
+/// A set of the registers of one file.
+#[derive(Clone, Copy, Default)]
+struct Registers([u128; 2]);
+
+impl Registers {
+    fn contains(self, register: u32) -> bool {
+        self.0[register as usize / 128] >> (register % 128) & 1 != 0
+    }
+
+    fn first(self) -> Option<u32> {
+        let half = self.0.iter().position(|&bits| bits != 0)?;
+        Some(128 * half as u32 + self.0[half].trailing_zeros())
+    }
+}
+
+/// The registers that are taken in each gap.
+struct Timeline(Vec<Registers>);
+
+impl Timeline {
+    fn free_starts(&self, group: &Group) -> Registers {
+        let mut free = [u128::from(group.starts) * (u128::MAX / 15); 2];
+        for (column, spans) in group.columns.iter().enumerate() {
+            let gaps = spans.iter().flat_map(|span| &self.0[span.start as usize..span.end as usize]);
+            let [low, high] = gaps.fold([0; 2], |[low, high], taken| [low | taken.0[0], high | taken.0[1]]);
+            free[0] &= !(low >> column | high << 1 << (127 - column));
+            free[1] &= !(high >> column);
+        }
+        Registers(free)
+    }
+
+    fn occupy(&mut self, group: &Group, start: u32) {
+        for (register, spans) in (start as usize..).zip(&group.columns) {
+            let (half, bit) = (register / 128, 1 << (register % 128));
+            for span in spans {
+                self.0[span.start as usize..span.end as usize]
+                    .iter_mut()
+                    .for_each(|taken| taken.0[half] |= bit);
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Lays the allocated graph out as a list of real instructions.
+
+use pisac_backend::{Remark, RemarkKind};
+use pisac_ir::{Function, Loc, SUBGROUP_SIZE};
+use smallvec::SmallVec;
+
+use super::convention::{RETURN_ADDRESS, SAVED_EXEC, STACK_POINTER};
+use super::frame::Storage;
+use super::mir::{self, Area, Graph, Op, Test, Word};
+use crate::code::Code;
+use crate::cpu::Cpu;
+use crate::isa::Opcode::{self, *};
+use crate::isa::{Dpp, Inst, Modifiers, Operand};
+
+const ALL_LANES: Operand = Operand::Const(u32::MAX);
+/// DPP reaches within rows of this many lanes.
+const ROW: u8 = 16;
+
+struct Emitter<'a> {
+    code: Code,
+    storage: &'a Storage,
+    is_kernel: bool,
+    cpu: Cpu,
+    loc: Loc,
+}
+
+pub fn run(mut graph: Graph, storage: &Storage, func: &Function, cpu: Cpu) -> Code {
+    let mut code = Code { frame_bytes: storage.bytes, ..Code::default() };
+    code.insts.reserve(graph.blocks.iter().map(|block| block.insts.len() + 2).sum());
+    let mut emitter = Emitter { code, storage, is_kernel: func.kernel.is_some(), cpu, loc: func.loc };
+    emitter.on_all_lanes_at_boundary(scratch_store_b32);
+
+    let destinations = destinations(&graph);
+    let kept: Vec<usize> = (0..graph.blocks.len()).filter(|&block| destinations[block] == block).collect();
+    let exits = |position: usize| {
+        let (block, next) = (&graph.blocks[kept[position]], kept.get(position + 1).copied());
+        let targets: SmallVec<[usize; 2]> =
+            block.edges.iter().map(|edge| destinations[edge.target]).collect();
+        branches(block.test, &targets, next)
+    };
+    let exits: Vec<_> = (0..kept.len()).map(exits).collect();
+    let mut is_target = vec![false; graph.blocks.len()];
+    exits.iter().flatten().for_each(|&(_, target)| is_target[target] = true);
+    let mut labels = vec![None; graph.blocks.len()];
+    for &block in &kept {
+        let data = std::mem::take(&mut graph.blocks[block].label);
+        if is_target[block] || data.name.is_some() || data.note.is_some() {
+            labels[block] = Some(emitter.code.labels.push(data));
+        }
+    }
+    for (&block, exits) in kept.iter().zip(exits) {
+        emitter.code.insts.extend(labels[block].map(Inst::label));
+        graph.blocks[block].insts.iter().for_each(|inst| emitter.inst(inst));
+        emitter.loc = graph.blocks[block].loc;
+        for (op, target) in exits {
+            emitter.push(op, &[Operand::Label(labels[target].expect("a target has a label"))]);
+        }
+    }
+    emitter.code
+}
+
+/// Where control ends up after passing through blocks that only jump.
+fn destinations(graph: &Graph) -> Vec<usize> {
+    let mut destinations: Vec<usize> = (0..graph.blocks.len()).collect();
+    let mut is_header = vec![false; graph.blocks.len()];
+    for (index, block) in graph.blocks.iter().enumerate().rev() {
+        block.edges.iter().filter(|edge| edge.target <= index).for_each(|edge| is_header[edge.target] = true);
+        if let ([], [edge]) = (&block.insts[..], &block.edges[..])
+            && index > 0
+            && !is_header[index]
+        {
+            destinations[index] = destinations[edge.target];
+        }
+    }
+    destinations
+}
+
+/// The branches that end a block which `next` follows.
+fn branches(test: Test, targets: &[usize], next: Option<usize>) -> SmallVec<[(Opcode, usize); 2]> {
+    let (holds, fails) = if test == Test::Scc {
+        (s_cbranch_scc1, s_cbranch_scc0)
+    } else {
+        (s_cbranch_execz, s_cbranch_execnz)
+    };
+    let (conditional, otherwise) = match *targets {
+        [first, second] if first == second => (None, Some(first)),
+        [first, second] if Some(first) == next || (second < first && Some(second) != next) => {
+            (Some((fails, second)), Some(first))
+        }
+        [first, second] => (Some((holds, first)), Some(second)),
+        _ => (None, targets.first().copied()),
+    };
+    conditional.into_iter().chain(otherwise.filter(|&to| Some(to) != next).map(|to| (s_branch, to))).collect()
+}
+
+impl Emitter<'_> {
+    fn push(&mut self, op: Opcode, operands: &[Operand]) {
+        self.code.insts.push(Inst::new(op, operands, self.loc));
+    }
+
+    fn inst(&mut self, inst: &mir::Inst) {
+        self.loc = inst.loc;
+        let operands = inst.operands().map(|words| match inst.words[words.start] {
+            Word::Fixed(operand) => operand,
+            Word::Virtual(_, reg) => unreachable!("{reg} was not allocated"),
+        });
+        let operands: SmallVec<[Operand; 8]> = operands.collect();
+        let index = inst.mods.offset as u32;
+        match inst.op {
+            Op::Machine(op) => self
+                .code
+                .insts
+                .push(Inst::new(op, &operands[..op.row().slots.len()], inst.loc).with(inst.mods)),
+            Op::Call => self.call(operands[inst.results().len()]),
+            Op::Return => {
+                self.on_all_lanes_at_boundary(scratch_load_b32);
+                self.push(s_setpc_b64, &operands[..1]);
+            }
+            Op::Reduce(op) => self.reduce(op, &operands),
+            Op::Load(area) => self.access(scratch_load_b32, operands[0], area, index),
+            Op::Store(area) => self.access(scratch_store_b32, operands[0], area, index),
+            Op::Undefined | Op::Assign => unreachable!("{:?} outlived allocation", inst.op),
+        }
+    }
+
+    fn access(&mut self, op: Opcode, register: Operand, area: Area, index: u32) {
+        if area == Area::Spills {
+            self.code.spills += 1;
+            self.code.remarks.push(Remark { loc: self.loc, kind: RemarkKind::Spill });
+        }
+        let start = match (area, register) {
+            (Area::Parameters, _) => 0,
+            (Area::Arguments, _) => self.storage.bytes,
+            (Area::Spills, Operand::Vgpr(_)) => self.storage.vgpr_spills,
+            (Area::Spills, _) => return self.spill_scalar(op, register, index),
+        };
+        self.in_frame(op, register, start + 4 * index);
+    }
+
+    /// Stores or loads an SGPR, whatever EXEC is, and keeps SCC.
+    fn spill_scalar(&mut self, op: Opcode, register: Operand, slot: u32) {
+        let stores = op == scratch_store_b32;
+        let Some(index) = slot.checked_sub(self.storage.lane_slots) else {
+            let lanes = Operand::Vgpr((self.storage.lane_registers.start + slot / SUBGROUP_SIZE) as u8);
+            let lane = Operand::Const(slot % SUBGROUP_SIZE);
+            return if stores {
+                self.push(v_writelane_b32, &[lanes, register, lane])
+            } else {
+                self.push(v_readlane_b32, &[register, lanes, lane])
+            };
+        };
+        let temporary = self.temporary();
+        self.on_lanes(Operand::Const(1), |emitter| {
+            if stores {
+                emitter.push(v_mov_b32, &[temporary, register]);
+            }
+            emitter.in_frame(op, temporary, emitter.storage.sgpr_spills + 4 * index);
+            if !stores {
+                emitter.push(v_readfirstlane_b32, &[register, temporary]);
+            }
+        });
+    }
+
+    fn temporary(&self) -> Operand {
+        Operand::Vgpr(self.storage.whole_wave.start as u8)
+    }
+
+    fn on_lanes(&mut self, lanes: Operand, body: impl FnOnce(&mut Self)) {
+        self.push(s_mov_b32, &[SAVED_EXEC, Operand::EXEC]);
+        self.push(s_mov_b32, &[Operand::EXEC, lanes]);
+        body(self);
+        self.push(s_mov_b32, &[Operand::EXEC, SAVED_EXEC]);
+    }
+
+    /// Stores or loads a VGPR, and keeps SCC.
+    fn in_frame(&mut self, op: Opcode, register: Operand, mut offset: u32) {
+        let mut base = if self.is_kernel { Operand::Off } else { STACK_POINTER };
+        if !op.takes_offset(self.cpu, offset.into()) {
+            let (address, scc) = (Operand::BRANCH_TARGET, Operand::BRANCH_TARGET.part(1));
+            if self.is_kernel {
+                self.push(s_mov_b32, &[address, Operand::Const(offset)]);
+            } else {
+                self.push(s_cselect_b32, &[scc, Operand::Const(1), Operand::Const(0)]);
+                self.push(s_add_i32, &[address, base, Operand::Const(offset)]);
+                self.push(s_cmp_lg_u32, &[scc, Operand::Const(0)]);
+            }
+            (base, offset) = (address, 0);
+        }
+        let operands = if op == scratch_store_b32 {
+            [Operand::Off, register, base]
+        } else {
+            [register, Operand::Off, base]
+        };
+        self.code.insts.push(Inst::new(op, &operands, self.loc).with_offset(offset as i32));
+    }
+
+    fn in_frame_each(&mut self, op: Opcode, registers: std::ops::Range<u32>, start: u32) {
+        for (index, register) in (0..).zip(registers) {
+            self.in_frame(op, Operand::Vgpr(register as u8), start + 4 * index);
+        }
+    }
+
+    /// Saves or restores the whole-wave registers, whose inactive lanes belong to the caller.
+    fn on_all_lanes_at_boundary(&mut self, op: Opcode) {
+        let storage = self.storage;
+        if !self.is_kernel && !storage.whole_wave.is_empty() {
+            self.on_lanes(ALL_LANES, |emitter| {
+                emitter.in_frame_each(op, storage.whole_wave.clone(), storage.entry_saves)
+            });
+        }
+    }
+
+    fn call(&mut self, target: Operand) {
+        let storage = self.storage;
+        let frame = Operand::Const(storage.bytes);
+        self.in_frame_each(scratch_store_b32, storage.lane_registers.clone(), storage.call_saves);
+        if self.is_kernel {
+            self.push(s_mov_b32, &[STACK_POINTER, frame]);
+        } else {
+            self.push(s_add_i32, &[STACK_POINTER, STACK_POINTER, frame]);
+        }
+        self.push(
+            if matches!(target, Operand::Function(_)) { call } else { s_swappc_b64 },
+            &[RETURN_ADDRESS, target],
+        );
+        if !self.is_kernel {
+            self.push(s_sub_i32, &[STACK_POINTER, STACK_POINTER, frame]);
+        }
+        self.in_frame_each(scratch_load_b32, storage.lane_registers.clone(), storage.call_saves);
+    }
+
+    /// Fills the lanes that take no part with the identity, and combines lanes ever further apart.
+    fn reduce(&mut self, op: Opcode, operands: &[Operand]) {
+        let &[low, high, value, members, identity] = operands else {
+            unreachable!("the operands of a reduction")
+        };
+        let partial = self.temporary();
+        self.push(s_or_saveexec_b32, &[SAVED_EXEC, ALL_LANES]);
+        self.push(
+            v_cndmask_b32,
+            &[partial, identity, value, if members == Operand::EXEC { SAVED_EXEC } else { members }],
+        );
+        for bit in 0..ROW.ilog2() {
+            let mods = Modifiers { dpp: Some(Dpp::RowXor(1 << bit)), ..Modifiers::default() };
+            self.code.insts.push(Inst::new(op, &[partial; 3], self.loc).with(mods));
+        }
+        self.push(s_mov_b32, &[Operand::EXEC, SAVED_EXEC]);
+        self.push(v_readlane_b32, &[low, partial, Operand::Const(0)]);
+        self.push(v_readlane_b32, &[high, partial, Operand::Const(ROW.into())]);
+    }
+}

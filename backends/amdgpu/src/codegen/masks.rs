@@ -1,0 +1,324 @@
+//! Turns the graph that a lane follows into the one that the wave follows, with EXEC as its mask.
+//!
+//! The [`WavePlan`] says where the wave goes and which lanes run each block. A mask that is needed
+//! later is a variable in an SGPR. The moves that VGPR allocation put on an edge run at the end of
+//! the edge's source, under the mask of that edge.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use pisac_backend::wave::{Lanes, Next, WavePlan};
+use pisac_ir::{Block as IrBlock, Function, Loc};
+use smallvec::SmallVec;
+
+use super::mir::{Block, Edge, File, Graph, Inst, Op, Test, Word};
+use super::select::Selection;
+use super::{dead_code, ssa};
+use crate::code::Note;
+use crate::isa::Opcode::{self, *};
+
+/// A block of at most so many ALU instructions runs under an empty mask rather than be skipped.
+const CHEAPER_THAN_BRANCH: usize = 6;
+
+struct Lowering<'a> {
+    plan: &'a WavePlan,
+    graph: Graph,
+    /// The variable with the lanes of each block where lanes wait.
+    variables: SecondaryMap<IrBlock, Word>,
+    /// The blocks whose variable each block sets: to its own lanes, or to none.
+    equals: SecondaryMap<IrBlock, Vec<IrBlock>>,
+    clears: SecondaryMap<IrBlock, Vec<IrBlock>>,
+    heads: SecondaryMap<IrBlock, usize>,
+    /// The blocks of the new graph that end in a jump to the head of a block of the IR.
+    jumps: Vec<(usize, IrBlock)>,
+    /// The lanes of the current block, in an SGPR if one is known to hold them.
+    lanes: Word,
+    loc: Loc,
+}
+
+/// An edge of the IR.
+struct Exit {
+    target: IrBlock,
+    moves: Vec<Inst>,
+}
+
+pub fn lower(func: &Function, selection: Selection, plan: &WavePlan) -> Graph {
+    let Selection { graph: Graph { mut blocks, reg_count }, positions, .. } = selection;
+    let mut lowering = Lowering {
+        plan,
+        graph: Graph { blocks: Vec::with_capacity(2 * blocks.len()), reg_count },
+        variables: SecondaryMap::new(),
+        equals: SecondaryMap::new(),
+        clears: SecondaryMap::new(),
+        heads: SecondaryMap::new(),
+        jumps: Vec::new(),
+        lanes: Word::EXEC,
+        loc: func.loc,
+    };
+    for &block in &func.layout {
+        match plan[block].lanes {
+            Lanes::Arriving => continue,
+            Lanes::SameAs(dominator) => lowering.equals[dominator].push(block),
+            Lanes::Pending { cleared_in } => lowering.clears[cleared_in].push(block),
+        }
+        lowering.variables[block] = lowering.graph.new_word(File::Scalar);
+    }
+    for &block in &func.layout {
+        let code = std::mem::take(&mut blocks[positions[block]]);
+        let exits = func[block].terminator.successors().zip(&code.edges).map(|(target, edge)| {
+            let is_split = edge.target != positions[target];
+            Exit {
+                target,
+                moves: if is_split { std::mem::take(&mut blocks[edge.target].insts) } else { Vec::new() },
+            }
+        });
+        let exits = exits.collect();
+        lowering.lower_block(block, code, exits);
+    }
+
+    let Lowering { mut graph, heads, jumps, .. } = lowering;
+    for (from, to) in jumps {
+        graph.blocks[from].edges.push(Edge::to(heads[to]));
+    }
+    for &block in &func.layout {
+        for header in plan[block].successors().into_iter().filter(|&to| heads[to] <= heads[block]) {
+            let is_divergent = matches!(plan[block].next, Next::Repeat { .. }) || plan[block].skip.is_some();
+            graph.blocks[heads[header]].label.note =
+                Some(if is_divergent { Note::DivergentLoop } else { Note::Loop });
+        }
+    }
+    ssa::rebuild(&mut graph);
+    fold_empty_masks(&mut graph);
+    dead_code::remove(&mut graph);
+    graph
+}
+
+fn is_cheap_and_harmless(insts: &[Inst]) -> bool {
+    let is_alu = |op: Opcode| op.format().is_valu() || op.format().is_salu();
+    insts.len() <= CHEAPER_THAN_BRANCH && insts.iter().all(|inst| inst.opcode().is_some_and(is_alu))
+}
+
+/// The comparison that writes EXEC in place of a mask.
+fn into_exec(comparison: Opcode) -> Option<Opcode> {
+    Some(match comparison {
+        v_cmp_eq_u32 => v_cmpx_eq_u32,
+        v_cmp_ne_u32 => v_cmpx_ne_u32,
+        v_cmp_lt_u32 => v_cmpx_lt_u32,
+        v_cmp_le_u32 => v_cmpx_le_u32,
+        v_cmp_gt_u32 => v_cmpx_gt_u32,
+        v_cmp_ge_u32 => v_cmpx_ge_u32,
+        v_cmp_lt_i32 => v_cmpx_lt_i32,
+        v_cmp_le_i32 => v_cmpx_le_i32,
+        v_cmp_gt_i32 => v_cmpx_gt_i32,
+        v_cmp_ge_i32 => v_cmpx_ge_i32,
+        _ => return None,
+    })
+}
+
+impl Lowering<'_> {
+    fn lower_block(&mut self, block: IrBlock, mut code: Block, exits: SmallVec<[Exit; 2]>) {
+        let step = self.plan[block];
+        self.loc = code.insts.first().map_or(code.loc, |inst| inst.loc);
+        self.heads[block] = self.start_block();
+        self.current().label = code.label;
+        for waiting in std::mem::take(&mut self.clears[block]) {
+            let none = self.compute(s_mov_b32, &[Word::ZERO]);
+            self.assign(self.variables[waiting], none);
+        }
+
+        let passes_lanes_on = matches!(step.next, Next::Go(to) if self.plan[to].lanes != Lanes::Arriving);
+        let is_idle = match *code.insts {
+            [] => passes_lanes_on && step.can_run_empty() && code.test == Test::None,
+            [ref only] => only.op == Op::Machine(s_endpgm),
+            _ => false,
+        };
+        self.lanes = Word::EXEC;
+        if step.lanes != Lanes::Arriving {
+            self.lanes = self.graph.new_word(File::Scalar);
+            self.assign(self.lanes, self.variables[block]);
+            if !is_idle {
+                self.set_exec(s_mov_b32, &[self.lanes]);
+            }
+        }
+        self.current().label.note = match (step.skip, step.lanes) {
+            (Some(_), _) => Some(Note::Divergent),
+            (None, Lanes::Arriving) => None,
+            (None, _) => Some(Note::Reconverged),
+        };
+        let runs_empty = step.can_run_empty() && code.test != Test::Scc && is_cheap_and_harmless(&code.insts);
+        if let Some(skip) = step.skip.filter(|_| !runs_empty) {
+            self.skip_if_empty(skip);
+        }
+
+        code.insts.splice(..0, self.current().insts.drain(..));
+        (self.current().insts, self.loc) = (code.insts, code.loc);
+        match (step.next, code.test) {
+            (Next::Return, _) => {}
+            (Next::Uniform(next), _) => {
+                self.share_lanes(block);
+                let (from, lanes) = (self.graph.blocks.len() - 1, self.lanes);
+                self.current().test = Test::Scc;
+                for (exit, next) in exits.into_iter().zip(next) {
+                    let edge_block = self.start_block();
+                    self.graph.blocks[from].edges.push(Edge::to(edge_block));
+                    self.current().insts = exit.moves;
+                    self.send_lanes(exit.target, |_| lanes);
+                    self.jump(next);
+                }
+            }
+            (next, Test::Lanes { mask, negated, is_private }) => {
+                let going_on = match next {
+                    Next::Repeat { header, .. } => Some(header),
+                    Next::Go(to) => Some(to).filter(|&to| self.plan[to].lanes == Lanes::Arriving),
+                    _ => None,
+                };
+                self.split_lanes(block, exits, going_on, mask, negated, is_private);
+                if let Next::Repeat { otherwise, .. } = next {
+                    self.skip_if_empty(otherwise);
+                }
+                self.jump(going_on.unwrap_or(step.successors()[0]));
+            }
+            _ => {
+                self.share_lanes(block);
+                self.send_lanes(exits[0].target, |lowering| lowering.lanes);
+                self.jump(step.successors()[0]);
+            }
+        }
+    }
+
+    /// Ends a block with a divergent branch, and leaves in EXEC the lanes for `going_on`.
+    fn split_lanes(
+        &mut self,
+        block: IrBlock,
+        exits: SmallVec<[Exit; 2]>,
+        going_on: Option<IrBlock>,
+        mask: Word,
+        negated: bool,
+        mut is_private: bool,
+    ) {
+        // A vector comparison gives zero for inactive lanes.
+        let is_comparison =
+            |inst: &Inst| inst.results() == [mask] && inst.opcode().is_some_and(|op| op.format().is_valu());
+        let is_exact = self.current().insts.iter().rev().any(is_comparison);
+        let mut last = None;
+        let mut all = Word::EXEC;
+        for (exit, is_inverse) in exits.into_iter().zip([negated, !negated]) {
+            let narrow = if is_inverse { s_and_not1_b32 } else { s_and_b32 };
+            if Some(exit.target) == going_on {
+                last = Some((narrow, exit.moves));
+                continue;
+            }
+            self.send_lanes(exit.target, |lowering| {
+                is_private = false;
+                if is_exact && !is_inverse { mask } else { lowering.compute(narrow, &[all, mask]) }
+            });
+            if !exit.moves.is_empty() {
+                (all, is_private) = (self.lanes_in_sgpr(), false);
+                self.set_exec(narrow, &[all, mask]);
+                self.current().insts.extend(exit.moves);
+            }
+        }
+        let Some((narrow, moves)) = last else { return self.share_lanes(block) };
+        let comparison = self
+            .current()
+            .insts
+            .last()
+            .filter(|inst| is_private && narrow == s_and_b32 && is_comparison(inst));
+        if let Some(op) = comparison.and_then(|inst| into_exec(inst.opcode()?)) {
+            let comparison = self.current().insts.pop().expect("it was just seen");
+            self.share_lanes(block);
+            self.current().insts.push(Inst::simple(
+                Op::Machine(op),
+                &[],
+                comparison.sources(),
+                comparison.loc,
+            ));
+        } else if narrow == s_and_b32 && self.lanes == Word::EXEC && !self.equals[block].is_empty() {
+            self.lanes = self.compute(s_and_saveexec_b32, &[mask]);
+            self.share_lanes(block);
+        } else {
+            self.share_lanes(block);
+            self.set_exec(narrow, &[all, mask]);
+        }
+        self.current().insts.extend(moves);
+    }
+
+    fn lanes_in_sgpr(&mut self) -> Word {
+        if self.lanes == Word::EXEC {
+            self.lanes = self.compute(s_mov_b32, &[Word::EXEC]);
+        }
+        self.lanes
+    }
+
+    /// Gives the lanes of `block` to the blocks that run with the same. This keeps SCC.
+    fn share_lanes(&mut self, block: IrBlock) {
+        for equal in std::mem::take(&mut self.equals[block]) {
+            let lanes = self.lanes_in_sgpr();
+            self.assign(self.variables[equal], lanes);
+        }
+    }
+
+    /// Adds lanes to those that wait at `target`, if it gathers them edge by edge.
+    fn send_lanes(&mut self, target: IrBlock, lanes: impl FnOnce(&mut Self) -> Word) {
+        if matches!(self.plan[target].lanes, Lanes::Pending { .. }) {
+            let (variable, lanes) = (self.variables[target], lanes(self));
+            let more = self.compute(s_or_b32, &[variable, lanes]);
+            self.assign(variable, more);
+        }
+    }
+
+    fn skip_if_empty(&mut self, to: IrBlock) {
+        let next = self.graph.blocks.len();
+        self.current().test = Test::Empty;
+        self.current().edges.extend([next, next + 1].map(Edge::to));
+        self.start_block();
+        self.jump(to);
+        self.start_block();
+    }
+
+    fn start_block(&mut self) -> usize {
+        self.graph.blocks.push(Block::default());
+        self.current().loc = self.loc;
+        self.graph.blocks.len() - 1
+    }
+
+    fn current(&mut self) -> &mut Block {
+        self.graph.blocks.last_mut().expect("a block was started")
+    }
+
+    fn jump(&mut self, to: IrBlock) {
+        self.current().loc = self.loc;
+        self.jumps.push((self.graph.blocks.len() - 1, to));
+    }
+
+    fn compute(&mut self, op: Opcode, sources: &[Word]) -> Word {
+        let result = self.graph.new_word(File::Scalar);
+        let inst = Inst::machine(op, result, sources, self.loc);
+        self.current().insts.push(inst);
+        result
+    }
+
+    fn set_exec(&mut self, op: Opcode, sources: &[Word]) {
+        let inst = Inst::machine(op, Word::EXEC, sources, self.loc);
+        self.current().insts.push(inst);
+    }
+
+    fn assign(&mut self, to: Word, from: Word) {
+        let inst = Inst::simple(Op::Assign, &[to], &[from], self.loc);
+        self.current().insts.push(inst);
+    }
+}
+
+/// Simplifies the first lanes that are added to a mask which was just cleared. Nothing reads the
+/// SCC of these operations.
+fn fold_empty_masks(graph: &mut Graph) {
+    let mut zeros = EntitySet::new();
+    for inst in graph.blocks.iter_mut().flat_map(|block| &mut block.insts) {
+        let is_zero = |word: Word| word == Word::ZERO || word.reg().is_some_and(|reg| zeros.contains(reg));
+        let source = match (inst.opcode(), inst.sources()) {
+            (Some(s_or_b32), &[first, other]) if is_zero(first) => other,
+            (Some(s_and_not1_b32 | s_mov_b32), &[first, ..]) if is_zero(first) => Word::ZERO,
+            _ => continue,
+        };
+        *inst = Inst::machine(s_mov_b32, inst.words[0], &[source], inst.loc);
+        zeros.extend(inst.words[0].reg().filter(|_| source == Word::ZERO));
+    }
+}

@@ -1,0 +1,107 @@
+//! From the IR to machine instructions with their registers.
+//!
+//! A sub-group is a wave. Each lane follows the IR's own graph, while the wave visits every block
+//! that some lane needs. A VGPR is written only in the active lanes, so VGPRs are allocated on the
+//! first graph; an SGPR is written whatever the mask, so SGPRs are allocated on the second.
+
+mod allocate;
+mod convention;
+mod dead_code;
+mod emit;
+mod frame;
+mod indirect;
+mod masks;
+mod mir;
+mod modes;
+mod select;
+mod shared;
+mod ssa;
+
+use pisac_backend::wave::WavePlan;
+use pisac_backend::{Options, Program, expand};
+use pisac_ir::analysis::Flow;
+use pisac_ir::{Diagnostic, Func, Function, MAX_WORK_GROUP_SIZE, Module, Op, passes};
+use rayon::prelude::*;
+
+use self::allocate::Pool;
+use self::frame::Frame;
+use self::mir::File;
+use self::shared::SharedLayout;
+use crate::abi::{self, Inputs};
+use crate::code::{Code, Entry};
+use crate::cpu::Cpu;
+use crate::program;
+
+/// What a function must know of the rest of the program.
+struct Linkage<'a> {
+    cpu: Cpu,
+    shared: &'a SharedLayout,
+    /// What the dispatch supplies to this kernel.
+    inputs: Inputs,
+    /// What is kept at hand for functions.
+    callee_inputs: Inputs,
+}
+
+/// Compiles every function of `module`, in parallel, and links them into one code object.
+pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
+    let shared = SharedLayout::new(&module)?;
+    let functions = module.functions.values().filter(|func| func.kernel.is_none());
+    let callee_inputs = functions.map(select::inputs_read).fold(Inputs::default(), convention::union);
+    let functions: Vec<(Func, &mut Function)> = module.functions.iter_mut().collect();
+    let finished: Vec<_> = functions
+        .into_par_iter()
+        .map(|(id, func)| {
+            let code = compile_function(id, func, cpu, &shared, callee_inputs, options)?;
+            Ok((id, program::finish(code, cpu, options)?))
+        })
+        .collect();
+    let finished = finished.into_iter().collect::<Result<_, Diagnostic>>()?;
+    program::link(module, finished, cpu, options)
+}
+
+fn compile_function(
+    id: Func,
+    func: &mut Function,
+    cpu: Cpu,
+    shared: &SharedLayout,
+    callee_inputs: Inputs,
+    options: &Options,
+) -> Result<Code, Diagnostic> {
+    let trace = &options.trace;
+    let mut remarks = trace.pass("expand", func, |func| expand::function(func, &select::Native(cpu)))?;
+    trace.pass("cleanup", func, passes::cleanup);
+    trace.pass("indirect-calls", func, indirect::group_by_target);
+    trace.pass("canonicalize", func, passes::canonicalize);
+    let func = &*func;
+
+    let calls = func.live_insts().any(|inst| matches!(func[inst].op, Op::Call(_) | Op::CallIndirect));
+    let callee_inputs = if calls || func.kernel.is_none() { callee_inputs } else { Inputs::default() };
+    let inputs = convention::union(select::inputs_read(func), callee_inputs);
+    let linkage = Linkage { cpu, shared, inputs, callee_inputs };
+    let frame = Frame::new(func, &linkage)?;
+    let flow = Flow::compute(func);
+    let uniformity = trace.time("uniformity", || select::uniformity(func, &flow, options));
+
+    let mut lanes =
+        trace.time("select", || select::run(func, &flow, &uniformity, &frame, &linkage, options))?;
+    trace.time("dead-code", || dead_code::remove(&mut lanes.graph));
+    let most_vgprs =
+        cpu.max_vgprs(func.kernel.as_ref().map_or(MAX_WORK_GROUP_SIZE, abi::max_work_group_size));
+    // One is left for the operations that work on all lanes.
+    let pool = Pool { file: File::Vector, cpu, limit: most_vgprs - 1 };
+    let vgprs = trace.time("allocate-vgprs", || allocate::run(&mut lanes.graph, pool, options, func.loc))?;
+
+    remarks.append(&mut lanes.remarks);
+    let mut wave = trace.time("masks", || masks::lower(func, lanes, &WavePlan::compute(&flow, &uniformity)));
+    let pool = Pool { file: File::Scalar, cpu, limit: convention::FREE_SGPRS.into() };
+    let sgprs = trace.time("allocate-sgprs", || allocate::run(&mut wave, pool, options, func.loc))?;
+    modes::place(&mut wave);
+
+    let storage = frame.finish(&wave, vgprs, sgprs, most_vgprs, options);
+    let mut code = trace.time("emit", || emit::run(wave, &storage, func, cpu));
+    code.remarks.append(&mut remarks);
+    code.remarks.sort_unstable();
+    code.remarks.dedup();
+    code.entry = func.kernel.is_some().then(|| Entry { inputs, shared_bytes: shared.kernel_bytes(id) });
+    Ok(code)
+}

@@ -1,0 +1,221 @@
+//! Addresses: how each space's instructions take them, and how they become generic.
+
+use pisac_ir::{Arith, BinaryOp, Condition, ShiftOp, Sign, Slot, Space, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Selector, Words, constant, low};
+use crate::codegen::convention::STACK_POINTER;
+use crate::codegen::mir::{File, Word};
+use crate::cpu::Feature;
+use crate::isa::{Aperture, Opcode, Operand};
+
+/// Under [`Feature::GlobalScratch`], where the upper word of a private address holds the lane,
+/// and how many of its low bits differ within the aperture.
+const LANE_SHIFT: u32 = 20;
+const SCRATCH_BITS: u32 = 26;
+
+/// The operands that name the memory of an access.
+#[derive(Clone)]
+pub struct Address {
+    pub vector: SmallVec<[Word; 4]>,
+    /// Empty where the instruction has no such operand.
+    pub scalar: SmallVec<[Word; 4]>,
+    pub offset: i32,
+}
+
+impl Selector<'_> {
+    fn constant_address(&self, value: Value) -> Option<i64> {
+        match self.words(value).map(Word::as_const) {
+            [Some(low), _] if self.width(value) == 1 => Some(i64::from(low as i32)),
+            [Some(low), Some(high)] => Some((u64::from(high) << 32 | u64::from(low)) as i64),
+            _ => None,
+        }
+    }
+
+    /// `value` as a base and a constant, for as long as `allowed` agrees.
+    pub(super) fn split_offset(&self, value: Value, allowed: impl Fn(Value, i64) -> bool) -> (Value, i64) {
+        const DEPTH: usize = 3;
+        let (mut best, mut current) = ((value, 0), (value, 0i64));
+        for _ in 0..DEPTH {
+            let Some((Arith::Binary(op), &[a, b])) = self.func.as_arith(current.0) else { break };
+            let (base, offset) = match (op, self.constant_address(a), self.constant_address(b)) {
+                (BinaryOp::Add, _, Some(offset)) => (a, offset),
+                (BinaryOp::Add, Some(offset), _) => (b, offset),
+                (BinaryOp::Sub, _, Some(offset)) => (a, offset.wrapping_neg()),
+                (BinaryOp::Or, _, Some(bits)) if bits as u64 & !self.known.get(self.func, a).zeros == 0 => {
+                    (a, bits)
+                }
+                _ => break,
+            };
+            current = (base, current.1.wrapping_add(offset));
+            if allowed(current.0, current.1) {
+                best = current;
+            }
+        }
+        best
+    }
+
+    /// The address for `op`, an instruction of `space`, and for others up to `reach` bytes on.
+    pub(super) fn address(&mut self, space: Space, op: Opcode, value: Value, reach: i64) -> Address {
+        let cpu = self.cpu;
+        let fits = move |offset: i64| {
+            op.takes_offset(cpu, offset) && op.takes_offset(cpu, offset.saturating_add(reach))
+        };
+        match space {
+            Space::Global | Space::Const => self.global_address(value, fits),
+            // The base alone picks the aperture, and may lie outside the object.
+            Space::Generic => Address {
+                vector: self.tuple(&self.words(value), File::Vector),
+                scalar: smallvec![],
+                offset: 0,
+            },
+            Space::Shared | Space::Private => {
+                // The base of a scratch access must not be negative.
+                let allowed = |base, offset| {
+                    fits(offset)
+                        && (space == Space::Shared || offset <= 0 || self.fits(base, Sign::Unsigned, 31))
+                };
+                let (base, offset) = match self.constant_address(value).filter(|&offset| fits(offset)) {
+                    Some(offset) => (Word::ZERO, offset),
+                    None => {
+                        let (base, offset) = self.split_offset(value, allowed);
+                        (self.word(base), offset)
+                    }
+                };
+                let (vector, scalar) = match (space, base) {
+                    (Space::Shared, _) => (self.in_file(base, File::Vector), smallvec![]),
+                    (_, Word::ZERO) => (Word::OFF, smallvec![Word::OFF]),
+                    _ if base.is_vector() => (base, smallvec![Word::OFF]),
+                    _ if base.file().is_some() => (Word::OFF, smallvec![base]),
+                    _ => (Word::OFF, self.tuple(&[base], File::Scalar)),
+                };
+                Address { vector: smallvec![vector], scalar, offset: offset as i32 }
+            }
+        }
+    }
+
+    /// A scalar base plus an unsigned word, where `value` is such a sum.
+    pub(super) fn base_and_index(&self, value: Value) -> Option<(Value, Value)> {
+        let (Arith::Binary(BinaryOp::Add), &[a, b]) = self.func.as_arith(value)? else { return None };
+        [(a, b), (b, a)]
+            .into_iter()
+            .find(|&(base, index)| self.is_scalar(base) && self.fits(index, Sign::Unsigned, 32))
+    }
+
+    fn global_address(&mut self, value: Value, fits: impl Fn(i64) -> bool) -> Address {
+        let (value, offset) = self.split_offset(value, |_, offset| fits(offset));
+        let (base, index, offset) = match self.base_and_index(value) {
+            _ if self.is_scalar(value) => (value, Word::ZERO, offset),
+            Some((base, index)) => {
+                let (base, more) = self.split_offset(base, |_, more| fits(offset.wrapping_add(more)));
+                let offset = offset + more;
+                let (index, more) = self.split_offset(index, |index, more| {
+                    fits(offset.wrapping_add(more)) && self.fits(index, Sign::Unsigned, 32)
+                });
+                (base, self.word(index), offset + more)
+            }
+            None => {
+                let vector = self.tuple(&self.words(value), File::Vector);
+                return Address { vector, scalar: smallvec![Word::OFF], offset: offset as i32 };
+            }
+        };
+        self.indexed_address(self.words(base), index, offset as i32)
+    }
+
+    pub(super) fn indexed_address(&mut self, base: Words, index: Word, offset: i32) -> Address {
+        Address {
+            vector: self.tuple(&[index], File::Vector),
+            scalar: self.tuple(&base, File::Scalar),
+            offset,
+        }
+    }
+
+    pub(super) fn symbol_address(&mut self, symbol: Operand) -> Words {
+        self.scalar_pair(Opcode::address_of, symbol)
+    }
+
+    fn scalar_pair(&mut self, op: Opcode, source: Operand) -> Words {
+        use crate::codegen::mir::{Inst, Op};
+        let words = [(); 2].map(|()| self.new_word(File::Scalar));
+        let mut inst = Inst::new(Op::Machine(op), self.loc);
+        inst.push_result(&words);
+        inst.push_source(&[Word::Fixed(source)]);
+        self.push(inst);
+        words
+    }
+
+    pub(super) fn slot_address(&mut self, slot: Slot) -> Word {
+        let place = self.frame.slots[slot];
+        if self.func.kernel.is_some() {
+            return Word::constant(place.offset);
+        }
+        let address =
+            self.apply_constant(BinaryOp::Add, Word::Fixed(STACK_POINTER), place.offset + place.slack);
+        self.apply_constant(BinaryOp::And, address, !place.slack)
+    }
+
+    fn aperture(&mut self, space: Space) -> Words {
+        let aperture = match space {
+            Space::Shared => Aperture::Shared,
+            _ if self.cpu.has(Feature::GlobalScratch) => Aperture::ScratchLow,
+            _ => Aperture::Private,
+        };
+        self.scalar_pair(Opcode::s_mov_b64, Operand::Aperture(aperture))
+    }
+
+    fn is_lane_specific(&self, space: Space) -> bool {
+        space == Space::Private && self.cpu.has(Feature::GlobalScratch)
+    }
+
+    pub(super) fn generic_address(&mut self, space: Space, value: Value) -> Words {
+        let words = self.words(value);
+        if !matches!(space, Space::Shared | Space::Private) {
+            return words;
+        }
+        let aperture = self.aperture(space);
+        let address = if self.is_lane_specific(space) {
+            let lane = self.lane_id();
+            let high = self.shift_by(ShiftOp::Left, lane, LANE_SHIFT);
+            self.add_pairs(BinaryOp::Add, aperture, [words[0], high])
+        } else {
+            [words[0], aperture[1]]
+        };
+        if words[0].as_const().is_some_and(|offset| offset != u32::MAX)
+            || self.fits(value, Sign::Unsigned, 31)
+        {
+            return address;
+        }
+        self.choose_pair(Condition::Ne, [words[0], Word::ONES], [address, constant(0)])
+    }
+
+    pub(super) fn specific_address(&mut self, space: Space, value: Value) -> Words {
+        let [mut offset, high] = self.words(value);
+        if !matches!(space, Space::Shared | Space::Private) {
+            return [offset, high];
+        } else if self.is_lane_specific(space) {
+            let base = self.aperture(space)[0];
+            offset = self.apply(BinaryOp::Sub, offset, base);
+        }
+        // No aperture lies in the first 4 GiB, so of the valid operands only null has no upper word.
+        low(self.choose(Condition::Ne, [high, Word::ZERO], [offset, Word::ONES]))
+    }
+
+    pub(super) fn is_in_space(&mut self, space: Space, value: Value) -> Word {
+        let high = self.words(value)[1];
+        match space {
+            Space::Private if self.is_lane_specific(space) => {
+                let aperture = self.copy(Word::Fixed(Operand::Aperture(Aperture::ScratchHigh)), File::Scalar);
+                let difference = self.apply(BinaryOp::Xor, high, aperture);
+                self.compare_words(Condition::ULt, [difference, Word::constant(1 << SCRATCH_BITS)])
+            }
+            Space::Shared | Space::Private => {
+                let aperture = self.aperture(space)[1];
+                self.compare_words(Condition::Eq, [high, aperture])
+            }
+            _ => {
+                let others = [Space::Shared, Space::Private].map(|space| self.is_in_space(space, value));
+                self.alu(Opcode::s_nor_b32, others)
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Blocks, their parameters and their branches.
+//!
+//! A parameter in VGPRs stays a parameter. One in SGPRs becomes a variable, since the wave does not
+//! arrive by the edges of this graph: each predecessor assigns it, and the block reads it first.
+
+use cranelift_entity::SecondaryMap;
+use pisac_backend::{Remark, RemarkKind};
+use pisac_ir::analysis::Loop;
+use pisac_ir::{Arith, Block, Def, Terminator, Type, UnaryOp, Value};
+
+use super::Selector;
+use crate::codegen::mir::{self, Edge, File, Inst, Op, Reg, Test, Word};
+use crate::isa::Opcode;
+
+impl Selector<'_> {
+    pub(super) fn preheader(&self, this: Loop) -> Block {
+        self.func.layout[self.flow.loops.range(this).start - 1]
+    }
+
+    fn is_critical(&self, from: Block, to: Block) -> bool {
+        self.flow.cfg.successors(from).len() > 1 && self.flow.cfg.predecessors(to).len() > 1
+    }
+
+    /// Whether lanes bring their own bits of the predicate `param` to `block` at different times.
+    fn is_merged(&self, block: Block, param: Value) -> bool {
+        let loops = &self.flow.loops;
+        self.func.ty(param) == Type::Pred
+            && !self.uniformity.is_uniform(param)
+            && loops.headed_by(block).is_none()
+            && !matches!(*self.flow.cfg.predecessors(block), [from] if loops.left_between(from, block).next().is_none())
+    }
+
+    /// Makes the blocks and their parameters. Returns the merged variables that each block clears.
+    pub(super) fn create_blocks(&mut self) -> SecondaryMap<Block, Vec<Word>> {
+        let func = self.func;
+        let mut resets = SecondaryMap::<Block, Vec<Word>>::new();
+        for &block in &func.layout {
+            self.block = block;
+            self.out.positions[block] = self.out.graph.blocks.len();
+            let mut data = mir::Block { loc: func[block].terminator_loc, ..mir::Block::default() };
+            data.label.name.clone_from(&func[block].label);
+            for &param in func[block].params.iter().filter(|_| block != func.entry()) {
+                for half in 0..self.width(param) {
+                    if self.in_vgprs.contains(param) {
+                        self.words[param][half] = self.new_word(File::Vector);
+                        data.params.extend(self.words[param][half].reg());
+                    } else {
+                        self.variables[param][half] = self.new_word(File::Scalar);
+                    }
+                }
+                if let Some(above) =
+                    self.flow.dominators.parent(block).filter(|_| self.is_merged(block, param))
+                {
+                    let left = self.flow.loops.left_between(above, block).last();
+                    resets[left.map_or(above, |left| self.preheader(left))].push(self.variables[param][0]);
+                }
+            }
+            let splits =
+                func[block].terminator.successors().filter(|&to| self.is_critical(block, to)).count();
+            let edge_block = mir::Block { loc: data.loc, ..mir::Block::default() };
+            self.out.graph.blocks.extend([data].into_iter().chain(std::iter::repeat_n(edge_block, splits)));
+        }
+        self.block = func.entry();
+        resets
+    }
+
+    fn assign(&mut self, to: Word, from: Word) {
+        self.push(Inst::simple(Op::Assign, &[to], &[from], self.loc));
+    }
+
+    pub(super) fn begin_block(&mut self, block: Block, resets: &[Word]) {
+        let data = &self.func[block];
+        (self.block, self.scc) = (block, None);
+        self.loc = data.insts.first().map_or(data.terminator_loc, |&inst| self.func[inst].loc);
+        self.insts().reserve(data.insts.len() + data.insts.len() / 2 + 2);
+        for &param in &data.params {
+            for (half, variable) in self.variables[param].into_iter().enumerate() {
+                if variable != Word::OFF {
+                    self.words[param][half] = self.new_word(File::Scalar);
+                    self.assign(self.words[param][half], variable);
+                }
+            }
+        }
+        for &variable in resets {
+            let zero = self.copy(Word::ZERO, File::Scalar);
+            self.assign(variable, zero);
+        }
+    }
+
+    pub(super) fn end_block(&mut self) {
+        let (block, position) = (self.block, self.out.positions[self.block]);
+        let data = &self.func[block];
+        self.loc = data.terminator_loc;
+        if let Terminator::Return(values) = &data.terminator {
+            return self.leave(values);
+        }
+        let is_divergent = self.uniformity.is_divergent_branch(block);
+        let mut split = position;
+        for edge in data.terminator.edges() {
+            let target = self.out.positions[edge.target];
+            let before = self.insts().len();
+            let args = self.pass_arguments(edge);
+            let is_critical = self.is_critical(block, edge.target);
+            let blocks = &mut self.out.graph.blocks;
+            if is_critical {
+                split += 1;
+                blocks[position].edges.push(Edge::to(split));
+                blocks[split].edges.push(Edge { target, args });
+            } else {
+                blocks[position].edges.push(Edge { target, args });
+            }
+            self.keep_comparison_last(before);
+        }
+        if let Terminator::Branch(condition, _) = data.terminator {
+            self.out.graph.blocks[position].test = if is_divergent {
+                self.out.remarks.push(Remark { loc: self.loc, kind: RemarkKind::DivergentBranch });
+                self.lane_test(condition)
+            } else {
+                self.set_scc(condition);
+                Test::Scc
+            };
+        }
+    }
+
+    fn lane_test(&mut self, condition: Value) -> Test {
+        let (value, negated) = match self.func.as_arith(condition) {
+            Some((Arith::Unary(UnaryOp::Not), &[inner])) => (inner, true),
+            _ => (condition, self.is_compared_inversely(condition)),
+        };
+        let is_comparison = matches!(self.absorbable(condition), Some((Arith::Compare(_), _)));
+        Test::Lanes { mask: self.in_file(self.word(value), File::Scalar), negated, is_private: is_comparison }
+    }
+
+    /// Moves a vector comparison past the constants from `start` on, so that it can write EXEC.
+    fn keep_comparison_last(&mut self, start: usize) {
+        let Some([comparison, rest @ ..]) = start.checked_sub(1).map(|last| &mut self.insts()[last..]) else {
+            return;
+        };
+        let writes_mask = |op: Opcode| op.format().is_valu() && op.row().slots[0] == crate::isa::Slot::Mask;
+        let reads_it = |inst: &Inst| inst.sources().contains(&comparison.words[0]);
+        if comparison.opcode().is_some_and(writes_mask) && !rest.iter().any(reads_it) {
+            self.insts()[start - 1..].rotate_left(1);
+        }
+    }
+
+    /// Assigns the scalar parameters, and returns the arguments for the others.
+    fn pass_arguments(&mut self, edge: &pisac_ir::Edge) -> Vec<Reg> {
+        let mut args = Vec::new();
+        for (&arg, &param) in edge.args.iter().zip(&self.func[edge.target].params) {
+            let file = if self.in_vgprs.contains(param) { File::Vector } else { File::Scalar };
+            for half in 0..self.width(param) {
+                let (variable, word) = (self.variables[param][half], self.words(arg)[half]);
+                let word = match word {
+                    _ if self.is_merged(edge.target, param) => self.merge_lanes(variable, word),
+                    _ if self.func.def(arg) == Def::Undef => self.undefined(file),
+                    Word::Virtual(own, _) if own == file => word,
+                    // A register of its own can share one with the parameter.
+                    _ => self.copy(word, file),
+                };
+                match file {
+                    File::Vector => args.extend(word.reg()),
+                    File::Scalar => self.assign(variable, word),
+                }
+            }
+        }
+        args
+    }
+
+    /// `mask` in the active lanes, and `others` in the rest.
+    fn merge_lanes(&mut self, others: Word, mask: Word) -> Word {
+        if mask == Word::ONES {
+            return self.alu(Opcode::s_or_b32, [others, Word::EXEC]);
+        }
+        let others = self.alu(Opcode::s_and_not1_b32, [others, Word::EXEC]);
+        if mask == Word::ZERO {
+            return others;
+        }
+        let active = self.alu(Opcode::s_and_b32, [mask, Word::EXEC]);
+        self.alu(Opcode::s_or_b32, [others, active])
+    }
+}

@@ -1,0 +1,279 @@
+//! Loads and stores.
+
+use pisac_ir::analysis::{Flow, User};
+use pisac_ir::{Arith, Function, Sign, Space, Type, Value};
+use smallvec::SmallVec;
+
+use super::address::Address;
+use super::{Selector, Words};
+use crate::codegen::mir::{File, Inst, Op, Word};
+use crate::isa::Opcode::{self, *};
+use crate::isa::{Modifiers, Ordering};
+
+/// The most words that one vector access moves.
+const VECTOR_WORDS: usize = 4;
+
+pub type Data = SmallVec<[Word; 8]>;
+
+/// Picks among the instructions for global, generic, private and shared memory.
+fn in_space(space: Space, [global, generic, private, shared]: [Opcode; 4]) -> Opcode {
+    match space {
+        Space::Global | Space::Const => global,
+        Space::Generic => generic,
+        Space::Private => private,
+        Space::Shared => shared,
+    }
+}
+
+fn load_opcode(space: Space, bytes: usize, sign: Sign) -> Opcode {
+    let opcodes = match (bytes, sign) {
+        (1, Sign::Unsigned) => [global_load_u8, flat_load_u8, scratch_load_u8, ds_load_u8],
+        (1, Sign::Signed) => [global_load_i8, flat_load_i8, scratch_load_i8, ds_load_i8],
+        (2, Sign::Unsigned) => [global_load_u16, flat_load_u16, scratch_load_u16, ds_load_u16],
+        (2, Sign::Signed) => [global_load_i16, flat_load_i16, scratch_load_i16, ds_load_i16],
+        (4, _) => [global_load_b32, flat_load_b32, scratch_load_b32, ds_load_b32],
+        (8, _) => [global_load_b64, flat_load_b64, scratch_load_b64, ds_load_b64],
+        (12, _) => [global_load_b96, flat_load_b96, scratch_load_b96, ds_load_b96],
+        _ => [global_load_b128, flat_load_b128, scratch_load_b128, ds_load_b128],
+    };
+    in_space(space, opcodes)
+}
+
+fn store_opcode(space: Space, bytes: usize) -> Opcode {
+    let opcodes = match bytes {
+        1 => [global_store_b8, flat_store_b8, scratch_store_b8, ds_store_b8],
+        2 => [global_store_b16, flat_store_b16, scratch_store_b16, ds_store_b16],
+        4 => [global_store_b32, flat_store_b32, scratch_store_b32, ds_store_b32],
+        8 => [global_store_b64, flat_store_b64, scratch_store_b64, ds_store_b64],
+        12 => [global_store_b96, flat_store_b96, scratch_store_b96, ds_store_b96],
+        _ => [global_store_b128, flat_store_b128, scratch_store_b128, ds_store_b128],
+    };
+    in_space(space, opcodes)
+}
+
+/// The scalar loads of whole words, widest first.
+pub const SCALAR_LOADS: [(usize, Opcode); 6] = [
+    (16, s_load_b512),
+    (8, s_load_b256),
+    (4, s_load_b128),
+    (3, s_load_b96),
+    (2, s_load_b64),
+    (1, s_load_b32),
+];
+
+/// The place in the layout, as a block and an index, from which global memory may differ from
+/// what the scalar cache holds. That cache does not see stores.
+pub fn first_write(func: &Function, flow: &Flow) -> Option<(usize, usize)> {
+    use pisac_ir::Op::*;
+    if func.kernel.is_none() {
+        return Some((0, 0));
+    }
+    let writes = |&inst: &pisac_ir::Inst| match func[inst].op {
+        Store(space) => matches!(space, Space::Global | Space::Generic),
+        Atomic(atomic) => atomic.space != Space::Shared || atomic.order.acquires(),
+        Fence(..) | Call(_) | CallIndirect => true,
+        _ => false,
+    };
+    func.layout.iter().enumerate().find_map(|(position, &block)| {
+        let index = func[block].insts.iter().position(writes)?;
+        Some(
+            flow.loops
+                .around(block)
+                .last()
+                .map_or((position, index), |outer| (flow.loops.range(outer).start, 0)),
+        )
+    })
+}
+
+impl Selector<'_> {
+    pub(super) fn data(&self, values: &[Value]) -> Data {
+        values.iter().flat_map(|&value| self.words(value).into_iter().take(self.width(value))).collect()
+    }
+
+    /// New registers for `values`, in order.
+    pub(super) fn define_data(&mut self, values: &[Value], file: File) -> Data {
+        for &value in values {
+            (0..self.width(value)).for_each(|half| self.words[value][half] = self.new_word(file));
+        }
+        self.data(values)
+    }
+
+    pub(super) fn access(
+        &mut self,
+        op: Opcode,
+        result: &[Word],
+        address: &Address,
+        data: &[&[Word]],
+        mods: Modifiers,
+    ) {
+        let mut inst = Inst::new(Op::Machine(op), self.loc);
+        inst.mods = Modifiers { offset: address.offset + mods.offset, ..mods };
+        inst.early_clobber = op.clobbers_early(self.cpu);
+        if !result.is_empty() {
+            inst.push_result(result);
+        }
+        inst.push_source(&address.vector);
+        for words in data {
+            inst.push_source(&self.tuple(words, File::Vector));
+        }
+        if !address.scalar.is_empty() {
+            inst.push_source(&address.scalar);
+        }
+        self.push(inst);
+    }
+
+    /// The extension that serves the users of a narrow value.
+    fn wanted_extension(&self, value: Value) -> Sign {
+        let is_signed = |user: &User| matches!(*user, User::Inst(inst) if self.func[inst].op == Arith::Extend(Sign::Signed).into());
+        if self.uses.users(value).iter().any(is_signed) { Sign::Signed } else { Sign::Unsigned }
+    }
+
+    /// The scalar instruction for one word of the load that is being lowered, if it may use one.
+    pub(super) fn scalar_load_opcode(&self, space: Space, result: Value) -> Option<Opcode> {
+        let here = (self.flow.cfg.position(self.block), self.index);
+        let is_unchanged = space == Space::Const
+            || (space == Space::Global && self.first_write.is_none_or(|write| here < write));
+        let op = match (self.func.ty(result), self.wanted_extension(result)) {
+            (Type::I8, Sign::Unsigned) => s_load_u8,
+            (Type::I8, Sign::Signed) => s_load_i8,
+            (Type::I16, Sign::Unsigned) => s_load_u16,
+            (Type::I16, Sign::Signed) => s_load_i16,
+            _ => s_load_b32,
+        };
+        (is_unchanged && op.exists_on(self.cpu)).then_some(op)
+    }
+
+    pub(super) fn load(&mut self, space: Space, address: Value, results: &[Value]) {
+        let Some(op) = self.scalar_load_opcode(space, results[0]).filter(|_| self.is_scalar(address)) else {
+            return self.load_vector(space, address, results, None);
+        };
+        let fits = |_, offset: i64| {
+            offset % 4 == 0 && op.takes_offset(self.cpu, offset) && op.takes_offset(self.cpu, offset + 32)
+        };
+        let (address, offset) = self.split_offset(address, fits);
+        // The hardware drops the low two bits of each part of the address.
+        let is_aligned = |index| self.known.get(self.func, index).trailing_zeros() >= 2;
+        let (base, index) = match self
+            .base_and_index(address)
+            .filter(|&(_, index)| self.is_scalar(index) && is_aligned(index))
+        {
+            Some((base, index)) => (base, self.word(index)),
+            None => (address, Word::OFF),
+        };
+        self.extension[results[0]] = Some(self.wanted_extension(results[0]));
+        let data = self.define_data(results, File::Scalar);
+        self.load_scalar(op, &data, self.words(base), index, offset as i32);
+    }
+
+    /// `narrowest` loads a single word.
+    pub(super) fn load_scalar(
+        &mut self,
+        narrowest: Opcode,
+        mut data: &[Word],
+        base: Words,
+        index: Word,
+        mut offset: i32,
+    ) {
+        let base = if base[0].reg().is_none() && base[0].file().is_some() {
+            base[..].into()
+        } else {
+            self.tuple(&base, File::Scalar)
+        };
+        let index = if index == Word::OFF { index } else { self.in_file(index, File::Scalar) };
+        while let Some(&(count, op)) =
+            SCALAR_LOADS.iter().find(|(count, op)| *count <= data.len() && op.exists_on(self.cpu))
+        {
+            let address = Address { vector: base.clone(), scalar: [index][..].into(), offset };
+            self.access(
+                if count == 1 { narrowest } else { op },
+                &data[..count],
+                &address,
+                &[],
+                Modifiers::default(),
+            );
+            (data, offset) = (&data[count..], offset + 4 * count as i32);
+        }
+    }
+
+    pub(super) fn load_vector(
+        &mut self,
+        space: Space,
+        address: Value,
+        results: &[Value],
+        ordering: Option<Ordering>,
+    ) {
+        let pieces = self.pieces(space, address, results);
+        let reach = pieces.last().map_or(0, |piece| piece.offset);
+        let address = self.address(space, load_opcode(space, 4, Sign::Unsigned), address, reach.into());
+        self.load_pieces(space, &address, &pieces, results, ordering);
+    }
+
+    pub(super) fn load_pieces(
+        &mut self,
+        space: Space,
+        address: &Address,
+        pieces: &[Piece],
+        results: &[Value],
+        ordering: Option<Ordering>,
+    ) {
+        let sign = self.wanted_extension(results[0]);
+        self.extension[results[0]] = Some(sign);
+        let data = self.define_data(results, File::Vector);
+        for piece in pieces {
+            let mods = Modifiers { offset: piece.offset, ordering, ..Modifiers::default() };
+            self.access(load_opcode(space, piece.bytes, sign), piece.of(&data), address, &[], mods);
+        }
+    }
+
+    pub(super) fn store(
+        &mut self,
+        space: Space,
+        address: Value,
+        values: &[Value],
+        ordering: Option<Ordering>,
+    ) {
+        let pieces = self.pieces(space, address, values);
+        let reach = pieces.last().map_or(0, |piece| piece.offset);
+        let address = self.address(space, store_opcode(space, 4), address, reach.into());
+        let data = self.data(values);
+        for piece in pieces {
+            let mods = Modifiers { offset: piece.offset, ordering, ..Modifiers::default() };
+            self.access(store_opcode(space, piece.bytes), &[], &address, &[piece.of(&data)], mods);
+        }
+    }
+
+    /// Splits an access into those that the hardware has. In shared memory, each must be aligned
+    /// to its size, and a generic address may point there.
+    pub(super) fn pieces(&self, space: Space, address: Value, values: &[Value]) -> SmallVec<[Piece; 2]> {
+        let element = self.func.ty(values[0]).bytes() as usize;
+        let alignment = || element.max(1 << self.alignment_bits(address).min(4));
+        let most = if space == Space::Shared { alignment() } else { 4 * VECTOR_WORDS };
+        let total = element * values.len();
+        (0..total)
+            .step_by(most)
+            .map(|offset| Piece { offset: offset as i32, bytes: most.min(total - offset) })
+            .collect()
+    }
+
+    /// How many low bits of a shared address are known to be zero.
+    pub(super) fn alignment_bits(&self, address: Value) -> u32 {
+        let (base, offset) = self.split_offset(address, |_, _| true);
+        let base_bits = match self.word(base).as_const() {
+            Some(base) => base.trailing_zeros(),
+            None => self.known.get(self.func, base).trailing_zeros(),
+        };
+        base_bits.min(offset.trailing_zeros())
+    }
+}
+
+/// The bytes of an access that one instruction moves.
+pub struct Piece {
+    offset: i32,
+    bytes: usize,
+}
+
+impl Piece {
+    fn of<'a>(&self, data: &'a [Word]) -> &'a [Word] {
+        &data[self.offset as usize / 4..][..self.bytes.div_ceil(4)]
+    }
+}

@@ -1,0 +1,268 @@
+//! Chooses machine instructions, on the graph that one lane follows.
+//!
+//! A value is one or two [`Word`]s, each a constant, an SGPR or a VGPR. An operation whose words are
+//! all scalar runs on the scalar unit if that can do it. A predicate is a lane mask in an SGPR,
+//! whose bits for inactive lanes mean nothing. An `i8` or `i16` lies in the low bits of its word.
+//!
+//! Instructions are lowered in order. A pattern reaches back to the operands of what it absorbs,
+//! and [`dead_code`](super::dead_code) removes the code that is left without a reader.
+
+mod address;
+mod atomic;
+mod bits;
+mod call;
+mod compare;
+mod control;
+mod float;
+mod inputs;
+mod integer;
+mod memory;
+mod native;
+mod operands;
+mod placement;
+mod subgroup;
+mod wide;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use pisac_backend::float_mode::Need;
+use pisac_backend::{Options, Remark};
+use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Uses};
+use pisac_ir::{Arith, Block, Def, Diagnostic, Function, InstData, Loc, Op, Sign, Type, Value};
+
+pub use self::float::DEFAULT_MODE;
+pub use self::inputs::inputs_read;
+pub use self::native::Native;
+pub use self::placement::uniformity;
+use super::frame::Frame;
+use super::mir::{File, Graph, Inst, Word};
+use super::{Linkage, convention};
+use crate::cpu::Cpu;
+
+/// The low word of a value, and the high word of an `i64`.
+type Words = [Word; 2];
+
+pub struct Selection {
+    pub graph: Graph,
+    /// Where each block of the IR lies in the graph. The blocks of its split edges follow it.
+    pub positions: SecondaryMap<Block, usize>,
+    pub remarks: Vec<Remark>,
+}
+
+struct Selector<'a> {
+    func: &'a Function,
+    cpu: Cpu,
+    linkage: &'a Linkage<'a>,
+    frame: &'a Frame,
+    flow: &'a Flow,
+    uniformity: &'a Uniformity,
+    uses: Uses,
+    known: KnownBits,
+    /// The block parameters that live in VGPRs, and the values that lead to them.
+    in_vgprs: EntitySet<Value>,
+
+    out: Selection,
+    words: SecondaryMap<Value, Words>,
+    /// How the rest of the word of an `i8` or `i16` is filled, where that is known.
+    extension: SecondaryMap<Value, Option<Sign>>,
+    /// The variables that carry the scalar block parameters.
+    variables: SecondaryMap<Value, Words>,
+    copies: operands::Copies,
+    entry: inputs::Entry,
+    return_address: Words,
+    /// The position in the layout from which global memory may have been written.
+    first_write: Option<(usize, usize)>,
+
+    block: Block,
+    /// The index in its block of the instruction being lowered.
+    index: usize,
+    loc: Loc,
+    /// The floating-point mode that new instructions need.
+    mode: Need,
+    /// The predicate that SCC holds.
+    scc: Option<Value>,
+}
+
+/// `func` must be expanded and canonical.
+pub fn run(
+    func: &Function,
+    flow: &Flow,
+    uniformity: &Uniformity,
+    frame: &Frame,
+    linkage: &Linkage,
+    options: &Options,
+) -> Result<Selection, Diagnostic> {
+    let mut selector = Selector {
+        func,
+        cpu: linkage.cpu,
+        linkage,
+        frame,
+        flow,
+        uniformity,
+        uses: Uses::compute(func),
+        known: KnownBits::compute(func),
+        in_vgprs: EntitySet::new(),
+        out: Selection { graph: Graph::default(), positions: SecondaryMap::new(), remarks: Vec::new() },
+        words: SecondaryMap::with_capacity(func.values.len()),
+        extension: SecondaryMap::new(),
+        variables: SecondaryMap::new(),
+        copies: operands::Copies::default(),
+        entry: inputs::Entry::default(),
+        return_address: Words::default(),
+        first_write: memory::first_write(func, flow),
+        block: func.entry(),
+        index: 0,
+        loc: func.loc,
+        mode: Need::default(),
+        scc: None,
+    };
+    selector.find_vector_values();
+    let resets = selector.create_blocks();
+    selector.enter();
+    for &block in &func.layout {
+        selector.begin_block(block, &resets[block]);
+        for (index, &inst) in func[block].insts.iter().enumerate() {
+            (selector.index, selector.loc) = (index, func[inst].loc);
+            selector.lower(&func[inst])?;
+            selector.mode = Need::default();
+            if options.stress.all_divergent {
+                func[inst].results.iter().for_each(|&result| selector.move_to_vgprs(result));
+            }
+        }
+        selector.end_block();
+    }
+    selector.load_arguments();
+    Ok(selector.out)
+}
+
+impl<'a> Selector<'a> {
+    fn lower(&mut self, inst: &'a InstData) -> Result<(), Diagnostic> {
+        let (args, results) = (&inst.args[..], &inst.results[..]);
+        let words = match inst.op {
+            Op::Arith(op) => self.arith(op, args, results[0]),
+            Op::Packed(op) => self.packed(op, args).map(low),
+            Op::Special(special) => Some(self.special(special)),
+            Op::GlobalAddress(global) => Some(self.symbol_address(crate::isa::Operand::Global(global))),
+            Op::FunctionAddress(func) => Some(self.symbol_address(crate::isa::Operand::Function(func))),
+            Op::SharedAddress(variable) => Some(low(Word::constant(self.linkage.shared.address(variable)))),
+            Op::SlotAddress(slot) => Some(low(self.slot_address(slot))),
+            Op::ToGeneric(space) => Some(self.generic_address(space, args[0])),
+            Op::FromGeneric(space) => Some(self.specific_address(space, args[0])),
+            Op::IsSpace(space) => Some(low(self.is_in_space(space, args[0]))),
+            Op::ActiveMask => Some(low(self.active_mask())),
+            Op::FirstLane => Some(low(self.first_lane(args[0]))),
+            Op::Shuffle(mode, segments) => Some(low(self.shuffle(mode, segments, args))),
+            Op::Reduce(reduction) => self.reduce(reduction, args[0], args[1]).map(low),
+            Op::Atomic(atomic) => return self.atomic(atomic, args, results),
+            _ => {
+                match inst.op {
+                    Op::LoadParam(index) => self.load_param(index, args[0], results),
+                    Op::Load(space) => self.load(space, args[0], results),
+                    Op::Store(space) => self.store(space, args[0], &args[1..], None),
+                    Op::Fence(space, order, scope) => self.fence(space, order, scope),
+                    Op::Barrier => self.barrier(),
+                    Op::Call(callee) => self.call(Some(callee), args, results),
+                    _ => self.call(None, args, results),
+                }
+                return Ok(());
+            }
+        };
+        self.words[results[0]] = words.ok_or_else(|| self.unsupported(inst.op))?;
+        Ok(())
+    }
+
+    fn unsupported(&self, op: Op) -> Diagnostic {
+        Diagnostic::error(self.loc, format!("internal error: {} has no instruction for {op:?}", self.cpu))
+    }
+
+    fn arith(&mut self, op: Arith, args: &[Value], result: Value) -> Option<Words> {
+        let ty = self.func.ty(result);
+        Some(match op {
+            Arith::Unary(op) if ty == Type::I64 => self.wide_unary(op, args[0])?,
+            Arith::Unary(op) => low(self.unary(op, args[0])),
+            Arith::Binary(op) if ty == Type::I64 => self.wide_binary(op, args[0], args[1], result)?,
+            Arith::Binary(op) => low(self.binary(op, args[0], args[1], result)?),
+            Arith::Shift(op) if ty == Type::I64 => self.wide_shift(op, args[0], args[1], result),
+            Arith::Shift(op) => low(self.shift(op, args[0], args[1], result)),
+            Arith::Compare(_) | Arith::FloatCompare(..) => low(self.compare(result)),
+            Arith::Select => self.select(args[0], self.words(args[1]), self.words(args[2]), ty),
+            Arith::Extend(sign) => self.extend(sign, args[0], result),
+            Arith::Truncate => low(self.truncate(args[0], result)),
+            Arith::High => low(self.high(args[0], result)),
+            Arith::Concat => self.concat(args[0], args[1]),
+            Arith::BitExtract(sign) => low(self.bit_extract(sign, args)),
+            Arith::BitInsert => low(self.bit_insert(args)),
+            Arith::Funnel(direction) => low(self.funnel(direction, args)),
+            Arith::Dot4(a, b) => low(self.dot4(a, b, args)?),
+            Arith::BitTable(_) => return None,
+            Arith::Float(op, mode) => self.float(op, mode, args)?,
+            Arith::Primitive(op, format) => self.primitive(op, format, args)?,
+            Arith::FloatToInt(..) | Arith::IntToFloat(..) | Arith::FloatConvert { .. } => {
+                self.convert(op, args[0], result)?
+            }
+        })
+    }
+
+    fn words(&self, value: Value) -> Words {
+        match self.func.def(value) {
+            Def::Const(bits) if self.func.ty(value) == Type::Pred => {
+                low(Word::constant((bits as u32).wrapping_neg()))
+            }
+            // Small negative numbers are inline constants, whatever their width.
+            Def::Const(bits) => constant(self.func.ty(value).signed(bits) as u64),
+            Def::Undef => constant(0),
+            Def::Result(_) | Def::Param(_) => self.words[value],
+        }
+    }
+
+    fn word(&self, value: Value) -> Word {
+        self.words(value)[0]
+    }
+
+    /// How many words a value has.
+    fn width(&self, value: Value) -> usize {
+        convention::words_of(self.func.ty(value))
+    }
+
+    fn is_scalar(&self, value: Value) -> bool {
+        !self.words(value).iter().any(|word| word.is_vector())
+    }
+
+    /// The operation behind `value`, if its only user may take over its work without moving it
+    /// from another block.
+    fn absorbable(&self, value: Value) -> Option<(Arith, &'a [Value])> {
+        let is_private = self.uses.users(value).len() == 1 && self.uses.block_of(value) == Some(self.block);
+        self.func.as_arith(value).filter(|_| is_private)
+    }
+
+    fn fits(&self, value: Value, sign: Sign, width: u32) -> bool {
+        self.known.get(self.func, value).fits(sign, width)
+    }
+
+    fn move_to_vgprs(&mut self, value: Value) {
+        if self.func.ty(value) != Type::Pred {
+            for half in 0..self.width(value) {
+                self.words[value][half] = self.in_file(self.words[value][half], File::Vector);
+            }
+        }
+    }
+
+    fn insts(&mut self) -> &mut Vec<Inst> {
+        &mut self.out.graph.blocks[self.out.positions[self.block]].insts
+    }
+
+    fn push(&mut self, mut inst: Inst) {
+        if inst.writes_scc() {
+            self.scc = None;
+        }
+        inst.mode = self.mode;
+        self.insts().push(inst);
+    }
+}
+
+fn low(word: Word) -> Words {
+    [word, Word::OFF]
+}
+
+fn constant(bits: u64) -> Words {
+    [Word::constant(bits as u32), Word::constant((bits >> 32) as u32)]
+}

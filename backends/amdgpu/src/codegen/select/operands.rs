@@ -1,0 +1,238 @@
+//! Builds ALU instructions from any words, moving into registers what the encoding cannot hold.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Selector, Words, low};
+use crate::codegen::mir::{File, Inst, Op, Reg, Word};
+use crate::isa::{Modifiers, Opcode, Operand, Slot};
+
+/// How many instructions may lie between a copy and a use that shares it. Further apart, the
+/// register is worth more than the move.
+const COPY_REACH: usize = 96;
+/// How many copies may move out of one loop.
+const HOISTED_COPIES: u8 = 12;
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub words: Words,
+    pub neg: bool,
+    pub abs: bool,
+}
+
+impl From<Words> for Source {
+    fn from(words: Words) -> Self {
+        Self { words, neg: false, abs: false }
+    }
+}
+
+impl From<Word> for Source {
+    fn from(word: Word) -> Self {
+        low(word).into()
+    }
+}
+
+/// The constants and SGPRs that have been copied into a register.
+#[derive(Default)]
+pub struct Copies {
+    /// The copy of a word in a file and a block, and its position there.
+    made: FxHashMap<(Word, File, u32), (Word, usize)>,
+    /// The block of the graph that defines each register.
+    homes: SecondaryMap<Reg, u32>,
+    hoisted: SecondaryMap<pisac_ir::Block, u8>,
+}
+
+impl Copies {
+    /// After a call, a new copy is cheaper than an old one that has to be spilled.
+    pub fn forget(&mut self) {
+        self.made = FxHashMap::default();
+    }
+}
+
+/// The scalar operands that an instruction has so far.
+struct Bus {
+    room: usize,
+    sgprs: SmallVec<[Word; 3]>,
+    literal: Option<u32>,
+}
+
+impl Bus {
+    fn take(&mut self) -> bool {
+        self.room.checked_sub(1).map(|room| self.room = room).is_some()
+    }
+
+    fn take_sgpr(&mut self, word: Word) -> bool {
+        let taken = self.sgprs.contains(&word) || self.take();
+        self.sgprs.extend(taken.then_some(word));
+        taken
+    }
+
+    fn take_constant(&mut self, operand: Operand, slot: Slot) -> bool {
+        let Some(literal) = operand.literal(slot) else { return true };
+        let taken = self.literal.map_or_else(|| self.take(), |other| other == literal);
+        self.literal = self.literal.or(taken.then_some(literal));
+        taken
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn new_word(&mut self, file: File) -> Word {
+        let reg = self.out.graph.new_reg();
+        self.copies.homes[reg] = self.out.positions[self.block] as u32;
+        Word::Virtual(file, reg)
+    }
+
+    /// A new register that holds `word`.
+    pub(super) fn copy(&mut self, word: Word, file: File) -> Word {
+        let op = if file == File::Scalar && word.is_vector() {
+            Opcode::v_readfirstlane_b32
+        } else {
+            file.move_op()
+        };
+        let copy = self.new_word(file);
+        let inst = Inst::machine(op, copy, &[word], self.loc);
+        self.insts().push(inst);
+        copy
+    }
+
+    /// `word` in a virtual register of `file`. Only a uniform word may be asked for in an SGPR.
+    pub(super) fn in_file(&mut self, word: Word, file: File) -> Word {
+        if matches!(word, Word::Virtual(own, _) if own == file) {
+            return word;
+        }
+        let position = |selector: &Self, block| selector.out.positions[block] as u32;
+        let preheader = self.flow.loops.innermost(self.block).map(|this| self.preheader(this));
+        let preheader = preheader.filter(|&preheader| match word {
+            Word::Virtual(_, reg) => self.copies.homes[reg] <= position(self, preheader),
+            Word::Fixed(operand) => operand.is_constant(),
+        });
+        if let Some(preheader) = preheader {
+            let key = (word, file, position(self, preheader));
+            if let Some(&(copy, _)) = self.copies.made.get(&key) {
+                return copy;
+            } else if self.copies.hoisted[preheader] < HOISTED_COPIES {
+                self.copies.hoisted[preheader] += 1;
+                let block = std::mem::replace(&mut self.block, preheader);
+                let copy = self.copy(word, file);
+                self.block = block;
+                self.copies.made.insert(key, (copy, 0));
+                return copy;
+            }
+        }
+        let (key, now) = ((word, file, position(self, self.block)), self.insts().len());
+        let copy = match self.copies.made.get(&key) {
+            Some(&(copy, last_use)) if now.saturating_sub(last_use) <= COPY_REACH => copy,
+            _ => self.copy(word, file),
+        };
+        self.copies.made.insert(key, (copy, now));
+        copy
+    }
+
+    /// `words` as a tuple of `file`. A constant or an SGPR that is there twice gets two registers.
+    pub(super) fn tuple(&mut self, words: &[Word], file: File) -> SmallVec<[Word; 4]> {
+        let mut tuple = SmallVec::new();
+        for &word in words {
+            let register = self.in_file(word, file);
+            tuple.push(if tuple.contains(&register) { self.copy(word, file) } else { register });
+        }
+        tuple
+    }
+
+    pub(super) fn undefined(&mut self, file: File) -> Word {
+        let word = self.new_word(file);
+        self.push(Inst::simple(Op::Undefined, &[word], &[], self.loc));
+        word
+    }
+
+    /// An instruction on single words, and its first result.
+    pub(super) fn alu<const N: usize>(&mut self, op: Opcode, sources: [Word; N]) -> Word {
+        self.alu_wide(op, &sources.map(Source::from))[0]
+    }
+
+    pub(super) fn alu_wide(&mut self, op: Opcode, sources: &[Source]) -> Words {
+        self.alu_with(op, sources, Modifiers::default(), Word::NULL).0
+    }
+
+    /// An instruction whose second result, a mask, is wanted too.
+    pub(super) fn alu_with_carry(&mut self, op: Opcode, sources: &[Source]) -> (Words, Word) {
+        let carry = self.new_word(File::Scalar);
+        self.alu_with(op, sources, Modifiers::default(), carry)
+    }
+
+    pub(super) fn alu_with(
+        &mut self,
+        op: Opcode,
+        sources: &[Source],
+        mods: Modifiers,
+        carry: Word,
+    ) -> (Words, Word) {
+        let row = op.row();
+        let mut inst = Inst::new(Op::Machine(op), self.loc);
+        (inst.mods, inst.early_clobber) = (mods, op.clobbers_early(self.cpu));
+        let mut result = [Word::OFF; 2];
+        if let Some(slot) = row.slots[..row.results].first() {
+            let file = if slot.needs_vgpr() { File::Vector } else { File::Scalar };
+            let words = &mut result[..slot.dwords().into()];
+            words.fill_with(|| self.new_word(file));
+            inst.push_result(words);
+        }
+        if row.results == 2 {
+            inst.push_result(&[carry]);
+        }
+        let is_vector = row.format.is_valu();
+        let only_scalar = |slot: &Slot| !is_vector || !slot.takes_vgpr();
+        let reserved =
+            row.sources().iter().filter(|slot| only_scalar(slot)).count() + usize::from(row.reads_vcc);
+        let room = if is_vector {
+            2usize.saturating_sub(usize::from(row.one_scalar) + reserved)
+        } else {
+            usize::MAX
+        };
+        let mut bus = Bus { room, sgprs: SmallVec::new(), literal: None };
+        for (index, (source, &slot)) in sources.iter().zip(row.sources()).enumerate() {
+            inst.mods.neg |= u8::from(source.neg) << index;
+            inst.mods.abs |= u8::from(source.abs) << index;
+            bus.room = bus.room.saturating_add(usize::from(only_scalar(&slot)));
+            let words = &source.words[..slot.dwords().into()];
+            inst.push_source(&self.legal_operand(words, slot, only_scalar(&slot), &mut bus));
+        }
+        if row.reads_vcc {
+            inst.push_source(&[Word::Fixed(Operand::VCC)]);
+        }
+        self.push(inst);
+        (result, carry)
+    }
+
+    fn legal_operand(
+        &mut self,
+        words: &[Word],
+        slot: Slot,
+        only_scalar: bool,
+        bus: &mut Bus,
+    ) -> SmallVec<[Word; 4]> {
+        let bits =
+            words.iter().rev().try_fold(0, |high, word| Some(high << 32 | u64::from(word.as_const()?)));
+        let constant = bits.and_then(|bits| Operand::constant(bits, slot));
+        if let Some(operand) = constant.filter(|&operand| bus.take_constant(operand, slot)) {
+            return SmallVec::from_slice(&[Word::Fixed(operand)]);
+        }
+        let may_be_scalar = only_scalar || !(slot.needs_vgpr() || words.iter().any(|word| word.is_vector()));
+        match *words {
+            [word] if word.file() == Some(File::Scalar) && may_be_scalar && bus.take_sgpr(word) => {
+                words.into()
+            }
+            _ if may_be_scalar && bus.take() => self.tuple(words, File::Scalar),
+            _ => self.tuple(words, File::Vector),
+        }
+    }
+
+    /// Whether a vector instruction can take these three sources without a move.
+    pub(super) fn fits_bus(&self, sources: [Word; 3]) -> bool {
+        let mut bus = Bus { room: 2, sgprs: SmallVec::new(), literal: None };
+        sources.into_iter().all(|word| match word {
+            Word::Fixed(operand @ Operand::Const(_)) => bus.take_constant(operand, Slot::B32),
+            _ => word.is_vector() || bus.take_sgpr(word),
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! Decides which values are uniform, and which block parameters live in VGPRs.
+//!
+//! A uniform parameter still belongs in a VGPR when it is fed by an operation that only the vector
+//! unit has, such as a float sum in a loop.
+
+use pisac_backend::Options;
+use pisac_ir::analysis::{Flow, Uniformity, User, Variation};
+use pisac_ir::{Arith, BinaryOp, Format, Function, InstData, Op, Segments, ShuffleMode, Space, Type, Value};
+
+use super::Selector;
+use crate::isa::Opcode;
+
+pub fn uniformity(func: &Function, flow: &Flow, options: &Options) -> Uniformity {
+    Uniformity::with_rule(func, &flow.cfg, &flow.loops, |inst| match inst.op {
+        _ if options.stress.all_divergent => Variation::Always,
+        Op::Shuffle(..) if reads_first_lane(func, inst.op, &inst.args) => Variation::Never,
+        _ => Variation::in_subgroup(func, inst),
+    })
+}
+
+/// Whether a shuffle gives every member the value of the first.
+pub fn reads_first_lane(func: &Function, op: Op, args: &[Value]) -> bool {
+    op == Op::Shuffle(ShuffleMode::Index, Segments::Whole)
+        && func.producer(args[1]).is_some_and(|lane| lane.op == Op::FirstLane && lane.args[0] == args[2])
+}
+
+impl Selector<'_> {
+    pub(super) fn find_vector_values(&mut self) {
+        let func = self.func;
+        let mut pending = Vec::new();
+        for &block in &func.layout {
+            pending.extend(func[block].params.iter().filter(|&&param| !self.uniformity.is_uniform(param)));
+            for (index, inst) in func[block].insts.iter().map(|&inst| &func[inst]).enumerate() {
+                (self.block, self.index) = (block, index);
+                let is_uniform =
+                    inst.results.first().is_some_and(|&result| self.uniformity.is_uniform(result));
+                if is_uniform && !self.has_scalar_form(inst) {
+                    pending.extend(&inst.results);
+                }
+            }
+        }
+        self.block = func.entry();
+        while let Some(value) = pending.pop() {
+            if func.ty(value) == Type::Pred
+                || !self.in_vgprs.insert(value)
+                || !self.uniformity.is_uniform(value)
+            {
+                continue;
+            }
+            for &user in self.uses.users(value) {
+                match user {
+                    User::Edge(_, param) => pending.push(param),
+                    User::Inst(inst) if !gives_scalar(func[inst].op) => pending.extend(&func[inst].results),
+                    User::Inst(_) | User::Terminator(_) => {}
+                }
+            }
+        }
+    }
+
+    /// A guess, which costs a move when it is wrong.
+    fn has_scalar_form(&self, inst: &InstData) -> bool {
+        let has_floats = Opcode::s_add_f32.exists_on(self.cpu);
+        match inst.op {
+            Op::Arith(Arith::Float(op, mode)) => self.scalar_float_opcode(op, mode).is_some(),
+            Op::Arith(Arith::IntToFloat(format, ..)) => has_floats && format == Format::F32,
+            Op::Arith(Arith::FloatConvert { from, to, .. }) => {
+                has_floats && from != Format::F64 && to != Format::F64
+            }
+            Op::Arith(Arith::Primitive(..) | Arith::Dot4(..)) | Op::Packed(_) => false,
+            Op::Arith(Arith::Binary(BinaryOp::SAddSat | BinaryOp::SSubSat)) => false,
+            Op::Load(Space::Shared) => false,
+            Op::Load(space) => self.scalar_load_opcode(space, inst.results[0]).is_some(),
+            _ => true,
+        }
+    }
+}
+
+/// Whether a uniform result is put in an SGPR even when the operands are in VGPRs.
+fn gives_scalar(op: Op) -> bool {
+    matches!(op, Op::Arith(Arith::FloatToInt(..)) | Op::FirstLane | Op::Shuffle(..) | Op::Reduce(_))
+}

@@ -1,0 +1,214 @@
+//! 64-bit integers, as pairs of words. What is known of the upper word often saves its work.
+
+use pisac_ir::{Arith, BinaryOp, ShiftOp, Sign, UnaryOp, Value};
+
+use super::bits::shift_sign;
+use super::{Selector, Words, constant};
+use crate::codegen::mir::Word;
+use crate::isa::Opcode::*;
+
+fn any_vector(pairs: &[Words]) -> bool {
+    pairs.as_flattened().iter().any(|word| word.is_vector())
+}
+
+/// Whether a 64-bit operand needs no move to put its words side by side.
+fn is_whole([low, high]: Words) -> bool {
+    match (low.as_const(), high.as_const()) {
+        (Some(low), Some(high)) => {
+            low >> 31 == 0 && high == 0 || (low as i32) >= -16 && low >> 31 == 1 && high == u32::MAX
+        }
+        _ => low.file() == high.file(),
+    }
+}
+
+impl Selector<'_> {
+    /// The words of `value`, with a constant for an upper word that is known to be zero.
+    pub(super) fn sparse_words(&self, value: Value) -> Words {
+        if self.fits(value, Sign::Unsigned, 32) { [self.word(value), Word::ZERO] } else { self.words(value) }
+    }
+
+    /// How both values extend their low words, if they do so alike.
+    pub(super) fn common_extension(&self, a: Value, b: Value) -> Option<Sign> {
+        [Sign::Unsigned, Sign::Signed]
+            .into_iter()
+            .find(|&sign| self.fits(a, sign, 32) && self.fits(b, sign, 32))
+    }
+
+    pub(super) fn wide_unary(&mut self, op: UnaryOp, a: Value) -> Option<Words> {
+        let words = self.words(a);
+        Some(match op {
+            UnaryOp::Neg => self.add_pairs(BinaryOp::Sub, constant(0), words),
+            UnaryOp::Not => self.combine_pairs(BinaryOp::Xor, words, constant(u64::MAX)),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn wide_binary(&mut self, op: BinaryOp, a: Value, b: Value, result: Value) -> Option<Words> {
+        use BinaryOp::*;
+        if op == Add
+            && let Some(sum) = self.fuse_sum(a, b).or_else(|| self.fuse_sum(b, a))
+        {
+            return Some(sum);
+        }
+        Some(match op {
+            Add | Sub | Mul if self.fits(result, Sign::Unsigned, 32) => {
+                [self.apply(op, self.word(a), self.word(b)), Word::ZERO]
+            }
+            Add | Sub => self.add_pairs(op, self.words(a), self.words(b)),
+            Mul => self.multiply_add(
+                self.common_extension(a, b),
+                [a, b].map(|x| self.sparse_words(x)),
+                constant(0),
+            ),
+            And | Or | Xor => self.combine_pairs(op, self.sparse_words(a), self.sparse_words(b)),
+            _ => return None,
+        })
+    }
+
+    /// `product + addend` as a multiply-add, where `product` is a multiplication or a shift.
+    fn fuse_sum(&mut self, product: Value, addend: Value) -> Option<Words> {
+        let addend = self.words(addend);
+        if !any_vector(&[self.words(product), addend]) {
+            return None;
+        }
+        match self.absorbable(product)? {
+            (Arith::Binary(BinaryOp::Mul), &[a, b]) => {
+                let sign =
+                    self.common_extension(a, b).or((!self.is_scalar(product)).then_some(Sign::Unsigned));
+                let factors = [a, b].map(|factor| self.sparse_words(factor));
+                sign.map(|_| self.multiply_add(self.common_extension(a, b), factors, addend))
+            }
+            (Arith::Shift(ShiftOp::Left), &[a, count]) if !self.is_scalar(a) => {
+                let count = self.func.as_const(count).filter(|&count| count < 31)?;
+                match self.common_extension(a, a) {
+                    sign @ Some(_) => {
+                        Some(self.multiply_add(sign, [self.words(a), constant(1 << count)], addend))
+                    }
+                    None if count <= 4 && v_lshl_add_u64.exists_on(self.cpu) => {
+                        let sources = [self.words(a), constant(count), addend];
+                        Some(self.alu_wide(v_lshl_add_u64, &sources.map(Into::into)))
+                    }
+                    None => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// `extension` says that both factors extend their low words, and how.
+    pub(super) fn multiply_add(
+        &mut self,
+        extension: Option<Sign>,
+        [a, b]: [Words; 2],
+        addend: Words,
+    ) -> Words {
+        let is_signed = extension == Some(Sign::Signed);
+        let is_vector = any_vector(&[a, b, addend]);
+        if extension.is_none() && !is_vector && s_mul_u64.exists_on(self.cpu) {
+            let product = self.alu_wide(s_mul_u64, &[a.into(), b.into()]);
+            return self.add_pairs(BinaryOp::Add, product, addend);
+        }
+        let [low, mut high] = if is_vector {
+            let op = if is_signed { v_mad_i64_i32 } else { v_mad_u64_u32 };
+            self.alu_wide(op, &[a[0].into(), b[0].into(), addend.into()])
+        } else {
+            let upper = if is_signed { BinaryOp::SMulHigh } else { BinaryOp::UMulHigh };
+            let product = [BinaryOp::Mul, upper].map(|op| self.apply(op, a[0], b[0]));
+            self.add_pairs(BinaryOp::Add, product, addend)
+        };
+        if extension.is_none() {
+            let [x, y] = [(a[0], b[1]), (a[1], b[0])].map(|(x, y)| self.apply(BinaryOp::Mul, x, y));
+            if is_vector && x != Word::ZERO && y != Word::ZERO {
+                high = self.alu(v_add3_u32, [high, x, y]);
+            } else {
+                high = [x, y].into_iter().fold(high, |sum, cross| self.apply(BinaryOp::Add, sum, cross));
+            }
+        }
+        [low, high]
+    }
+
+    /// `op` is `Add` or `Sub`.
+    pub(super) fn add_pairs(&mut self, op: BinaryOp, a: Words, b: Words) -> Words {
+        let adds = op == BinaryOp::Add;
+        if b[0] == Word::ZERO || adds && a[0] == Word::ZERO {
+            return [0, 1].map(|half| self.apply(op, a[half], b[half]));
+        }
+        let is_vector = any_vector(&[a, b]);
+        let (whole, first, second) = match (is_vector, adds) {
+            (true, true) => (v_add_nc_u64, v_add_co_u32, v_add_co_ci_u32),
+            (true, false) => (v_sub_nc_u64, v_sub_co_u32, v_sub_co_ci_u32),
+            (false, true) => (s_add_nc_u64, s_add_u32, s_addc_u32),
+            (false, false) => (s_sub_nc_u64, s_sub_u32, s_subb_u32),
+        };
+        if whole.exists_on(self.cpu) && is_whole(a) && is_whole(b) {
+            self.alu_wide(whole, &[a.into(), b.into()])
+        } else if is_vector {
+            let ([low, _], carry) = self.alu_with_carry(first, &[a[0].into(), b[0].into()]);
+            [low, self.alu(second, [a[1], b[1], carry])]
+        } else {
+            [self.alu(first, [a[0], b[0]]), self.alu(second, [a[1], b[1]])]
+        }
+    }
+
+    /// `op` is bitwise.
+    fn combine_pairs(&mut self, op: BinaryOp, a: Words, b: Words) -> Words {
+        let is_trivial = |word: &Word| *word == Word::ZERO || *word == Word::ONES && op != BinaryOp::Xor;
+        if any_vector(&[a, b]) || !is_whole(a) || !is_whole(b) || a.iter().chain(&b).any(is_trivial) {
+            return [0, 1].map(|half| self.apply(op, a[half], b[half]));
+        }
+        let opcode = match op {
+            BinaryOp::And => s_and_b64,
+            BinaryOp::Or => s_or_b64,
+            _ => s_xor_b64,
+        };
+        self.alu_wide(opcode, &[a.into(), b.into()])
+    }
+
+    pub(super) fn wide_shift(&mut self, op: ShiftOp, a: Value, count: Value, result: Value) -> Words {
+        let sign = shift_sign(op);
+        if let Some((sign, (source, offset, width))) = sign.zip(self.shifted_field(a, count, 64))
+            && offset + width < 64
+            && !any_vector(&[source])
+        {
+            return self.wide_field(sign, source, offset, width);
+        }
+        let [low, high] = self.words(a);
+        if let Some(count) = self.short_count(count)
+            && self.fits(if op == ShiftOp::Left { result } else { a }, Sign::Unsigned, 32)
+        {
+            return [
+                self.shift_word(if op == ShiftOp::Left { op } else { ShiftOp::Right }, low, count),
+                Word::ZERO,
+            ];
+        }
+        match (self.func.as_const(count).map(|count| count as u32 % 64), sign) {
+            (Some(count @ 32..), None) => [Word::ZERO, self.shift_by(op, low, count)],
+            (Some(count @ 32..), Some(sign)) => [self.shift_by(op, high, count), self.high_word(high, sign)],
+            // Two shifts of one word cost no more than building a pair and shifting that.
+            (Some(count @ 1..), None) if high == Word::ZERO => {
+                [self.shift_by(op, low, count), self.shift_by(ShiftOp::Right, low, 32 - count)]
+            }
+            _ => self.shift_pair(op, [low, high], self.under_mask(count, 63)),
+        }
+    }
+
+    /// A field of a scalar pair.
+    pub(super) fn wide_field(&mut self, sign: Sign, pair: Words, offset: u32, width: u32) -> Words {
+        let op = if sign == Sign::Signed { s_bfe_i64 } else { s_bfe_u64 };
+        self.alu_wide(op, &[pair.into(), Word::constant(width << 16 | offset).into()])
+    }
+
+    /// Shifts by the low six bits of `count`.
+    pub(super) fn shift_pair(&mut self, op: ShiftOp, pair: Words, count: Word) -> Words {
+        let (scalar, vector) = match op {
+            ShiftOp::Left => (s_lshl_b64, v_lshlrev_b64),
+            ShiftOp::Right => (s_lshr_b64, v_lshrrev_b64),
+            ShiftOp::RightSigned => (s_ashr_i64, v_ashrrev_i64),
+        };
+        if any_vector(&[pair]) || count.is_vector() {
+            self.alu_wide(vector, &[count.into(), pair.into()])
+        } else {
+            self.alu_wide(scalar, &[pair.into(), count.into()])
+        }
+    }
+}
