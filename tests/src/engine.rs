@@ -212,8 +212,16 @@ impl Executable<'_> {
     pub fn check_assembly(&self) -> Result<(), String> {
         match &self.code {
             Code::Source | Code::Optimized(_) => Ok(()),
-            Code::Sve(cpu, code) => assembly::check_sve(*cpu, &code.output.assembly(), &code.object),
-            Code::Amd(cpu, code) => assembly::check_amd(*cpu, &code.output.assembly(), &code.object),
+            Code::Sve(cpu, code) => assembly::check_sve(
+                *cpu,
+                &code.output.assembly().map_err(|error| error.to_string())?,
+                &code.object,
+            ),
+            Code::Amd(cpu, code) => assembly::check_amd(
+                *cpu,
+                &code.output.assembly().map_err(|error| error.to_string())?,
+                &code.object,
+            ),
         }
     }
 }
