@@ -1,0 +1,63 @@
+//! Instructions executed, and resources taken, on the simulator.
+
+use gfx_sim::{CodeObject, Stats};
+use pisac_amdgpu::Cpu;
+use pisac_ir::interpret::Launch;
+use pisac_tests::simulator;
+use pisac_tests::tool::Scratch;
+
+use crate::examples::{Example, Language};
+use crate::{Pair, Result, text};
+
+/// PISA's floating-point rules. As for HIP, only kernels are exported, so that no second copy of
+/// each is compiled.
+pub const CLANG_FLAGS: &[&str] = &[
+    "--target=amdgcn-amd-amdhsa",
+    "-O3",
+    "-nogpulib",
+    "-cl-std=CL2.0",
+    "-ffp-contract=off",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-mllvm",
+    "-amdgpu-internalize-symbols",
+];
+
+pub struct Measurement {
+    pub stats: Stats,
+    /// Waves for each SIMD.
+    pub occupancy: u32,
+    pub listing: String,
+}
+
+pub fn measure(example: &Example, cpu: Cpu) -> Result<Pair<Measurement>> {
+    let scratch = Scratch::new()?;
+    let (source, processor) = (example.path(Language::OpenCl), format!("-mcpu={cpu}"));
+    scratch.run("clang-22", &[CLANG_FLAGS, &[&processor, "-c", &source, "-o", "kernel.o"]].concat())?;
+    scratch.run("ld.lld-22", &["-shared", "kernel.o", "-o", "llvm.hsaco"])?;
+    let compiled = example.compile(cpu.word().parse().map_err(|error| format!("{error}"))?)?;
+    scratch.write("pisac.hsaco", compiled.object().map_err(|error| error.to_string())?)?;
+
+    let run = |file| -> Result<(Launch, Measurement)> {
+        let object = CodeObject::load(&scratch.read(file)?).map_err(|error| format!("{file}: {error}"))?;
+        let (finished, stats) =
+            simulator::run(&object, &example.launch, 0).map_err(|error| format!("{file}: {error}"))?;
+        let occupancy =
+            cpu.occupancy(stats.vgprs, stats.lds, example.launch.range.local_size.iter().product());
+        let listing = text(scratch.run("llvm-objdump-22", &["-d", "--symbolize-operands", file])?);
+        let code = listing
+            .lines()
+            .filter_map(|line| line.split("//").next())
+            .filter(|line| !line.contains("s_code_end"));
+        Ok((
+            finished,
+            Measurement {
+                stats,
+                occupancy,
+                listing: code.map(|line| format!("{}\n", line.trim_end())).collect(),
+            },
+        ))
+    };
+    let ((expected, llvm), (actual, pisac)) = (run("llvm.hsaco")?, run("pisac.hsaco")?);
+    example.compare(&expected, &actual)?;
+    Ok(Pair { pisac, llvm })
+}

@@ -1,0 +1,201 @@
+//! The kernels, their ranges and their inputs.
+
+use fastrand::Rng;
+use pisac::{Compiled, Compiler, Sources, Target};
+use pisac_ir::Format;
+use pisac_ir::eval::{from_f64, to_f64};
+use pisac_ir::interpret::{Argument, Launch, Range};
+use pisac_tests::{Engine, Program};
+
+use crate::{Result, root};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Pisa,
+    C,
+    OpenCl,
+}
+
+pub struct Example {
+    pub launch: Launch,
+    /// For a kernel with approximate instructions: the format of its output, and the difference
+    /// allowed, relative to the largest number there.
+    tolerance: Option<(Format, f64)>,
+}
+
+fn int(value: u32) -> Argument {
+    Argument::Value(value.to_le_bytes().into())
+}
+
+fn float(value: f32) -> Argument {
+    int(value.to_bits())
+}
+
+fn zeros(bytes: u32) -> Argument {
+    Argument::Buffer(vec![0; bytes as usize])
+}
+
+fn words(words: impl IntoIterator<Item = u32>) -> Argument {
+    Argument::Buffer(words.into_iter().flat_map(u32::to_le_bytes).collect())
+}
+
+struct Data(Rng);
+
+impl Data {
+    fn bytes(&mut self, count: u32) -> Argument {
+        Argument::Buffer((0..count).map(|_| self.0.u8(..)).collect())
+    }
+
+    /// Between -2 and 2.
+    fn numbers(&mut self, format: Format, count: u32) -> Argument {
+        let number = |_| from_f64(format, 4.0 * self.0.f64() - 2.0).to_le_bytes();
+        let bytes =
+            (0..count).map(number).flat_map(|bytes| bytes.into_iter().take(format.ty().bytes() as usize));
+        Argument::Buffer(bytes.collect())
+    }
+
+    fn floats(&mut self, count: u32) -> Argument {
+        self.numbers(Format::F32, count)
+    }
+
+    /// A square matrix in compressed rows, of 4 to 20 entries each.
+    fn sparse_matrix(&mut self, rows: u32) -> Vec<Argument> {
+        let mut starts = vec![0];
+        (0..rows as usize).for_each(|row| starts.push(starts[row] + self.0.u32(4..=20)));
+        let entries = starts[rows as usize];
+        vec![words(starts), words((0..entries).map(|_| self.0.u32(..rows))), self.floats(entries)]
+    }
+}
+
+/// The ranges are small, since every executed instruction is traced.
+pub fn all() -> Vec<Example> {
+    let example = |name: &str, global: &[u32], local: &[u32], arguments| {
+        let global: Vec<u64> = global.iter().copied().map(u64::from).collect();
+        let range = Range::new(&global, local, &[]);
+        Example {
+            launch: Launch { kernel: name.into(), range, arguments, printf_buffer: None },
+            tolerance: None,
+        }
+    };
+    let data = &mut Data(Rng::with_seed(1));
+    let matrices =
+        |data: &mut Data, n| vec![data.floats(n * n), data.floats(n * n), zeros(4 * n * n), int(n)];
+    let spmv = [data.sparse_matrix(512), vec![data.floats(512), zeros(4 * 512), int(512)]].concat();
+    let mut bfloats = |count| data.numbers(Format::Bf16, count);
+    let layernorm = vec![bfloats(8 * 512), zeros(2 * 8 * 512), bfloats(512), bfloats(512), int(8), int(512)];
+    // Not a multiple of the work-group size, so that the last work-group has idle work-items.
+    let n = 16_300;
+    vec![
+        example("saxpy", &[16_384], &[256], vec![data.floats(n), data.floats(n), float(1.5), int(n)]),
+        example("matmul_tiled", &[32, 32], &[16, 16], matrices(data, 32)),
+        example("matmul_blocked", &[16, 16], &[16, 8], matrices(data, 64)),
+        example(
+            "stencil",
+            &[128, 64],
+            &[64, 4],
+            vec![data.floats(128 * 64), zeros(4 * 128 * 64), int(128), int(64)],
+        ),
+        example("transpose", &[96, 96], &[16, 16], vec![data.floats(96 * 96), zeros(4 * 96 * 96), int(96)]),
+        example("reduce", &[8192], &[256], vec![data.bytes(4 * 8100), zeros(4), int(8100)]),
+        example("scan", &[4096], &[256], vec![data.bytes(4 * 4000), zeros(4 * 4000), int(4000)]),
+        example("histogram", &[512], &[256], vec![data.bytes(8100), zeros(1024), int(8100)]),
+        example(
+            "softmax",
+            &[8 * 32],
+            &[32],
+            vec![data.floats(8 * 512), zeros(4 * 8 * 512), int(8), int(512)],
+        )
+        .within(Format::F32, 1e-6),
+        example("layernorm", &[8 * 32], &[32], layernorm).within(Format::Bf16, 1.0 / 128.0),
+        example("quantize", &[16_384], &[256], vec![data.floats(n), zeros(n), float(70.0), int(n)]),
+        example(
+            "dequantize",
+            &[16_384],
+            &[256],
+            vec![data.bytes(n), zeros(4 * n), float(0.1), int(3), int(n)],
+        ),
+        example(
+            "dot4",
+            &[256],
+            &[64],
+            vec![data.bytes(256 * 128), data.bytes(128), zeros(1024), int(256), int(32)],
+        ),
+        example(
+            "mandelbrot",
+            &[32, 12],
+            &[32, 4],
+            vec![zeros(4 * 32 * 12), int(32), int(12), float(0.08), int(32)],
+        ),
+        example("nbody", &[64], &[64], vec![data.floats(4 * 64), zeros(16 * 64), int(64)])
+            .within(Format::F32, 1e-5),
+        example("spmv", &[512], &[64], spmv),
+        example("murmur", &[4096], &[256], vec![data.bytes(16 * 4000), zeros(4 * 4000), int(42), int(4000)]),
+        example(
+            "pointers",
+            &[2048],
+            &[64],
+            vec![data.floats(1024), data.bytes(2000), data.floats(2000), int(2000)],
+        ),
+    ]
+}
+
+impl Example {
+    fn within(self, format: Format, tolerance: f64) -> Self {
+        Self { tolerance: Some((format, tolerance)), ..self }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.launch.kernel
+    }
+
+    pub fn path(&self, language: Language) -> String {
+        let name = self.name();
+        let file = match language {
+            Language::Pisa => format!("{name}.pisa"),
+            Language::C => format!("c/{name}.c"),
+            Language::OpenCl => format!("opencl/{name}.cl"),
+        };
+        root().join("examples").join(file).to_string_lossy().into_owned()
+    }
+
+    pub fn source(&self, language: Language) -> Result<String> {
+        let path = self.path(language);
+        std::fs::read_to_string(&path).map_err(|error| format!("cannot read {path}: {error}"))
+    }
+
+    pub fn program(&self) -> Result<Program> {
+        Program::new([(self.name(), self.source(Language::Pisa)?.as_str())])
+    }
+
+    pub fn compile(&self, target: Target) -> Result<Compiled> {
+        Compiler::new(target)
+            .compile(Sources::new().file(self.path(Language::Pisa)))
+            .map_err(|error| error.to_string())
+    }
+
+    /// The launch as the interpreter leaves it.
+    pub fn interpret(&self) -> Result<Launch> {
+        let program = self.program()?;
+        Engine::REFERENCE.compile(&program)?.run(std::slice::from_ref(&self.launch), &[])?.remove(0).result
+    }
+
+    pub fn compare(&self, expected: &Launch, actual: &Launch) -> Result<()> {
+        let agree = |pair: (&Argument, &Argument)| match (pair, self.tolerance) {
+            ((Argument::Buffer(expected), Argument::Buffer(actual)), Some((format, tolerance))) => {
+                let [expected, actual] = [expected, actual].map(|bytes| numbers(format, bytes));
+                let largest = expected.iter().fold(0.0, |largest, x| x.abs().max(largest));
+                expected.iter().zip(&actual).all(|(a, b)| (a - b).abs() <= tolerance * largest)
+            }
+            ((expected, actual), _) => expected == actual,
+        };
+        match expected.arguments.iter().zip(&actual.arguments).position(|pair| !agree(pair)) {
+            Some(index) => Err(format!("argument {index} ends up different")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn numbers(format: Format, bytes: &[u8]) -> Vec<f64> {
+    let bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    bytes.chunks(format.ty().bytes() as usize).map(|bytes| to_f64(format, bits(bytes))).collect()
+}

@@ -1,0 +1,110 @@
+//! What ten times the input costs, along each way in which a program can grow.
+
+use std::fmt::Write;
+
+use pisac_ir::keywords;
+use pisac_tests::tool::Scratch;
+
+use crate::Result;
+use crate::usage::{self, Usage};
+
+keywords! {
+    pub enum Dimension {
+        Instructions = "instructions",
+        BlockLength = "block-length",
+        Branches = "branches",
+        Exits = "early-exits",
+        Depth = "loop-depth",
+        Registers = "registers",
+        Functions = "functions",
+    }
+}
+
+/// Four instructions that depend on memory and on each other, so that none can be dropped.
+fn work(text: &mut String, step: usize) {
+    let offset = 4 * (step % 1024);
+    _ = writeln!(text, "ld.global.32b %y, [%at + {offset}];\numad.32b %x, %x, {}, %y;", 2 * step + 3);
+    _ = writeln!(text, "xor.32b %x, %x, %i;\nst.global.32b [%at + {}], %x;", offset ^ 64);
+}
+
+fn kernel(text: &mut String, name: usize, body: impl FnOnce(&mut String)) {
+    _ = writeln!(text, ".kernel @k{name}(.param[8] .addrspace(global) %data) {{");
+    *text += ".reg .64b %at;\n.reg .32b %i, %x, %y;\n.pred %p;\nld.param.64b %at, [%data];\n\
+        umad.32b %i, %groupid.x, %enqueuedlocalsize.x, %localid.x;\numad.full.32b %at, %i, 4096, %at;\n\
+        ld.global.32b %x, [%at];\n";
+    body(text);
+    *text += "st.global.32b [%at], %x;\nreturn;\n}\n";
+}
+
+impl Dimension {
+    /// The larger of the two sizes that are compared.
+    pub fn limit(self) -> usize {
+        match self {
+            Self::Instructions => 1_000_000,
+            Self::BlockLength => 100_000,
+            Self::Depth => 1000,
+            Self::Branches | Self::Exits | Self::Registers | Self::Functions => 10_000,
+        }
+    }
+
+    /// A module that has `size` of this. All branches and loops are divergent.
+    pub fn module(self, size: usize) -> String {
+        let mut text = String::from(".version 0.1;\n.target 100;\n");
+        let straight = |text: &mut String, length: usize| (0..length / 4).for_each(|step| work(text, step));
+        match self {
+            Self::Instructions => {
+                (0..size.div_ceil(1000)).for_each(|name| kernel(&mut text, name, |text| straight(text, 1000)))
+            }
+            Self::BlockLength => kernel(&mut text, 0, |text| straight(text, size)),
+            Self::Branches | Self::Exits => kernel(&mut text, 0, |text| {
+                for step in 0..size {
+                    let label = if self == Self::Exits { size - 1 } else { step };
+                    _ = writeln!(text, "ucmp.lt.32b %p, %x, {};\ngoto.cond %p, skip{label};", step + 1);
+                    work(text, step);
+                    _ = writeln!(text, "skip{step}:");
+                }
+            }),
+            Self::Depth => kernel(&mut text, 0, |text| {
+                for level in 0..size {
+                    _ = writeln!(text, "loop{level}:");
+                    work(text, level);
+                }
+                for level in (0..size).rev() {
+                    _ = writeln!(text, "ld.global.32b %y, [%at + {}];\nucmp.lt.32b %p, %x, %y;", 4 * level);
+                    _ = writeln!(text, "goto.cond %p, loop{level};");
+                }
+            }),
+            // All are live at once, since no load can pass a store.
+            Self::Registers => kernel(&mut text, 0, |text| {
+                _ = writeln!(text, ".reg .32b %r<{size}>;");
+                (0..size).for_each(|r| _ = writeln!(text, "ld.global.32b %r{r}, [%at + {}];", 4 * r));
+                *text += "umad.full.32b %at, %x, 4, %at;\n";
+                (0..size)
+                    .for_each(|r| _ = writeln!(text, "st.global.32b [%at + {}], %r{};", 4 * r, size - 1 - r));
+            }),
+            // A binary tree of calls.
+            Self::Functions => {
+                for name in 0..size {
+                    _ = writeln!(text, ".function .32b @f{name}(.reg .64b %at, .reg .32b %x) {{");
+                    text += ".reg .32b %i, %y;\nmov.32b %i, %localid.x;\n";
+                    work(&mut text, name);
+                    let callees = (2 * name + 1..size).take(2);
+                    callees.for_each(|callee| _ = writeln!(text, "call %x, @f{callee}(%at, %x);"));
+                    text += "return %x;\n}\n";
+                }
+                kernel(&mut text, 0, |text| *text += "call %x, @f0(%at, %x);\n");
+            }
+        }
+        text
+    }
+
+    /// The cost at a tenth of the limit, and at the limit. `pisac` is the path of the command.
+    pub fn measure(self, pisac: &str, target: &str) -> Result<[Usage; 2]> {
+        let scratch = Scratch::new()?;
+        let compile = |size| {
+            scratch.write("big.pisa", self.module(size))?;
+            usage::measure(&scratch, &[pisac, "compile", "big.pisa", "--target", target, "-o", "big.o"])
+        };
+        Ok([compile(self.limit() / 10)?, compile(self.limit())?])
+    }
+}

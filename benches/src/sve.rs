@@ -1,0 +1,222 @@
+//! Modelled cycles on a Neoverse V2: QEMU says which instructions run, and `llvm-mca` times them.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use pisac_ir::interpret::{Argument, Launch};
+use pisac_tests::tool::Scratch;
+
+use crate::examples::{Example, Language};
+use crate::{Pair, Result, text};
+
+/// PISA fuses nothing that the source does not, and sets no `errno`.
+pub const CLANG_FLAGS: &[&str] =
+    &["--target=aarch64-linux-gnu", "-mcpu=neoverse-v2", "-O3", "-ffp-contract=off", "-fno-math-errno"];
+
+pub struct Measurement {
+    pub cycles: u64,
+    pub instructions: u64,
+    /// Whether at least a tenth of the instructions work on vectors.
+    pub vectorized: bool,
+    /// Each instruction that ran, and how often.
+    pub profile: String,
+}
+
+pub fn measure(example: &Example) -> Result<Pair<Measurement>> {
+    let ours = Executable::from_pisa(example)?;
+    let theirs = Executable::from_c(example)?;
+    let trace = ["-singlestep", "-d", "exec,nochain", "-D", "trace"];
+    example.compare(&theirs.run(&trace)?, &ours.run(&trace)?)?;
+    Ok(Pair { pisac: ours.model()?, llvm: theirs.model()? })
+}
+
+/// The launch as the C version leaves it.
+pub fn run_c(example: &Example) -> Result<Launch> {
+    Executable::from_c(example)?.run(&[])
+}
+
+/// A static program that makes one call between two marks, and prints the buffers.
+struct Executable<'a> {
+    launch: &'a Launch,
+    scratch: Scratch,
+}
+
+impl<'a> Executable<'a> {
+    fn from_pisa(example: &'a Example) -> Result<Self> {
+        let (launch, scratch) = (&example.launch, Scratch::new()?);
+        let compiled = example.compile("sve2".parse().map_err(|error| format!("{error}"))?)?;
+        scratch.write("kernel.o", compiled.object().map_err(|error| error.to_string())?)?;
+        scratch.write("kernel.h", compiled.header().map_err(|error| error.to_string())?)?;
+        let program = example.program()?;
+        let (.., kernel) = program.module.kernels().next().ok_or("the example has no kernel")?;
+        let mut setup = format!("_Alignas(16) static char arguments[{}];\n", kernel.argument_bytes());
+        for (index, param) in kernel.params.iter().enumerate() {
+            _ = writeln!(setup, "memcpy(arguments + {}, &argument{index}, {});", param.offset, param.size);
+        }
+        let ([x, y, z], [width, height, depth]) = (launch.range.local_size, launch.range.global_size);
+        let dimensions = launch.range.dimensions;
+        _ = writeln!(
+            setup,
+            "static pisa_range range = {{{dimensions}, {{{x}, {y}, {z}}}, {{{width}, {height}, {depth}}}}};"
+        );
+        let call = format!("status = {}_launch(&range, arguments)", launch.kernel);
+        Self::link(launch, scratch, "#include \"kernel.h\"", &setup, &call)
+    }
+
+    fn from_c(example: &'a Example) -> Result<Self> {
+        let (launch, scratch) = (&example.launch, Scratch::new()?);
+        scratch.run(
+            "clang-22",
+            &[CLANG_FLAGS, &["-c", &example.path(Language::C), "-o", "kernel.o"]].concat(),
+        )?;
+        // Integers and floats go in separate registers, so the types are needed to pass them.
+        let source = example.source(Language::C)?;
+        let opening = format!("void {}(", launch.kernel);
+        let parameters = source.split_once(&opening).and_then(|(_, rest)| rest.split_once(')'));
+        let (parameters, _) = parameters.ok_or("the C version has no function of the kernel's name")?;
+        let typed = |(index, parameter): (usize, &str)| {
+            let scalar = if parameter.trim().starts_with("float ") { "float" } else { "unsigned" };
+            let ty = if parameter.contains('*') { "void *" } else { scalar };
+            (ty, format!("__builtin_bit_cast({ty}, argument{index})"))
+        };
+        let (types, arguments): (Vec<_>, Vec<_>) = parameters.split(',').enumerate().map(typed).unzip();
+        let declaration = format!("{opening}{});", types.join(", "));
+        Self::link(launch, scratch, &declaration, "", &format!("{}({})", launch.kernel, arguments.join(", ")))
+    }
+
+    fn link(
+        launch: &'a Launch,
+        scratch: Scratch,
+        declarations: &str,
+        setup: &str,
+        call: &str,
+    ) -> Result<Self> {
+        let (mut variables, mut output) = (String::new(), String::new());
+        for (index, argument) in launch.arguments.iter().enumerate() {
+            let (Argument::Buffer(bytes) | Argument::Value(bytes)) = argument else { continue };
+            scratch.write(&format!("data{index}"), bytes)?;
+            _ = writeln!(
+                variables,
+                "_Alignas(64) static unsigned char data{index}[] = {{\n#embed \"data{index}\"\n}};"
+            );
+            if let Argument::Buffer(_) = argument {
+                _ = writeln!(variables, "void *argument{index} = data{index};");
+                _ = writeln!(output, "fwrite(data{index}, 1, sizeof data{index}, stdout);");
+            } else {
+                _ = writeln!(variables, "unsigned argument{index} = *(unsigned *)data{index};");
+            }
+        }
+        let main = format!(
+            "#include <stdio.h>\n#include <string.h>\n{declarations}\nint main(void) {{\nint status = 0;\n\
+             {variables}{setup}__asm__ volatile(\"{MARK}\");\n{call};\n__asm__ volatile(\"{MARK}\");\n\
+             {output}return status;\n}}\n"
+        );
+        scratch.write("main.c", main)?;
+        let flags =
+            ["-O0", "-std=gnu23", "-static", "-fuse-ld=lld", "main.c", "kernel.o", "-lm", "-o", "main"];
+        scratch.run("clang-22", &[CLANG_FLAGS, &flags].concat())?;
+        Ok(Self { launch, scratch })
+    }
+
+    fn run(&self, flags: &[&str]) -> Result<Launch> {
+        let machine = ["-cpu", "max,pauth-impdef=on,sve-default-vector-length=16"];
+        let output = self.scratch.run("qemu-aarch64", &[&machine, flags, &["./main"]].concat())?;
+        let (mut output, mut finished) = (&output[..], self.launch.clone());
+        for argument in &mut finished.arguments {
+            if let Argument::Buffer(bytes) = argument {
+                *bytes = output.split_off(..bytes.len()).ok_or("the output is cut short")?.to_vec();
+            }
+        }
+        Ok(finished)
+    }
+
+    /// Times the trace of the last run.
+    fn model(&self) -> Result<Measurement> {
+        let flags = ["-d", "--mcpu=neoverse-v2", "--no-show-raw-insn", "main"];
+        let listing = text(self.scratch.run("llvm-objdump-22", &flags)?);
+        let code: BTreeMap<u64, &str> = listing.lines().filter_map(disassembled).collect();
+        let trace = text(self.scratch.read("trace")?);
+        let executed =
+            trace.lines().filter_map(traced_address).filter_map(|address| code.get_key_value(&address));
+        let call =
+            executed.skip_while(|(_, line)| **line != MARK).skip(1).take_while(|(_, line)| **line != MARK);
+
+        let mut counts: BTreeMap<u64, (u64, String)> = BTreeMap::new();
+        let mut input = String::from("target:\n");
+        for (&address, line) in call {
+            let (count, line) = counts.entry(address).or_insert_with(|| (0, for_model(line)));
+            *count += 1;
+            input.extend([line, "\n"]);
+        }
+        self.scratch.write("trace.s", input)?;
+        let views = ["-instruction-info=0", "-resource-pressure=0", "-iterations=1", "trace.s"];
+        let summary = self
+            .scratch
+            .run("llvm-mca-22", &[&["-mtriple=aarch64", "-mcpu=neoverse-v2"][..], &views].concat())?;
+        let cycles =
+            text(summary).lines().find_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse().ok());
+
+        let instructions = counts.values().map(|(count, _)| count).sum();
+        let vector: u64 =
+            counts.values().filter(|(_, line)| names_a_vector(line)).map(|(count, _)| count).sum();
+        let profile =
+            counts.iter().map(|(address, (count, _))| format!("{count:8} {address:x}  {}\n", code[address]));
+        Ok(Measurement {
+            cycles: cycles.ok_or("llvm-mca gave no cycle count")?,
+            instructions,
+            vectorized: 10 * vector >= instructions,
+            profile: profile.collect(),
+        })
+    }
+}
+
+/// An instruction that does nothing, and that no compiler emits.
+const MARK: &str = "sevl";
+
+/// The address and the text on a line from `llvm-objdump`.
+fn disassembled(line: &str) -> Option<(u64, &str)> {
+    let (address, instruction) = line.split_once(':')?;
+    Some((u64::from_str_radix(address.trim(), 16).ok()?, instruction.split("//").next()?.trim()))
+}
+
+/// The second field in the brackets of a line from QEMU.
+fn traced_address(line: &str) -> Option<u64> {
+    u64::from_str_radix(line.strip_prefix("Trace")?.split('/').nth(1)?, 16).ok()
+}
+
+/// Gives addresses a label, and makes jumps of calls: the model would charge for a callee that it
+/// cannot see, and here the callee follows in the trace.
+fn for_model(line: &str) -> String {
+    let line = match line.find(" <").and_then(|symbol| line[..symbol].rfind("0x")) {
+        Some(address) => format!("{}target", &line[..address]),
+        None => line.to_owned(),
+    };
+    match line.split_once('\t') {
+        Some(("bl", target)) => format!("b {target}"),
+        Some(("blr", register)) => format!("br {register}"),
+        _ => line,
+    }
+}
+
+fn names_a_vector(line: &str) -> bool {
+    let is_vector =
+        |word: &str| word.strip_prefix(['z', 'v', 'q']).is_some_and(|number| number.parse::<u8>().is_ok());
+    line.split(|c: char| !c.is_ascii_alphanumeric()).any(is_vector)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_the_tools_print() {
+        assert_eq!(disassembled("  21a0: \tmov\tw8, #0x1  // =1"), Some((0x21a0, "mov\tw8, #0x1")));
+        assert_eq!(
+            traced_address("Trace 0: 0x7f00 [0000000001009331/00000000002001c4/00000001/00000201] main"),
+            Some(0x2001c4)
+        );
+        assert_eq!(for_model("tbz\tw0, #0x3, 0x21a0 <main+0x10>"), "tbz\tw0, #0x3, target");
+        assert_eq!(for_model("bl\t0x21a0 <memset>"), "b target");
+        assert!(names_a_vector("ld1w\t{ z0.s }, p0/z, [x0]") && !names_a_vector("cbz\tx1, target"));
+    }
+}
