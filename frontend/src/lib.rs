@@ -63,26 +63,25 @@ pub fn load(sources: &SourceMap, purpose: Purpose) -> (Option<Module>, Vec<Diagn
 }
 
 fn add_functions(module: &mut Module, files: &[FileSymbols], report: &mut Report) {
-    // Between batches, a run with too many errors can stop at a point that no thread timing decides.
-    const BATCH: usize = 512;
-    let functions =
+    let bodies =
         files.iter().flat_map(|file| file.outline.functions.iter().map(move |function| (file, function)));
-    let defined: Vec<_> = functions.filter(|(_, function)| function.body.is_some()).collect();
+    let bodies: Vec<_> = bodies.filter(|(_, function)| function.body.is_some()).collect();
+    // Each job takes a run of bodies in order. Once it alone has too many errors, the rest of its
+    // run could never be reported, so giving up there does not make the outcome depend on timing.
+    let job = || (Mnemonics::default(), 0);
+    let results = bodies.par_iter().map_init(job, |(mnemonics, errors), &(file, function)| {
+        let mut report = Report::default();
+        let translated =
+            (*errors <= limits::ERRORS).then(|| translate(file, function, mnemonics, &mut report));
+        *errors += report.error_count();
+        (translated.flatten(), report)
+    });
     let module_scope = module.globals.len();
-    module.functions.reserve_exact(defined.len());
-    for batch in defined.chunks(BATCH) {
-        if report.is_full() {
-            return;
-        }
-        let results = batch.par_iter().map_init(Mnemonics::default, |mnemonics, &(file, function)| {
-            let mut report = Report::default();
-            (translate(file, function, mnemonics, &mut report), report)
-        });
-        for (translated, own_report) in results.collect::<Vec<_>>() {
-            report.absorb(own_report);
-            if let Some((function, statics)) = translated {
-                link::append(module, module_scope, function, statics);
-            }
+    module.functions.reserve_exact(bodies.len());
+    for (translated, own_report) in results.collect::<Vec<_>>() {
+        report.absorb(own_report);
+        if let Some((function, statics)) = translated {
+            link::append(module, module_scope, function, statics);
         }
     }
 }

@@ -43,9 +43,10 @@ pub(crate) struct Report {
 impl Report {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         match diagnostic.severity {
-            Severity::Error if !self.is_full() => self.errors.push(diagnostic),
+            _ if self.is_full() => {}
+            Severity::Error => self.errors.push(diagnostic),
             Severity::Warning if self.warnings.len() < limits::WARNINGS => self.warnings.push(diagnostic),
-            _ => {}
+            Severity::Warning => {}
         }
     }
 
@@ -62,7 +63,11 @@ impl Report {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        other.errors.into_iter().chain(other.warnings).for_each(|diagnostic| self.push(diagnostic));
+        other.warnings.into_iter().chain(other.errors).for_each(|diagnostic| self.push(diagnostic));
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors.len()
     }
 
     pub fn has_errors(&self) -> bool {

@@ -125,6 +125,10 @@ impl Shape {
         self.element().bits() * u32::from(self.count())
     }
 
+    pub(crate) fn is_vector(self) -> bool {
+        matches!(self, Self::Vector(..))
+    }
+
     /// Whether this is a vector of 32 bits in all.
     pub fn is_packed(self) -> bool {
         matches!(self, Self::Vector(2, Type::I16) | Self::Vector(4, Type::I8))

@@ -2,6 +2,7 @@
 
 use pisac_ir::{Diagnostic, Space, Span, Type};
 
+use super::mismatch::Wanted;
 use super::scopes::Symbol;
 use super::{Checker, Operand};
 use crate::report::{Fallible, Suggest, counted, fail, fail_with_help, quoted};
@@ -54,10 +55,10 @@ impl Checker<'_, '_> {
             let value = literal.integer(ty.bits())?;
             return Ok(if value == 0 { Operand::Absent } else { Operand::Immediate(ty, value as u64) });
         }
-        let wanted = match ty {
+        let wanted = Wanted::RegisterLike(match ty {
             Type::I64 => "a `.64b` or `.32b` register or an immediate",
             _ => "a `.32b` register or an immediate",
-        };
+        });
         let given = syntax::Operand::Plain(term);
         let named = self.any_register(Role::Read, given, wanted)?;
         match named.shape {
@@ -84,6 +85,16 @@ impl Checker<'_, '_> {
             let size = counted(size as usize, "byte");
             let message = format!("this reads bytes {start} to {} of a parameter that has {size}", end - 1);
             self.report.push(Diagnostic::warning(span, message));
+        }
+    }
+
+    pub(super) fn warn_of_write_to_const(&mut self, address: syntax::Operand) {
+        if let syntax::Operand::Address(Term { kind: TermKind::Symbol, span }, _) = address
+            && let Ok(Symbol::Variable(_, Space::Const)) = self.symbol(span)
+        {
+            let name = quoted(self.source.text(span));
+            self.report
+                .push(Diagnostic::warning(span, format!("{name} is const, so writing it is undefined")));
         }
     }
 

@@ -2,12 +2,13 @@
 
 use pisac_ir::{Diagnostic, Op, Span, Type};
 
+use super::mismatch::Wanted;
 use super::scopes::Symbol;
 use super::{Checker, Operand};
 use crate::limits;
 use crate::report::{Fallible, counted, fail, fail_with_help, quoted};
 use crate::shape::Shape;
-use crate::syntax::{self, Signature, Statement, Term, TermKind};
+use crate::syntax::{self, Statement, Term, TermKind};
 use crate::table::{Decoded, Role};
 
 impl Checker<'_, '_> {
@@ -22,51 +23,47 @@ impl Checker<'_, '_> {
         }
         let (result, callee) = (given[given.len() - 2], given[given.len() - 1]);
         let Some(arguments) = arguments else {
-            return fail(
-                callee.span(),
-                "the callee must be followed by its arguments in `( )`, even if there are none",
-            );
+            return fail(callee.span(), "the callee must be followed by `( )`, with any arguments inside");
         };
-        let is_void = matches!(result, syntax::Operand::Plain(term) if self.source.text(term.span) == "void");
-        let result = if is_void { Err(result.span()) } else { Ok(result) };
         match callee {
-            syntax::Operand::Plain(Term { kind: TermKind::Symbol, span }) => match self.symbol(span)? {
-                Symbol::Function(id, signature) => {
-                    let callee = Operand::Computed(Op::FunctionAddress(id), Type::I64);
-                    self.direct_call(result, (callee, span), signature, arguments)
-                }
-                Symbol::Variable(..) => {
-                    fail(span, format!("{} is a variable, not a function", quoted(self.source.text(span))))
-                }
-            },
-            _ => self.indirect_call(result.ok(), callee, arguments),
+            syntax::Operand::Plain(Term { kind: TermKind::Symbol, span }) => {
+                self.direct_call(result, span, arguments)
+            }
+            _ => self.indirect_call(result, callee, arguments),
         }
     }
 
-    /// `result` is the register for the result, or the place of `void`.
+    fn is_void(&self, result: syntax::Operand) -> bool {
+        matches!(result, syntax::Operand::Plain(term) if self.source.text(term.span) == "void")
+    }
+
     fn direct_call(
         &mut self,
-        result: Result<syntax::Operand, Span>,
-        (callee, span): (Operand, Span),
-        signature: &Signature,
+        result: syntax::Operand,
+        callee: Span,
         arguments: &[syntax::Operand],
     ) -> Fallible<()> {
-        let name = quoted(self.source.text(span));
-        let result = match (signature.result, result) {
-            (None, Err(_)) => Operand::Absent,
-            (Some(shape), Ok(given)) => self.value(shape, None, Role::Write, given)?,
-            (None, Ok(given)) => {
-                return fail_with_help(given.span(), format!("{name} returns no value"), "write `void` here");
+        let name = self.source.text(callee);
+        let Symbol::Function(id, signature) = self.symbol(callee)? else {
+            return fail(callee, format!("{} is a variable, not a function", quoted(name)));
+        };
+        let result = match (signature.result, self.is_void(result)) {
+            (None, true) => Operand::Absent,
+            (Some(shape), false) => self.value(shape, None, Role::Write, result)?,
+            (None, false) => {
+                let message = format!("{} returns no value", quoted(name));
+                return fail_with_help(result.span(), message, "write `void` here");
             }
-            (Some(shape), Err(void)) => {
-                return fail(void, format!("{name} returns a `{shape}` value, which needs a register"));
+            (Some(shape), true) => {
+                let message = format!("{} returns a `{shape}` value, which needs a register", quoted(name));
+                return fail(result.span(), message);
             }
         };
         if arguments.len() != signature.params.len() {
             let wanted = counted(signature.params.len(), "argument");
-            return fail(span, format!("{name} takes {wanted}, not {}", arguments.len()));
+            return fail(callee, format!("{} takes {wanted}, not {}", quoted(name), arguments.len()));
         }
-        self.out.operands.extend([result, callee]);
+        self.out.operands.extend([result, Operand::Computed(Op::FunctionAddress(id), Type::I64)]);
         for (&shape, &argument) in signature.params.iter().zip(arguments) {
             let argument = self.value(shape, None, Role::Read, argument)?;
             self.out.operands.push(argument);
@@ -76,14 +73,11 @@ impl Checker<'_, '_> {
 
     fn indirect_call(
         &mut self,
-        result: Option<syntax::Operand>,
+        result: syntax::Operand,
         callee: syntax::Operand,
         arguments: &[syntax::Operand],
     ) -> Fallible<()> {
-        let result = match result {
-            Some(given) => self.passed(Role::Write, given)?.0,
-            None => Operand::Absent,
-        };
+        let result = if self.is_void(result) { Operand::Absent } else { self.passed(Role::Write, result)?.0 };
         let target = self.value(Shape::Scalar(Type::I64), None, Role::Read, callee)?;
         self.out.operands.extend([result, target]);
         let mut values = 0;
@@ -92,18 +86,16 @@ impl Checker<'_, '_> {
             self.out.operands.push(argument);
             values += shape.passed_as().1;
             if values > limits::CALL_ARGUMENTS {
-                let limit = limits::CALL_ARGUMENTS;
-                return fail(
-                    given.span(),
-                    format!("the arguments hold more values than the limit of {limit}"),
-                );
+                let message =
+                    format!("the arguments hold more values than the limit of {}", limits::CALL_ARGUMENTS);
+                return fail(given.span(), message);
             }
         }
         Ok(())
     }
 
     fn passed(&mut self, role: Role, given: syntax::Operand) -> Fallible<(Operand, Shape)> {
-        const WANTED: &str = "a `.reg` register";
+        const WANTED: Wanted = Wanted::RegisterLike("a `.reg` register");
         let named = self.any_register(role, given, WANTED)?;
         match named.shape {
             Shape::PREDICATE => Err(self.mismatch(WANTED, given)),

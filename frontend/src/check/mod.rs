@@ -5,6 +5,7 @@
 
 mod addresses;
 mod calls;
+mod mismatch;
 mod operands;
 mod registers;
 mod scopes;
@@ -199,6 +200,8 @@ impl<'a> Checker<'a, '_> {
             {
                 return fail(given[1].span(), "an immediate cannot be moved into several elements at once");
             }
+            (Meaning::Store | Meaning::AtomicStore, _) => self.warn_of_write_to_const(given[0]),
+            (Meaning::AtomicUpdate, _) => self.warn_of_write_to_const(given[1]),
             (Meaning::LoadParam, &[_, Operand::KernelParam(index), offset]) => {
                 self.check_param_bounds(index, offset, &form.qualifiers, given[1].span());
             }

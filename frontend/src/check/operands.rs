@@ -2,15 +2,16 @@
 
 use pisac_ir::{Diagnostic, Format, Op, Span, Type};
 
+use super::mismatch::Wanted;
 use super::registers::Named;
-use super::scopes::Symbol;
+use super::scopes::{Binding, Symbol};
 use super::{Checker, Operand};
-use crate::report::{Failure, Fallible, Suggest, fail, fail_with_help, quoted};
+use crate::report::{Fallible, Suggest, fail, fail_with_help, quoted};
 use crate::shape::Shape;
 use crate::syntax::{self, Literal, Term, TermKind};
 use crate::table::{self, Kind, Role};
 
-impl<'a> Checker<'a, '_> {
+impl Checker<'_, '_> {
     /// Checks one operand, and appends it to the output.
     pub(super) fn operand(&mut self, wanted: table::Operand, given: syntax::Operand) -> Fallible<()> {
         use syntax::Operand::{Address, Negated, Plain};
@@ -32,19 +33,23 @@ impl<'a> Checker<'a, '_> {
             }
             (Kind::Bits(ty), _) => self.value(ty.shape(), None, role, given)?,
             (Kind::Elements(least), _) => self.elements(least, role, given)?,
-            (Kind::AnyRegister, _) => self.any_register(role, given, "a register")?.operand,
+            (Kind::AnyRegister, _) => {
+                self.any_register(role, given, Wanted::RegisterLike("a register"))?.operand
+            }
             (Kind::Address(space), Address(base, offset)) => return self.address(space, base, offset),
             (Kind::ParamAddress, Address(base, offset)) => return self.param_address(base, offset),
             (Kind::Address(_) | Kind::ParamAddress, _) => {
-                return Err(self.mismatch("an address in `[ ]`", given));
+                return Err(self.mismatch(Wanted::Other("an address in `[ ]`"), given));
             }
             (Kind::Pointer(space), _) => self.pointer(space, role, given)?,
             (Kind::Symbol(ty), Plain(Term { kind: TermKind::Symbol, span })) => {
                 self.symbol_address(ty, span)?
             }
-            (Kind::Symbol(_), _) => return Err(self.mismatch("a variable or a function", given)),
+            (Kind::Symbol(_), _) => {
+                return Err(self.mismatch(Wanted::Other("a variable or a function"), given));
+            }
             (Kind::Label, Plain(Term { kind: TermKind::Word, span })) => self.label(span)?,
-            (Kind::Label, _) => return Err(self.mismatch("a label", given)),
+            (Kind::Label, _) => return Err(self.mismatch(Wanted::Other("a label"), given)),
             (Kind::Returned, _) => match self.function.signature.result {
                 Some(shape) => self.value(shape, None, role, given)?,
                 None if self.function.kernel.is_some() => {
@@ -61,10 +66,12 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn is_predicate(&mut self, given: syntax::Operand) -> bool {
         match given {
-            syntax::Operand::Plain(Term { kind: TermKind::Register, span }) => {
-                matches!(self.binding(self.source.text(span)), Some(super::scopes::Binding::Register(register))
-                    if self.out.registers[register].shape == Shape::PREDICATE)
-            }
+            syntax::Operand::Plain(Term { kind: TermKind::Register, span }) => match self
+                .binding(self.source.text(span))
+            {
+                Some(Binding::Register(register)) => self.out.registers[register].shape == Shape::PREDICATE,
+                _ => false,
+            },
             other => matches!(other, syntax::Operand::Negated(_)),
         }
     }
@@ -77,7 +84,7 @@ impl<'a> Checker<'a, '_> {
         role: Role,
         given: syntax::Operand,
     ) -> Fallible<Operand> {
-        let takes_immediate = role == Role::ReadOrImmediate && !matches!(shape, Shape::Vector(..));
+        let role = if role == Role::ReadOrImmediate && shape.is_vector() { Role::Read } else { role };
         match given {
             syntax::Operand::Plain(Term { kind: TermKind::Register, span }) => {
                 let named = self.access(role, span)?;
@@ -85,7 +92,9 @@ impl<'a> Checker<'a, '_> {
                     return Ok(named.operand);
                 }
             }
-            syntax::Operand::Plain(Term { kind: TermKind::Number { negative }, span }) if takes_immediate => {
+            syntax::Operand::Plain(Term { kind: TermKind::Number { negative }, span })
+                if role == Role::ReadOrImmediate =>
+            {
                 let literal = Literal { text: self.source.text(span), negative, span };
                 let ty = shape.element();
                 return Ok(match (shape, format) {
@@ -99,9 +108,7 @@ impl<'a> Checker<'a, '_> {
             }
             _ => {}
         }
-        let wanted =
-            format!("{}{}", register_of(shape), if takes_immediate { " or an immediate" } else { "" });
-        Err(self.mismatch(&wanted, given))
+        Err(self.mismatch(Wanted::Value(shape, role), given))
     }
 
     /// A register, which must be writable if it is written.
@@ -109,10 +116,8 @@ impl<'a> Checker<'a, '_> {
         let named = self.register(span)?;
         if role == Role::Write {
             let Operand::Register(part) = named.operand else {
-                return fail(
-                    span,
-                    format!("the special register {} is read-only", quoted(self.source.text(span))),
-                );
+                let name = quoted(self.source.text(span));
+                return fail(span, format!("the special register {name} is read-only"));
             };
             let register = &mut self.out.registers[part.register];
             register.is_written_in_part |= part.count != register.shape.count();
@@ -125,7 +130,7 @@ impl<'a> Checker<'a, '_> {
         &mut self,
         role: Role,
         given: syntax::Operand,
-        wanted: &str,
+        wanted: Wanted,
     ) -> Fallible<Named> {
         if let syntax::Operand::Plain(Term { kind: TermKind::Register, span }) = given {
             let named = self.access(role, span)?;
@@ -146,30 +151,27 @@ impl<'a> Checker<'a, '_> {
                 fail_with_help(span, format!("`mov` needs a swizzle on the vector {}", quoted(text)), help)
             }
             found if found.bits() == wanted => Ok(named.operand),
-            found if named.is_swizzled => fail(
-                span,
-                format!(
-                    "{} moves {wanted} bits, but {} has {}",
-                    quoted(self.mnemonic),
-                    quoted(text),
-                    found.bits()
-                ),
-            ),
-            _ => Err(self.mismatch(&register_of(shape), plain_register(span))),
+            found if named.is_swizzled => {
+                let (mnemonic, name) = (quoted(self.mnemonic), quoted(text));
+                fail(span, format!("{mnemonic} moves {wanted} bits, but {name} has {}", found.bits()))
+            }
+            _ => Err(self.mismatch(
+                Wanted::Value(shape, role),
+                syntax::Operand::Plain(Term { kind: TermKind::Register, span }),
+            )),
         }
     }
 
     fn elements(&mut self, least: u8, role: Role, given: syntax::Operand) -> Fallible<Operand> {
-        const WANTED: &str = "a whole vector of `.32b` elements";
+        const WANTED: Wanted = Wanted::RegisterLike("a whole vector of `.32b` elements");
         let named = self.any_register(role, given, WANTED)?;
         match named.shape {
             Shape::Vector(count, Type::I32) if count >= least => Ok(named.operand),
             Shape::Vector(count, Type::I32) => {
-                let (span, last) = (given.span(), least - 1);
-                let name = quoted(self.source.text(span));
+                let (mnemonic, name) = (quoted(self.mnemonic), quoted(self.source.text(given.span())));
                 fail(
-                    span,
-                    format!("{} reaches element {last}, but {name} has only {count}", quoted(self.mnemonic)),
+                    given.span(),
+                    format!("{mnemonic} reaches element {}, but {name} has only {count}", least - 1),
                 )
             }
             _ => Err(self.mismatch(WANTED, given)),
@@ -198,63 +200,4 @@ impl<'a> Checker<'a, '_> {
         })?;
         Ok(Operand::Label(*label))
     }
-
-    /// The error for an operand that is not what was `wanted`.
-    #[cold]
-    pub(super) fn mismatch(&mut self, wanted: &str, given: syntax::Operand) -> Failure {
-        let (span, text) = (given.span(), self.source.text(given.span()));
-        let (mut declaration, mut help) = (None, None);
-        let found = match given {
-            syntax::Operand::Address(..) => "an address".to_owned(),
-            syntax::Operand::Negated(_) => "a `!`".to_owned(),
-            syntax::Operand::Plain(term) => match term.kind {
-                TermKind::Number { .. } => {
-                    help = wanted.ends_with("b` register").then_some("`mov` can put it in a register first");
-                    "an immediate".to_owned()
-                }
-                TermKind::Symbol => {
-                    help = wanted
-                        .contains("register")
-                        .then_some("`addrof` puts a symbol's address in a register");
-                    quoted(text)
-                }
-                TermKind::Word => {
-                    help = wanted.contains("register").then_some("the name of a register starts with `%`");
-                    quoted(text)
-                }
-                TermKind::Register => match self.register(span) {
-                    Err(failure) => return failure,
-                    Ok(named) if named.is_several_elements() => {
-                        help = Some("only `mov` takes a swizzle of several elements");
-                        quoted(text)
-                    }
-                    Ok(named) => {
-                        if let Operand::Register(part) = named.operand {
-                            declaration = Some(self.out.registers[part.register].declaration);
-                        }
-                        format!("{}, which is `{}`", quoted(text), named.shape)
-                    }
-                },
-            },
-        };
-        let mut error =
-            Diagnostic::error(span, format!("{} needs {wanted} here, not {found}", quoted(self.mnemonic)));
-        error.labels.extend(declaration.map(|span| (span, "declared here".to_owned())));
-        error.help.extend(help.map(str::to_owned));
-        error.into()
-    }
-}
-
-impl Named {
-    fn is_several_elements(self) -> bool {
-        self.is_swizzled && self.shape.count() > 1
-    }
-}
-
-fn plain_register(span: Span) -> syntax::Operand {
-    syntax::Operand::Plain(Term { kind: TermKind::Register, span })
-}
-
-fn register_of(shape: Shape) -> String {
-    if shape == Shape::PREDICATE { "a predicate".to_owned() } else { format!("a `{shape}` register") }
 }

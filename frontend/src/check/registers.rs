@@ -15,6 +15,12 @@ pub(super) struct Named {
     pub is_swizzled: bool,
 }
 
+impl Named {
+    pub fn is_several_elements(self) -> bool {
+        self.is_swizzled && self.shape.is_vector()
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum SpecialRegister {
     Scalar(Operand, Type),

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cranelift_entity::EntityRef;
-use pisac_ir::{Diagnostic, Global, Op, SharedVar, SlotData, SlotOrigin, Space, Span};
+use cranelift_entity::{EntityRef, EntitySet};
+use pisac_ir::{Diagnostic, Func, Global, Op, SharedVar, SlotData, SlotOrigin, Space, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::special_register;
@@ -17,7 +17,7 @@ use crate::limits;
 use crate::link::Target;
 use crate::report::{Failure, Fallible, quoted, redeclared};
 use crate::shape::Shape;
-use crate::syntax::{RegisterDecl, Scope, symbol_name};
+use crate::syntax::{RegisterDecl, Scope, Signature, symbol_name};
 
 /// What a `%name` stands for.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ pub(super) enum Binding {
 pub(super) enum Symbol<'a> {
     /// The operation gives its address.
     Variable(Op, Space),
-    Function(pisac_ir::Func, &'a crate::syntax::Signature),
+    Function(Func, &'a Signature),
 }
 
 #[derive(Clone, Copy)]
@@ -43,10 +43,11 @@ struct DeclaredRange {
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    /// What a scope declares and, once looked up, what it inherits.
-    bindings: FxHashMap<(Scope, &'a str), Binding>,
+    /// What a scope declares and, once looked up, what it inherits or lacks.
+    bindings: FxHashMap<(Scope, &'a str), Option<Binding>>,
     /// By scope, stem and first number.
     ranges: BTreeMap<(Scope, &'a str, u32), DeclaredRange>,
+    has_ranges: EntitySet<Scope>,
     variables: FxHashMap<(Scope, Cow<'a, str>), (Symbol<'a>, Span)>,
     /// The undeclared names that have had their error.
     pub reported: FxHashSet<&'a str>,
@@ -73,6 +74,9 @@ impl<'a> Names<'a> {
     }
 
     fn range_with(&self, scope: Scope, name: &'a str) -> Option<DeclaredRange> {
+        if !self.has_ranges.contains(scope) {
+            return None;
+        }
         numbered(name).find_map(|(stem, number)| Some(self.overlap(scope, stem, number..number + 1)?.1))
     }
 
@@ -137,6 +141,7 @@ impl<'a> Checker<'a, '_> {
         numbers: &Range<u32>,
     ) {
         let stem = self.source.text(name);
+        self.names.has_ranges.insert(scope);
         match self.names.overlap(scope, stem, numbers.clone()) {
             Some((number, other)) => {
                 self.report.push(redeclared(&format!("{stem}{number}"), other.span, name))
@@ -157,7 +162,7 @@ impl<'a> Checker<'a, '_> {
 
     fn bind(&mut self, scope: Scope, span: Span, binding: Binding) {
         let name = self.source.text(span);
-        let earlier = match self.names.bindings.insert((scope, name), binding) {
+        let earlier = match self.names.bindings.get(&(scope, name)).copied().flatten() {
             Some(Binding::Register(register)) => Some(self.out.registers[register].declaration),
             Some(Binding::KernelParam(index)) => Some(self.function.param_names[index as usize]),
             None => self.names.range_with(scope, name).map(|range| range.span),
@@ -165,8 +170,10 @@ impl<'a> Checker<'a, '_> {
         if let Some(earlier) = earlier {
             self.report.push(redeclared(name, earlier, span));
         } else if special_register(name).is_some() {
-            self.report
-                .push(Diagnostic::error(span, format!("{} is the name of a special register", quoted(name))));
+            let message = format!("{} is the name of a special register", quoted(name));
+            self.report.push(Diagnostic::error(span, message));
+        } else {
+            self.names.bindings.insert((scope, name), Some(binding));
         }
     }
 
@@ -205,7 +212,7 @@ impl<'a> Checker<'a, '_> {
 
     pub(super) fn binding(&mut self, name: &'a str) -> Option<Binding> {
         match self.names.bindings.get(&(self.scope, name)) {
-            Some(&binding) => Some(binding),
+            Some(&binding) => binding,
             None => self.inherit(name),
         }
     }
@@ -214,25 +221,25 @@ impl<'a> Checker<'a, '_> {
         let mut scope = self.scope;
         let binding = loop {
             if let Some(range) = self.names.range_with(scope, name) {
-                let binding = self.create_register(name, range.span, range.shape);
-                self.names.bindings.insert((scope, name), binding);
-                break binding;
+                break Some(self.create_register(name, range.span, range.shape));
             }
-            scope = self.body.parents[scope]?;
+            let Some(parent) = self.body.parents[scope] else { break None };
+            scope = parent;
             if let Some(&binding) = self.names.bindings.get(&(scope, name)) {
                 break binding;
             }
         };
+        self.names.bindings.insert((scope, name), binding);
         if scope != self.scope {
             self.names.bindings.insert((self.scope, name), binding);
         }
-        Some(binding)
+        binding
     }
 
     /// The kernel parameter that `name` means, whether it is written with `%` or with `@`.
     pub(super) fn kernel_param(&self, name: &str) -> Option<u32> {
         let find = |name: &str| match self.names.bindings.get(&(Scope::BODY, name)) {
-            Some(&Binding::KernelParam(index)) => Some(index),
+            Some(&Some(Binding::KernelParam(index))) => Some(index),
             _ => None,
         };
         find(name)

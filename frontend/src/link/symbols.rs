@@ -7,9 +7,9 @@ use cranelift_entity::EntityRef;
 use pisac_ir::{Datum, Diagnostic, Func, Global, GlobalVariable, Linkage, Span, Symbol, Variable};
 use rustc_hash::FxHashMap;
 
-use crate::Purpose;
 use crate::report::{Failure, Fallible, Report, Suggest, counted, fail, quoted, redeclared};
 use crate::syntax::{FunctionDecl, Name, Outline, Piece, VariableDecl, Visibility};
+use crate::{Purpose, limits};
 
 /// A symbol, with the declaration by which its file knows it.
 #[derive(Clone, Copy)]
@@ -227,7 +227,7 @@ impl<'a> FileSymbols<'a> {
         let mut missing: Vec<_> =
             self.by_name.values().filter(is_missed).map(|import| import.target.name()).collect();
         missing.sort_by_key(|name| name.span.start);
-        for Name { text, span } in missing.iter().take(crate::limits::ERRORS + 1) {
+        for Name { text, span } in missing.iter().take(limits::ERRORS + 1) {
             let message = format!("{} is imported, but no file exports it", at(text));
             let diagnostic = match purpose {
                 Purpose::Build => Diagnostic::error(*span, message),

@@ -4,6 +4,7 @@
 //! checker, the lowering, the reference page and the test sweeps all read the same rows.
 
 mod decode;
+mod explain;
 mod operands;
 mod qualifiers;
 mod reference;
