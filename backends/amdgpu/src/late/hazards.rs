@@ -227,8 +227,9 @@ impl Hazard for SgprReadByValu {
         Self { exposed: Self::AFFECTED, written_by_salu: Self::AFFECTED, written_by_valu: Self::AFFECTED }
     }
 
+    /// The call itself has written the return address.
     fn unknown() -> Self {
-        Self { exposed: Self::AFFECTED, ..Self::default() }
+        Self { written_by_valu: 0, ..Self::worst() }
     }
 
     fn merge(&mut self, other: &Self) {

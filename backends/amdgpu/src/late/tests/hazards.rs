@@ -64,8 +64,9 @@ fn denormal_mode_after_a_float_atomic_lapses_after_three_wait_states() {
 fn an_sgpr_pair_that_a_valu_has_read_needs_waits_from_then_on() {
     let rewrite = "s_mov_b32 s1 0; + s_wait_alu depctr_sa_sdst(0); s_mov_b32 s4 s1; s_mov_b32 s5 s1";
     cures(Gfx1200, &format!("v_mov_b32 v0 s0; {rewrite}"));
-    cures(Gfx1200, &format!("function; {rewrite}"));
-    cures(Gfx1200, &format!("s_swappc_b64 s30 s8; {rewrite}"));
+    let first_read = "+ s_wait_alu depctr_sa_sdst(0); s_mov_b32 s4 s30";
+    cures(Gfx1200, &format!("function; {first_read}; {rewrite}"));
+    cures(Gfx1200, &format!("s_swappc_b64 s30 s8; {first_read}; {rewrite}"));
     cures(Gfx1200, &format!("L0:; {rewrite}; v_mov_b32 v0 s0; s_cbranch_scc0 L0"));
     cures(Gfx1200, "v_mov_b32 v0 s2; s_mov_b32 s1 0; s_mov_b32 s4 s1");
     cures(Gfx1200, "v_mov_b32 v0 s0; s_mov_b32 s1 0; s_load_b32 s8 s6 off; s_mov_b32 s4 s1");
@@ -79,7 +80,7 @@ fn a_mask_that_a_valu_rewrites_holds_up_vector_readers_only() {
             (format!("v_cndmask_b32 v0 v1 v2 {mask}"), format!("v_cmp_eq_u32 {mask} v1 v2"));
         cures(Gfx1200, &format!("{compare}; {select}; {compare}; + s_wait_alu depctr_{field}(0); {select}"));
         cures(Gfx1200, &format!("{select}; {compare}; s_mov_b32 s8 {mask}; {select}"));
-        cures(Gfx1200, &format!("function; {compare}; + s_wait_alu depctr_{field}(0); s_setpc_b64 s30"));
+        cures(Gfx1200, &format!("{select}; {compare}; + s_wait_alu depctr_{field}(0); s_swappc_b64 s30 s8"));
     }
 }
 

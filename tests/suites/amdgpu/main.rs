@@ -1,0 +1,25 @@
+//! Holds AMD code objects, and the code for the host that goes with them, to LLVM's tools.
+
+mod code_object;
+mod hazards;
+mod host;
+mod mir;
+
+use pisac::{Compiled, Compiler, Sources};
+
+/// One processor of each generation.
+const PROCESSORS: [&str; 5] = ["gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"];
+/// Has every kind of symbol, section and parameter.
+const LIBRARY: &str = include_str!("library.pisa");
+
+fn compiler(processor: &str) -> Compiler {
+    Compiler::new(processor.parse().unwrap())
+}
+
+fn compile(compiler: &Compiler, text: &str) -> Compiled {
+    compiler.compile(Sources::new().text("test.pisa", text)).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn text(output: Result<Vec<u8>, String>) -> String {
+    String::from_utf8(output.unwrap_or_else(|error| panic!("{error}"))).unwrap()
+}
