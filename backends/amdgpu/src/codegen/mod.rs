@@ -13,12 +13,14 @@ mod indirect;
 mod masks;
 mod mir;
 mod modes;
+mod pairing;
+mod schedule;
 mod select;
 mod shared;
 mod ssa;
 
 use pisac_backend::wave::WavePlan;
-use pisac_backend::{Options, Program, expand};
+use pisac_backend::{OptLevel, Options, Program, expand};
 use pisac_ir::analysis::Flow;
 use pisac_ir::{Diagnostic, Func, Function, MAX_WORK_GROUP_SIZE, Module, Op, passes};
 use rayon::prelude::*;
@@ -89,6 +91,12 @@ fn compile_function(
         cpu.max_vgprs(func.kernel.as_ref().map_or(MAX_WORK_GROUP_SIZE, abi::max_work_group_size));
     // One is left for the operations that work on all lanes.
     let pool = Pool { file: File::Vector, cpu, limit: most_vgprs - 1 };
+    if options.opt_level == OptLevel::O2 {
+        trace.time("schedule", || {
+            pairing::run(&mut lanes.graph);
+            schedule::run(&mut lanes.graph, |graph| allocate::spare_vgprs(graph, pool));
+        });
+    }
     let vgprs = trace.time("allocate-vgprs", || allocate::run(&mut lanes.graph, pool, options, func.loc))?;
 
     remarks.append(&mut lanes.remarks);

@@ -49,6 +49,14 @@ impl Pool {
     }
 }
 
+/// About how many more VGPRs could be live everywhere before fewer waves fit, or something spills.
+pub fn spare_vgprs(graph: &Graph, pool: Pool) -> u32 {
+    const FRAGMENTATION: u32 = 4;
+    let needed = banks::Pressure::of(&Trace::of(graph, pool), graph).peak + FRAGMENTATION;
+    let waves = pool.cpu.occupancy(needed, 0, 1);
+    pool.cpu.vgprs_for_occupancy(waves).min(pool.limit).saturating_sub(needed)
+}
+
 /// Replaces the virtual registers of the pool's file, and the block parameters, which belong to it.
 pub fn run(graph: &mut Graph, pool: Pool, options: &Options, loc: Loc) -> Result<Usage, Diagnostic> {
     let trace = Trace::of(graph, pool);

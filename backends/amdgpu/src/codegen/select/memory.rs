@@ -242,8 +242,8 @@ impl Selector<'_> {
         }
     }
 
-    /// Splits an access into those that the hardware has. In shared memory, each must be aligned
-    /// to its size, and a generic address may point there.
+    /// Splits an access into those that the hardware has. In shared memory, one that is not
+    /// aligned to its size is slow.
     pub(super) fn pieces(&self, space: Space, address: Value, values: &[Value]) -> SmallVec<[Piece; 2]> {
         let element = self.func.ty(values[0]).bytes() as usize;
         let alignment = || element.max(1 << self.alignment_bits(address).min(4));
