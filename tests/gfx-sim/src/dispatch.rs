@@ -188,12 +188,7 @@ impl<'a> Dispatch<'a> {
             wave
         });
         (
-            Group {
-                id,
-                lds: LocalMemory::new("LDS", self.lds_size),
-                near_invalidated: 0,
-                far_invalidated: 0,
-            },
+            Group { id, lds: LocalMemory::lds(self.lds_size), near_invalidated: 0, far_invalidated: 0 },
             waves.collect(),
         )
     }
@@ -210,7 +205,7 @@ impl<'a> Dispatch<'a> {
             registers: Registers::undefined(vgprs),
             mode: descriptor.mode,
             flat_scratch: Default::default(),
-            scratch: vec![LocalMemory::new("scratch", self.scratch_size); scratch_lanes],
+            scratch: vec![LocalMemory::scratch(self.scratch_size); scratch_lanes],
             counters: Counters::new(self.generation, vgprs),
             hazards: Hazards::new(self.generation),
             errata: self.later_errata.then(|| Errata::new(self.generation)),

@@ -51,6 +51,7 @@ pub enum Hazard {
     StaleCache,
     CodePadding,
     FlatOffset,
+    ScalarOffset,
     ScratchOffset,
     ScratchSetup,
     DenormModeAfterAtomic,

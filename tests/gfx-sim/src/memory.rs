@@ -120,6 +120,8 @@ pub struct Byte {
 
 impl Byte {
     pub const UNDEFINED: Self = Self { bits: 0xa5, noise: 0xff, write: WriteId::NONE };
+    /// Garbage that code may depend on: a compare-and-swap loop on part of a word compares the rest too.
+    pub const ARBITRARY: Self = Self { noise: 0, ..Self::UNDEFINED };
 }
 
 /// The value of up to eight bytes.
@@ -140,17 +142,22 @@ pub fn scatter(value: Value, write: WriteId, bytes: &mut [Byte]) {
     }
 }
 
-/// A work-group's LDS or a work-item's scratch. It starts undefined, and grows as it is touched.
+/// A work-group's LDS or a work-item's scratch. It grows as it is touched.
 #[derive(Clone)]
 pub struct LocalMemory {
     name: &'static str,
     size: u32,
+    initial: Byte,
     bytes: Vec<Byte>,
 }
 
 impl LocalMemory {
-    pub fn new(name: &'static str, size: u32) -> Self {
-        Self { name, size, bytes: Vec::new() }
+    pub fn lds(size: u32) -> Self {
+        Self { name: "LDS", size: size.next_multiple_of(4), initial: Byte::ARBITRARY, bytes: Vec::new() }
+    }
+
+    pub fn scratch(size: u32) -> Self {
+        Self { name: "scratch", size, initial: Byte::UNDEFINED, bytes: Vec::new() }
     }
 
     pub fn at(&mut self, address: u64, size: usize) -> Checked<&mut [Byte]> {
@@ -163,7 +170,7 @@ impl LocalMemory {
             );
         }
         if self.bytes.len() < end as usize {
-            self.bytes.resize((end as usize).next_multiple_of(64), Byte::UNDEFINED);
+            self.bytes.resize((end as usize).next_multiple_of(64), self.initial);
         }
         Ok(&mut self.bytes[address as usize..end as usize])
     }

@@ -38,7 +38,11 @@ pub fn resolve(
     let base = scalar.wrapping_add(vector);
     let address = base.wrapping_add_signed(offset);
     match access.segment {
-        Segment::Constant => Ok((Space::Global, address.wrapping_add(scalar_offset * access.scale))),
+        Segment::Constant => {
+            let indexed = scalar_offset * access.scale;
+            check_scalar_offsets(access, indexed, offset)?;
+            Ok((Space::Global, address.wrapping_add(indexed)))
+        }
         Segment::Global => Ok((Space::Global, address)),
         Segment::Lds => Ok((Space::Lds, address & 0xffff_ffff)),
         Segment::Scratch => {
@@ -79,6 +83,17 @@ fn aperture(generation: Generation, address: u64, lane: usize) -> (Space, u64) {
     } else {
         (Space::Global, address)
     }
+}
+
+/// Hardware drops the low bits of each part, and extends the sum of the offsets with zeros.
+fn check_scalar_offsets(access: &Access, indexed: u64, offset: i64) -> Checked {
+    if !(indexed | offset as u64).is_multiple_of(access.size.min(4) as u64) {
+        return complain(FaultKind::Misaligned, "an offset of the scalar load is not aligned");
+    }
+    if indexed as i64 + offset < 0 {
+        return complain(Hazard::ScalarOffset, "the offsets of the scalar load add up to less than zero");
+    }
+    Ok(())
 }
 
 /// The swizzle goes wrong for some sums of a VGPR and the rest.

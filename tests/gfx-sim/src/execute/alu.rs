@@ -165,6 +165,11 @@ fn flag_noise(part: &Computation, actual: &Batch, twin: &Batch) -> u32 {
     if !is_comparison(part) {
         return actual.flags_out ^ twin.flags_out;
     }
-    let differs = |lane: &usize| actual.inputs.iter().zip(&twin.inputs).any(|(a, b)| a[*lane] != b[*lane]);
+    // Two copies of one undefined value do compare the same way in every world.
+    let difference = |batch: &Batch, lane: usize| batch.inputs[0][lane] ^ batch.inputs[1][lane];
+    let differs = |&lane: &usize| {
+        difference(actual, lane) != difference(twin, lane)
+            || (actual.flags_out ^ twin.flags_out) >> lane & 1 != 0
+    };
     lanes(actual.active).filter(differs).map(|lane| 1 << lane).sum()
 }

@@ -125,8 +125,12 @@ impl Executor<'_, '_> {
             Space::Global if access.kind == AccessKind::Load => Path::Vector(access.scope),
             Space::Global => Path::Vector(Scope::Device),
         };
-        // A scalar load reads a whole word for the sake of one byte in it.
-        let granule = if matches!(path, Path::Scalar(_)) { 4 } else { 1 };
+        // An aligned word may be read, or updated atomically, for the sake of one byte in it.
+        let granule = if matches!(path, Path::Scalar(_)) || size == 4 && location.address.is_multiple_of(4) {
+            4
+        } else {
+            1
+        };
         let (allocation, offset) = self.device.memory.find(location.address, size, granule)?;
         let (mut last, mut sight) = (WriteId::NONE, Sight::Fresh);
         for (byte, offset) in bytes.iter_mut().zip(offset..) {
@@ -137,7 +141,8 @@ impl Executor<'_, '_> {
             *byte = match (sight, allocation.bytes.get(offset)) {
                 (Sight::Fresh, Some(&bits)) => Byte { bits, noise: 0, write },
                 (Sight::Stale, _) => Byte { bits: before, noise: 0, write },
-                _ => Byte::UNDEFINED,
+                (Sight::Fresh, None) => Byte::ARBITRARY,
+                (Sight::Undefined, _) => Byte::UNDEFINED,
             };
         }
         Ok(())
@@ -169,8 +174,10 @@ impl Executor<'_, '_> {
             stored.iter_mut().zip(bytes).for_each(|(stored, byte)| *stored = Byte { write, ..*byte });
             return Ok(());
         }
-        let (allocation, offset) = self.device.memory.find(location.address, bytes.len(), 1)?;
-        allocation.write(offset, bytes.iter().map(|byte| byte.bits), write)
+        let granule = if transfer.access.kind == AccessKind::Store { 1 } else { 4 };
+        let (allocation, offset) = self.device.memory.find(location.address, bytes.len(), granule)?;
+        let inside = allocation.bytes.len() - offset;
+        allocation.write(offset, bytes.iter().take(inside).map(|byte| byte.bits), write)
     }
 }
 

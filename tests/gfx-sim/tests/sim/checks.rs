@@ -69,7 +69,8 @@ fn values_that_were_never_written() {
     undefined(
         "scratch_store_b32 off, <v9|v1>, off; scratch_load_b32 v2, off, off; s_waitcnt vmcnt(0); ds_load_b32 v3, v2",
     );
-    undefined("<|ds_store_b32 v1, v1>; ds_load_b32 v2, v1; s_waitcnt lgkmcnt(0); ds_load_b32 v3, v2");
+    undefined("ds_store_b32 v1, <v9|v1>; ds_load_b32 v2, v1; s_waitcnt lgkmcnt(0); ds_load_b32 v3, v2");
+    undefined("v_mov_b32 v2, <v8|v9>; v_cmpx_eq_u32 v2, v9");
     undefined(
         "s_mov_b32 exec_lo, 1; v_mov_b32 v2, 0; v_readlane_b32 s4, v2, <1|0>; s_load_b32 s5, s[2:3], s4",
     );
@@ -168,6 +169,7 @@ fn address_hazards() {
         Hazard::ScratchOffset,
         "s_mov_b32 s4, <2|1>; v_mov_b32 v2, 2; scratch_load_u8 v3, v2, s4",
     );
+    check("gfx1100", Hazard::ScalarOffset, "s_mov_b32 s4, <4|8>; s_load_b32 s5, s[2:3], s4 offset:-8");
     let negative = Kernel::new("gfx1030", "v_mov_b32 v2, 8; scratch_load_ubyte v3, v2, off offset:-3");
     assert_eq!(fault(negative), Some(Hazard::ScratchOffset.into()));
     let unset = Kernel::new("gfx1030", "v_mov_b32 v2, 8; scratch_load_ubyte v3, v2, off offset:-4");
