@@ -70,6 +70,8 @@ fn layout(func: &Function) -> Result<Flow, String> {
             let fine = flow.cfg.position(target) > position || flow.dominators.dominates(target, block);
             require!(fine, "the edge from {block} back to {target} closes no natural loop");
         }
+    }
+    for &block in &func.layout {
         let own = flow.loops.innermost(block);
         for this in own.into_iter().chain(own.and_then(|this| flow.loops.parent(this))) {
             require!(flow.loops.contains(this, block), "{block} lies apart from its loop");

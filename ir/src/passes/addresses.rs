@@ -4,7 +4,7 @@
 //! with the outermost and the uniform ones first, which lets those leave loops and stay scalar, and
 //! the constant last, where an addressing mode takes it and neighbouring accesses share a base.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, KnownBits, Loops, Uniformity};
@@ -21,7 +21,10 @@ pub(super) fn regroup_addresses(func: &mut Function) {
         uniformity: Uniformity::compute(func, &cfg, &loops),
         known: KnownBits::compute(func),
         depth: SecondaryMap::with_capacity(func.values.len()),
+        addresses: EntitySet::new(),
     };
+    let accesses = func.live_insts().map(|inst| &func[inst]).filter(|inst| inst.op.space().is_some());
+    facts.addresses.extend(accesses.map(|inst| inst.args[0]));
     for &block in cfg.order() {
         let depth = loops.depth(block);
         func[block].params.iter().for_each(|&param| facts.depth[param] = depth);
@@ -65,6 +68,7 @@ struct Facts {
     uniformity: Uniformity,
     known: KnownBits,
     depth: SecondaryMap<Value, u32>,
+    addresses: EntitySet<Value>,
 }
 
 impl Facts {
@@ -93,7 +97,12 @@ impl Facts {
         let is_even = sum.constant == 0
             && sum.terms.len() > 1
             && sum.terms.iter().all(|other| self.rank(other) == self.rank(&term));
-        if is_even || sum.terms.len() > MAX_TERMS { whole() } else { sum }
+        // So does the address of another access, unless both can be a scalar base and one offset.
+        let is_shared = depth > 0
+            && sum.constant == 0
+            && self.addresses.contains(value)
+            && !self.has_small_offset(func, &sum);
+        if is_even || is_shared || sum.terms.len() > MAX_TERMS { whole() } else { sum }
     }
 
     /// The terms that add up to `term`. Under an extension that holds only if nothing wraps.
@@ -143,18 +152,18 @@ impl Facts {
         }
     }
 
+    /// Whether the varying terms add up to 32 bits. That and a uniform base is what both targets address best.
+    fn has_small_offset(&self, func: &Function, sum: &Sum) -> bool {
+        let reach = |term: &Term| match term.extension {
+            Some(Sign::Unsigned) => self.known.get(func, term.value).max.saturating_mul(term.factor),
+            _ => u64::MAX,
+        };
+        sum.terms.iter().filter(|term| self.rank(term).1).map(reach).fold(0, u64::saturating_add)
+            <= u32::MAX.into()
+    }
+
     fn add_up(&self, builder: &mut Builder, mut sum: Sum, ty: Type) -> Value {
-        // A uniform base and a small varying offset are what both targets address best.
-        let varying = sum.terms.iter().filter(|term| self.rank(term).1);
-        let reach = varying.fold(0u64, |reach, term| {
-            let max = if term.extension == Some(Sign::Unsigned) {
-                self.known.get(builder.func, term.value).max
-            } else {
-                u64::MAX
-            };
-            reach.saturating_add(max.saturating_mul(term.factor))
-        });
-        let has_small_offset = ty == Type::I64 && reach <= u32::MAX.into();
+        let has_small_offset = ty == Type::I64 && self.has_small_offset(builder.func, &sum);
         sum.terms.sort_by_key(|term| {
             (has_small_offset && self.rank(term).1, self.rank(term), term.factor, term.value)
         });

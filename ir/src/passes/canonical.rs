@@ -35,7 +35,7 @@ fn separate_targets(func: &mut Function) {
     }
 }
 
-fn merge_returns(func: &mut Function) {
+pub(super) fn merge_returns(func: &mut Function) {
     let returns = |&block: &Block| matches!(func[block].terminator, Terminator::Return(_));
     let returning: Vec<Block> = func.layout.iter().copied().filter(returns).collect();
     if returning.is_empty() || returning.first() == func.layout.last() {

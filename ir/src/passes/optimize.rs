@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 
 use super::{
-    Trace, addresses, compact, hoist, if_convert, inline, memory, promote, rotate, simplify, spaces, unroll,
+    Trace, addresses, canonical, compact, hoist, if_convert, inline, memory, promote, rotate, simplify,
+    spaces, unroll,
 };
 use crate::{Function, Module};
 
@@ -28,7 +29,11 @@ pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
         let functions = module.functions.values_mut().into_slice();
         functions.par_iter_mut().for_each(|func| work(&mut Pipeline { func, tuning, trace }));
     };
-    in_parallel(module, &|pipeline| pipeline.run("simplify", simplify));
+    in_parallel(module, &|pipeline| {
+        // Early returns then share a target, and their branches can be joined.
+        canonical::merge_returns(pipeline.func);
+        pipeline.run("simplify", simplify);
+    });
     let inlined = trace.time("inline", || inline::inline(module));
     in_parallel(module, &|pipeline| {
         pipeline.run_and_simplify("inline", |_| inlined);

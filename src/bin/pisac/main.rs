@@ -42,6 +42,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, in roff.
     Man,
+    /// Print the CMake module that defines `pisac_add_library`.
+    Cmake,
 }
 
 #[derive(Args)]
@@ -101,6 +103,7 @@ fn execute(command: Command, console: &Console) -> Result<(), Failure> {
             clap_complete::generate(shell, &mut Cli::command(), "pisac", &mut script);
             console::write(None, &script)
         }
+        Command::Cmake => console::write(None, include_bytes!("../../../cmake/Pisac.cmake")),
         Command::Man => console::write(None, &manual().map_err(|error| Failure::Other(error.to_string()))?),
     }
 }

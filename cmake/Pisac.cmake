@@ -1,0 +1,49 @@
+# Compiles PISA kernels as part of a CMake build. `pisac cmake` prints this file.
+#
+#   pisac_add_library(<name> TARGET <processor> SOURCES <file>...
+#                     [SIGNATURES <signature>...] [SYMBOL_PREFIX <prefix>] [OPTIONS <flag>...])
+#
+# What links <name> can include "<name>.h". For AArch64 it is a static library. For AMD it is
+# header-only, and the header embeds the code object.
+
+include_guard(GLOBAL)
+find_program(PISAC_EXECUTABLE pisac REQUIRED)
+
+function(pisac_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;SYMBOL_PREFIX" "SOURCES;SIGNATURES;OPTIONS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_TARGET OR NOT arg_SOURCES)
+    message(FATAL_ERROR "usage: pisac_add_library(<name> TARGET <processor> SOURCES <file>... ...)")
+  endif()
+
+  set(sources "")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    list(APPEND sources "${source}")
+  endforeach()
+  list(TRANSFORM arg_SIGNATURES PREPEND "--signature=")
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.pisac")
+  file(MAKE_DIRECTORY "${folder}")
+  set(outputs "${folder}/${name}.h")
+  set(emit "--emit=header=${folder}/${name}.h")
+  if(arg_TARGET MATCHES "^(gfx|amdgcn)")
+    add_library(${name} INTERFACE ${outputs})
+  else()
+    list(APPEND outputs "${folder}/${name}.o")
+    list(APPEND emit "--emit=obj=${folder}/${name}.o")
+    add_library(${name} STATIC ${outputs})
+    get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+    list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
+    list(GET languages 0 language)
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE ${language})
+  endif()
+  target_include_directories(${name} INTERFACE "${folder}")
+
+  add_custom_command(
+    OUTPUT ${outputs}
+    COMMAND "${PISAC_EXECUTABLE}" compile ${sources} "--target=${arg_TARGET}" ${emit}
+            "--symbol-prefix=${arg_SYMBOL_PREFIX}" ${arg_SIGNATURES} ${arg_OPTIONS}
+    DEPENDS ${sources} "${PISAC_EXECUTABLE}"
+    COMMENT "Compiling PISA library ${name} for ${arg_TARGET}"
+    VERBATIM)
+endfunction()

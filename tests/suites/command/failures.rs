@@ -1,0 +1,87 @@
+//! What goes wrong ends with the right status and a plain message, and harms no file.
+
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::{Folder, pisac_path};
+
+const MISTYPED: &str =
+    ".version 0.1;\n.target 100;\n.kernel @k() {\n  .reg .32b %a;\n  iad.32b %a, %a, 1;\n}\n";
+
+#[test]
+fn a_fault_leaves_old_outputs_as_they_were() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    folder.write("bad.pisa", MISTYPED);
+    folder.write("out.o", "old");
+    folder.pisac("compile bad.pisa --target sve2 -o out.o").fails(1, "bad.pisa:5:3");
+    folder
+        .pisac("compile saxpy.pisa --target sve2 -o out.o --emit obj --emit asm=no/such.s")
+        .fails(1, "cannot write no/such.s");
+    assert_eq!(folder.text("out.o"), "old");
+    assert_eq!(folder.tool("ls -A").text(), "bad.pisa\nout.o\nsaxpy.pisa\n");
+}
+
+#[test]
+fn wrong_usage_has_its_own_status() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    for (flags, words) in [
+        ("--target gfx9", "gfx1100"),
+        ("--target x86_64-unknown-linux-gnu", "not for `x86_64"),
+        ("--target aarch64-apple-darwin", "not for `aarch64-apple"),
+        ("--target amdgcn-amd-amdhsa", "needs a processor"),
+        ("--target aarch64-linux-gnu --cpu gfx1100", "no processor `gfx1100`"),
+        ("--target sve2,sve2p2", "only `--emit html`"),
+        ("--target sve2 --emit object", "none of obj, asm"),
+        ("--target sve2 --emit asm=a --emit ir=a", "two outputs"),
+        ("--target sve2 -o ./saxpy.pisa", "overwrite the input"),
+        ("--target sve2 -O3", "invalid value"),
+    ] {
+        folder.pisac(&format!("compile saxpy.pisa {flags}")).fails(2, words);
+    }
+}
+
+#[test]
+fn the_system_s_failures_are_plain_errors() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    folder.pisac("check missing.pisa").fails(1, "cannot read missing.pisa: No such file");
+    folder.pisac("check .").fails(1, "cannot read .: Is a directory");
+    folder.pisac("check /dev/zero").fails(1, "/dev/zero:1:1: the sources are larger");
+    folder.pisac("compile saxpy.pisa --target sve2 -o /dev/full").fails(1, "No space left");
+
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = folder.command(pisac_path());
+    let closed = command
+        .args(["compile", "saxpy.pisa", "--target=sve2", "--emit=asm"])
+        .stdout(writer)
+        .stderr(Stdio::piped());
+    let output = closed.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
+}
+
+#[test]
+fn warnings_can_be_errors() {
+    let folder = Folder::with(&[]);
+    folder.write("old.pisa", ".kernel @k() {\n}\n");
+    for command in ["check old.pisa", "compile old.pisa --target gfx1100"] {
+        folder.pisac(&format!("{command} -Werror")).fails(1, "warnings are treated as errors");
+        assert!(!folder.0.path("old.hsaco").exists());
+        folder.pisac(command).fails(0, "warning: ");
+    }
+}
+
+#[test]
+fn diagnostics_come_as_json_lines() {
+    let folder = Folder::with(&[]);
+    let outcome = folder.pisac_with(&["check", "-", "--error-format", "json"], MISTYPED.as_bytes());
+    let [error] =
+        &outcome.stderr.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>()[..]
+    else {
+        panic!("{}", outcome.stderr)
+    };
+    let place = ["severity", "file", "line", "column"].map(|field| error[field].to_string());
+    assert_eq!(place, ["\"error\"", "\"<stdin>\"", "5", "3"]);
+    assert!(error["help"][0].as_str().unwrap().contains("iadd"));
+}

@@ -1,0 +1,156 @@
+//! Each kind of output.
+
+use serde_json::Value;
+
+use crate::{BOTH, Folder};
+
+#[test]
+fn one_run_makes_what_several_would() {
+    for (target, extension) in BOTH.into_iter().zip(["o", "hsaco"]) {
+        let folder = Folder::with(&["saxpy.pisa"]);
+        let compile = |flags: &str| folder.pisac(&format!("compile saxpy.pisa --target {target} {flags}"));
+        assert_eq!(compile("--emit obj,asm --emit header=own.h").text(), "");
+        assert_eq!(folder.read(&format!("saxpy.{extension}")), compile("-o -").stdout);
+        assert_eq!(folder.text("saxpy.s"), compile("--emit asm").text());
+        assert_eq!(folder.text("own.h"), compile("--emit header").text());
+    }
+}
+
+#[test]
+fn triples_name_the_same_processors() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    let assembly =
+        |target: &str| folder.pisac(&format!("compile saxpy.pisa --emit asm --target {target}")).text();
+    assert_eq!(assembly("aarch64-linux-gnu"), assembly("sve2"));
+    assert_eq!(assembly("aarch64-unknown-linux-musl --cpu sve2p2"), assembly("sve2p2"));
+    assert_eq!(assembly("amdgcn-amd-amdhsa --cpu gfx1201"), assembly("gfx1201"));
+}
+
+#[test]
+fn objects_depend_on_neither_threads_nor_line_endings_nor_the_way_in() {
+    let names = ["softmax.pisa", "scan.pisa", "nbody.pisa", "pointers.pisa", "spmv.pisa", "murmur.pisa"];
+    let folder = Folder::with(&names);
+    for target in BOTH {
+        let object = |threads| {
+            folder.pisac(&format!("compile {} --target {target} -o - -j{threads}", names.join(" ")))
+        };
+        assert!(object(1).stdout.starts_with(b"\x7fELF"));
+        assert!(object(1).stdout == object(5).stdout);
+
+        let windows = format!("\u{feff}{}", folder.text("scan.pisa").trim_end().replace('\n', "\r\n"));
+        let piped = folder.pisac_with(&["compile", "-", "--target", target, "-o", "-"], windows.as_bytes());
+        assert!(piped.stdout == folder.pisac(&format!("compile scan.pisa --target {target} -o -")).stdout);
+    }
+}
+
+#[test]
+fn assembly_shows_the_source_and_the_shape_of_control_flow() {
+    let folder = Folder::with(&["spmv.pisa"]);
+    for target in BOTH {
+        let plain = folder.pisac(&format!("compile spmv.pisa --target {target} --emit asm")).text();
+        let (_, after) = plain.split_once("fmad.f %sum, %value, %factor, %sum;\n").unwrap();
+        assert!(after.lines().take(4).any(|line| line.contains("fma") || line.contains("fmla")), "{plain}");
+        assert!(["next_entry", "loop", "divergent"].iter().all(|word| plain.contains(word)), "{plain}");
+        assert!(!plain.contains('\x1b'));
+        let colored = folder.pisac(&format!("compile spmv.pisa --target {target} --emit asm --color always"));
+        assert!(colored.text().contains("\x1b["));
+    }
+}
+
+#[test]
+fn line_tables_lead_objdump_to_the_source() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    for (target, flag) in BOTH.into_iter().zip(["--mattr=+sve2", "--mcpu=gfx1100"]) {
+        folder.pisac(&format!("compile saxpy.pisa --target {target} -g -o out")).text();
+        let listing = folder.tool(&format!("llvm-objdump-22 -S {flag} out")).text();
+        let (_, after) = listing.split_once("fmad.f %yi, %factor, %xi, %yi;\n").unwrap();
+        assert!(after.lines().take(4).any(|line| line.contains("fma") || line.contains("fmla")), "{listing}");
+    }
+}
+
+#[test]
+fn reports_name_the_slow_lines() {
+    let folder = Folder::with(&["spmv.pisa", "reduce.pisa"]);
+    let source = folder.text("spmv.pisa");
+    let report = |flags: &str| folder.pisac(&format!("compile spmv.pisa reduce.pisa {flags}")).text();
+    let json: Value = serde_json::from_str(&report("--target sve2 --emit report-json")).unwrap();
+    let lines_with = |kind: &str| -> Vec<&str> {
+        let remarks =
+            json["kernels"][0]["remarks"].as_array().unwrap().iter().filter(|remark| remark["kind"] == kind);
+        remarks
+            .map(|remark| source.lines().nth(remark["line"].as_u64().unwrap() as usize - 1).unwrap().trim())
+            .collect()
+    };
+    assert!(lines_with("gather").contains(&"ld.global.32b %factor, [%at];"), "{json:#}");
+    assert!(lines_with("divergent-branch").contains(&"goto.cond !%more, done;"), "{json:#}");
+
+    let json: Value = serde_json::from_str(&report("--target gfx1100 --emit report-json")).unwrap();
+    let (reduce, text) = (&json["kernels"][1], report("--target gfx1100 --emit report"));
+    assert!(reduce["shared_bytes"].as_u64() > Some(0) && reduce["occupancy"] == 16, "{json:#}");
+    assert!(text.contains(&format!("{} vgpr", reduce["registers"]["vgpr"])), "{text}");
+}
+
+#[test]
+fn the_page_keeps_source_as_text_and_links_its_lines() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    folder.write(
+        "<b>.pisa",
+        folder
+            .text("saxpy.pisa")
+            .replace("fmad.f %yi, %factor, %xi, %yi;", "fmad.f %yi, %factor, %xi, %yi; // </p><script>x & y"),
+    );
+    let page = folder.pisac("compile <b>.pisa --target sve2,gfx1100 --emit html").text();
+    assert_eq!(page.matches("<script>").count(), 1);
+    assert!(!page.contains("<b>") && !page.contains("src=") && !page.contains("href="));
+    let panes: Vec<&str> = page.split("<section>").skip(1).collect();
+    let link = panes[0]
+        .lines()
+        .find(|line| line.contains("fmad.f"))
+        .and_then(|line| line.split('>').next())
+        .unwrap();
+    assert_eq!(panes.len(), 3);
+    for pane in &panes[1..] {
+        assert!(
+            pane.lines()
+                .any(|line| line.starts_with(link) && (line.contains("fma") || line.contains("fmla")))
+        );
+    }
+}
+
+#[test]
+fn the_ir_can_be_seen_after_any_pass_and_as_a_graph() {
+    let folder = Folder::with(&["spmv.pisa"]);
+    for target in BOTH {
+        let dumps = folder
+            .pisac(&format!("compile spmv.pisa --target {target} --dump-after parse,expand --time-passes"));
+        assert!(
+            ["after parse: kernel", "after expand: kernel", "%  simplify", "%  total"]
+                .iter()
+                .all(|words| dumps.stderr.contains(words))
+        );
+        assert!(!dumps.stderr.contains("after hoist"));
+    }
+    folder
+        .pisac("compile spmv.pisa --target sve2 --dump-after nothing")
+        .fails(2, "these ran: parse, simplify");
+    folder.pisac("compile spmv.pisa --target sve2 --emit cfg -o graph.dot").text();
+    let picture = folder.tool("dot -Tsvg graph.dot").text();
+    assert!(
+        picture.contains("next_entry") && picture.contains("stroke=\"red\"") && picture.contains("dasharray")
+    );
+}
+
+#[test]
+fn the_command_describes_itself() {
+    let folder = Folder::with(&[]);
+    let targets = folder.pisac("targets").text();
+    assert!(pisac::Target::all().all(|target| targets.contains(target.name())));
+    folder.write("completions", folder.pisac("completions bash").text());
+    folder.tool("bash -n completions").text();
+    assert!(folder.text("completions").contains("--symbol-prefix"));
+    let manual = folder.pisac("man").text();
+    assert!(
+        [".TH pisac 1", "PISAC RUN", r"\-\-depfile"].iter().all(|words| manual.contains(words)),
+        "{manual}"
+    );
+}
