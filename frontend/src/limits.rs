@@ -24,4 +24,4 @@ pub const ALIGNMENT: u32 = 64 << 10;
 /// The alignment of a private variable or a kernel parameter.
 pub const FRAME_ALIGNMENT: u32 = 1024;
 /// In a function that has a loop with several entries: the blocks of all its loops, added up.
-pub const IRREDUCIBLE_BLOCKS: usize = 1 << 26;
+pub const IRREDUCIBLE_BLOCKS: usize = 1 << 25;

@@ -86,7 +86,8 @@ impl SourceMap {
     /// The most text that one map holds.
     pub const MAX_BYTES: usize = 256 << 20;
 
-    /// Adds a file without its byte-order mark. Bytes that are not UTF-8 become U+FFFD.
+    /// Adds a file without its byte-order mark. Bytes that are not UTF-8 become U+FFFD, and in a
+    /// file without line feeds, carriage returns end the lines.
     pub fn add(&mut self, name: impl Into<String>, bytes: &[u8]) -> Result<(), Diagnostic> {
         let name = name.into();
         let start = self.files.last().map_or(0, |file| file.start.0 as usize + file.text.len() + 1);
@@ -95,7 +96,8 @@ impl SourceMap {
             let message = format!("{name}:1:1: the sources are larger than the limit of {limit} MiB");
             return Err(Diagnostic::error(Loc::NONE, message));
         }
-        let text = String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)).into_owned();
+        let text = String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
+        let text = if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") };
         let line_starts =
             std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         self.files.push(SourceFile { name, text, start: Loc(start as u32), line_starts });

@@ -220,7 +220,7 @@ impl<'a> FileSymbols<'a> {
         }
     }
 
-    /// Reports the imports that were referred to and that none of `files` exports, and tells whether there are any.
+    /// Reports the imports that are used but that none of `files` exports. Tells whether there are any.
     pub fn report_missing(&self, files: &[Self], purpose: Purpose, report: &mut Report) -> bool {
         let is_missed =
             |declared: &&Declared| declared.missed.as_ref().is_some_and(|used| used.load(Ordering::Relaxed));

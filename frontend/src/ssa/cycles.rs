@@ -23,7 +23,7 @@ pub(super) fn make_reducible(func: &mut Function) -> Fallible<()> {
     if !is_reducible(&cfg, &dominators) {
         func.layout.retain(|&block| dominators.is_reachable(block));
         let cfg = Cfg::compute(func);
-        Nest::find(&cfg).ok_or_else(|| too_tangled(func))?.add_dispatchers(func);
+        Nest::find(&cfg, limits::IRREDUCIBLE_BLOCKS).ok_or_else(|| too_tangled(func))?.add_dispatchers(func);
     }
     Ok(())
 }
@@ -72,12 +72,12 @@ struct Nest<'a> {
 }
 
 impl<'a> Nest<'a> {
-    fn find(cfg: &'a Cfg) -> Option<Self> {
+    /// Gives up once the sizes of the cycles add up to more than `budget`.
+    fn find(cfg: &'a Cfg, mut budget: usize) -> Option<Self> {
         let (numbers, tangles, detours, unsorted) = Default::default();
         let mut nest = Self { cfg, blocks: cfg.order().to_vec(), numbers, tangles, detours, unsorted };
         cfg.order().iter().for_each(|&block| nest.numbers[block] = cfg.position(block) as u32);
         let mut pending = nest.components(0..cfg.order().len() as u32);
-        let mut budget = limits::IRREDUCIBLE_BLOCKS;
         // A lone block has one entry, whether or not it loops.
         while let Some(cycle) = pending.pop() {
             if cycle.len() > 1 {
@@ -106,7 +106,8 @@ impl<'a> Nest<'a> {
 
         let inside = self.components(cycle.start + 1..cycle.end);
         if entries.len() > 1 {
-            let mut stops = vec![cycle.start..cycle.start + 1];
+            let header_alone = cycle.start..cycle.start + 1;
+            let mut stops = vec![header_alone];
             for &entry in &entries {
                 for &edge in cfg.incoming(entry) {
                     if entry == header || !cycle.contains(&self.numbers[edge.from]) {
@@ -198,5 +199,22 @@ impl<'a> Nest<'a> {
             .iter()
             .flat_map(|block: &Block| dispatchers[*block].iter().copied().chain([*block]))
             .collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_search_stops_at_its_budget() {
+        // Four blocks in a row, each with an edge to its neighbours, and entered at both ends.
+        let mut func = Function::default();
+        let blocks = [(); 5].map(|()| func.append_block());
+        let successors = [[1, 4], [2, 2], [1, 3], [2, 4], [3, 3]];
+        let cfg =
+            Cfg::with_successors(&blocks, |block| successors[block.as_u32() as usize].map(|at| blocks[at]));
+        assert_eq!(Nest::find(&cfg, 4 + 3 + 2).map(|nest| nest.tangles.len()), Some(3));
+        assert!(Nest::find(&cfg, 4 + 3 + 1).is_none());
     }
 }

@@ -113,7 +113,7 @@ impl<'a> Parser<'a> {
             pieces.push(Piece::Address(name, offset));
             return Ok(());
         }
-        // Any 64-bit number is cut to size; the narrow reading comes first for the help it gives with a float.
+        // Any 64-bit number is cut to size. The narrow reading gives the better help for a float.
         let literal = self.literal()?;
         let value = literal.integer(ty.bits()).or_else(|narrow| literal.integer(64).map_err(|_| narrow))?;
         let bytes = &value.to_le_bytes()[..ty.bytes() as usize];

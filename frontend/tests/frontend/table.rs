@@ -110,7 +110,7 @@ fn the_table_has_the_86_instructions_and_two_more_spellings() {
 
 #[test]
 fn the_reference_page_is_current() {
-    const MARK: &str = "<!-- The rest of this page is generated from frontend/src/table/rows.rs. -->\n";
+    const MARK: &str = "<!-- The rest of this page is generated from frontend/src/table/rows. -->\n";
     let page =
         std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/language.md")).unwrap();
     let (prose, _) = page.split_once(MARK).expect("the mark before the generated part");
