@@ -102,8 +102,8 @@ formats! {
     RRR_LSR = "$0, $1, $2, lsr I" [RD, RN, RM] [BitIndex(10)];
     RRR_ASR = "$0, $1, $2, asr I" [RD, RN, RM] [BitIndex(10)];
     RRR_BIT = "$0, $1, $2, I" [RD, RN, RM] [BitIndex(10)];
-    XXW_UXTW = "$0, $1, $2, uxtw I" [def(X_SP, 0), BASE, WM] [Unsigned(10, 2, By(1))];
-    XXW_SXTW = "$0, $1, $2, sxtw I" [def(X_SP, 0), BASE, WM] [Unsigned(10, 2, By(1))];
+    XXW_UXTW = "$0, $1, $2, uxtw I" [def(X_SP, 0), BASE, WM] [ExtendShift];
+    XXW_SXTW = "$0, $1, $2, sxtw I" [def(X_SP, 0), BASE, WM] [ExtendShift];
     XXX_SP = "$0, $1, $2, uxtx" [def(X_SP, 0), BASE, XM];
     XWW = "$0, $1, $2" [XD, read(W, 5), WM];
     XWWX = "$0, $1, $2, $3" [XD, read(W, 5), WM, read(X, 10)];

@@ -27,6 +27,8 @@ pub(super) enum Immediate {
     HalfwordShift,
     /// Less than the width of the size.
     BitIndex(u8),
+    /// The count, up to 4, by which an extended operand is shifted.
+    ExtendShift,
     /// The count of a scalar `lsl`.
     ScalarLeftShift,
     /// The width of a field that is taken from the bit that the first immediate names.
@@ -165,6 +167,7 @@ impl Immediate {
             }
             Self::HalfwordShift => (within(value, 0, width - 1).filter(|shift| shift % 16 == 0)? / 16) << 21,
             Self::BitIndex(at) => within(value, 0, width - 1)? << at,
+            Self::ExtendShift => within(value, 0, 4)? << 10,
             Self::ScalarLeftShift => {
                 let count = within(value, 0, width - 1)?;
                 ((width - count) % width) << 16 | (width - 1 - count) << 10
