@@ -1,0 +1,59 @@
+//! The pipeline, from a module of IR to a program.
+
+use pisac_backend::{Options, Program, expand};
+use pisac_ir::{Diagnostic, Function, Loc, Module, Op, passes};
+use rayon::prelude::*;
+
+use crate::code::{Body, Entry};
+use crate::isa::Cpu;
+use crate::shared::SharedLayout;
+use crate::split::{Plan, Unit, Waiting, Waits};
+use crate::{allocate, program, routine, select, split, strips};
+
+pub fn compile(module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
+    let (shared, waiting) = (SharedLayout::new(&module)?, Waiting::compute(&module));
+    let functions: Vec<_> = module.functions.iter().collect();
+    let routines: Vec<_> = functions
+        .into_par_iter()
+        .map(|(id, func)| {
+            let body = body(func.clone(), waiting.of(id), &shared, cpu, options)?;
+            options.trace.time("encode", || routine::finish(body, func, options))
+        })
+        .collect();
+    // The first error in the order of the functions, whichever thread found one first.
+    let routines = routines.into_iter().collect::<Result<_, _>>()?;
+    program::link(module, cpu, options, &shared, routines)
+}
+
+fn body(
+    mut func: Function,
+    waits: Waits,
+    shared: &SharedLayout,
+    cpu: Cpu,
+    options: &Options,
+) -> Result<Body, Diagnostic> {
+    let (trace, loc) = (&options.trace, func.loc);
+    let needs_workspace = func.live_insts().any(|inst| {
+        matches!(
+            func[inst].op,
+            Op::SharedAddress(_)
+                | Op::SlotAddress(_)
+                | Op::ToGeneric(_)
+                | Op::FromGeneric(_)
+                | Op::IsSpace(_)
+        )
+    });
+    let emulations = trace.pass("expand", &mut func, |func| expand::function(func, &select::Sve))?;
+    trace.pass("cleanup", &mut func, passes::cleanup);
+    let Plan { unit, split, frame } = trace.time("split", || split::plan(func, waits, shared, options));
+    let (strips, slow_accesses) = trace.time("strips", || strips::lower(split, unit, loc, options));
+    let machine = trace.time("select", || select::select(strips, cpu));
+    let mut body = trace.time("allocate", || allocate::allocate(&machine, frame, loc, options))?;
+
+    body.remarks.extend(emulations.into_iter().chain(slow_accesses));
+    body.remarks.retain(|remark| remark.loc != Loc::NONE);
+    body.remarks.sort_unstable();
+    body.remarks.dedup();
+    let entry = if unit == Unit::Coroutine { Entry::SubGroup } else { Entry::Rows };
+    Ok(Body { entry, needs_workspace, ..body })
+}

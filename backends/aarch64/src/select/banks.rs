@@ -1,0 +1,99 @@
+//! Choices that depend on a value's users: where to load a scalar, and how to extend what is loaded.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use pisac_ir::BinaryOp::{Add, And, Mul, Or, SAddSat, SSubSat, Sub, Xor};
+use pisac_ir::{Arith, Sign, Type, UnaryOp};
+
+use crate::graph::{Exit, Node};
+use crate::strips::{Op, Strips};
+
+pub struct Banks {
+    read_as_scalar: EntitySet<Node>,
+    read_as_vector: EntitySet<Node>,
+    /// The nodes that are only ever sign-extended.
+    signed: EntitySet<Node>,
+}
+
+/// Whether the `x` registers have instructions for `node`.
+pub fn has_scalar_form(graph: &Strips, node: Node, arith: Arith) -> bool {
+    let is_wide = graph.ty(graph[node].args[0]) >= Type::I32;
+    !graph[node].kind.is_vector
+        && match arith {
+            Arith::Binary(Add | Sub | Mul | And | Or | Xor) | Arith::Unary(UnaryOp::Neg | UnaryOp::Not) => {
+                true
+            }
+            Arith::Compare(_)
+            | Arith::Select
+            | Arith::Extend(_)
+            | Arith::Truncate
+            | Arith::High
+            | Arith::Concat => true,
+            Arith::Binary(SAddSat | SSubSat) | Arith::Unary(UnaryOp::CountOnes) => false,
+            Arith::Binary(_) | Arith::Unary(_) | Arith::Shift(_) | Arith::Funnel(_) => is_wide,
+            _ => false,
+        }
+}
+
+impl Banks {
+    pub fn choose(graph: &Strips, uses: &SecondaryMap<Node, u32>) -> Self {
+        let (mut scalar, mut vector) = (Vec::new(), Vec::new());
+        let mut extensions = SecondaryMap::<Node, u32>::new();
+        let mut signed = EntitySet::new();
+        let mut index_of = SecondaryMap::<Node, usize>::new();
+        for code in graph.flow.order.iter().map(|&block| &graph.code[block]) {
+            code.params.iter().enumerate().for_each(|(index, &param)| index_of[param] = index);
+            for &node in &code.nodes {
+                let args = &graph[node].args[..];
+                let (as_scalars, as_vectors): (&[Node], &[Node]) = match graph[node].op {
+                    Op::Arith(Arith::Select) if !graph[node].kind.is_vector => (&[], &[]),
+                    Op::Arith(arith) if has_scalar_form(graph, node, arith) => (args, &[]),
+                    Op::Arith(_) | Op::Packed(_) => (&[], args),
+                    Op::Store => (&args[..1], &[]),
+                    Op::LoadStrip { .. } | Op::StoreStrip { .. } | Op::Gather(_) | Op::Scatter(_) => {
+                        args.split_at(2)
+                    }
+                    _ => (args, &[]),
+                };
+                let is_open = |&&arg: &&Node| {
+                    matches!(graph[arg].op, Op::Param | Op::Load) && !graph[arg].kind.is_vector
+                };
+                scalar.extend(as_scalars.iter().filter(is_open));
+                vector.extend(as_vectors.iter().filter(is_open));
+                if graph[node].op == Op::Arith(Arith::Extend(Sign::Signed)) {
+                    extensions[args[0]] += 1;
+                    signed.extend((extensions[args[0]] == uses[args[0]]).then_some(args[0]));
+                }
+            }
+            if let Exit::Jump(target, args) = &code.exit {
+                let passed = args.iter().zip(&graph.code[*target].params);
+                vector.extend(passed.filter(|&(_, &param)| graph[param].kind.is_vector).map(|(&arg, _)| arg));
+            }
+        }
+        let spread = |mut pending: Vec<Node>| {
+            let mut reached = EntitySet::new();
+            while let Some(node) = pending.pop() {
+                if graph[node].kind.ty != Type::Pred && reached.insert(node) && graph[node].op == Op::Param {
+                    pending.extend(graph.incoming(graph[node].block, index_of[node]));
+                }
+            }
+            reached
+        };
+        Self { read_as_scalar: spread(scalar), read_as_vector: spread(vector), signed }
+    }
+
+    /// For a scalar that is loaded, or is a parameter.
+    pub fn prefers_vector(&self, node: Node) -> bool {
+        self.read_as_vector.contains(node) && !self.read_as_scalar.contains(node)
+    }
+
+    /// How a narrow value is extended as it is loaded, if `node` is a load.
+    pub fn loaded_sign(&self, graph: &Strips, node: Node) -> Option<Sign> {
+        match graph[node].op {
+            Op::LoadStrip { fields: 1, .. } if self.signed.contains(node) => Some(Sign::Signed),
+            Op::LoadStrip { fields: 1, .. } | Op::Gather(_) | Op::Load | Op::Invariant => {
+                Some(Sign::Unsigned)
+            }
+            _ => None,
+        }
+    }
+}

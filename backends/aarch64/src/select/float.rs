@@ -1,0 +1,80 @@
+//! Float operations on vectors. Each names the rounding that it needs, and `FPCR` is set later.
+
+use pisac_ir::{Arith, FloatOp, Primitive, Rounding, Sign};
+
+use super::{Part, Selector};
+use crate::graph::Node;
+use crate::isa::Opcode::{self, *};
+use crate::isa::Size::D;
+
+/// The form of `op` that leaves inactive lanes as its first operand has them.
+pub(super) fn merging(op: FloatOp) -> Option<Opcode> {
+    match op {
+        FloatOp::Add => Some(ZFaddM),
+        FloatOp::Sub => Some(ZFsubM),
+        FloatOp::Mul => Some(ZFmulM),
+        _ => None,
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn float(&mut self, op: FloatOp, rounding: Rounding, args: &[Node], part: Part) -> Node {
+        let form = |opcode: Opcode| opcode.of(part.size()).rounding(rounding);
+        let opcode = match (op, rounding) {
+            (FloatOp::Add, _) => return self.on_z(form(ZFadd), args, part),
+            (FloatOp::Sub, _) => return self.on_z(form(ZFsub), args, part),
+            (FloatOp::Mul, _) => return self.on_z(form(ZFmul), args, part),
+            (FloatOp::Div, _) => return self.destructive(form(ZFdivM), Some(ZFdivrM), args, part),
+            (FloatOp::MinNan, _) => return self.destructive(form(ZFminM), Some(ZFminM), args, part),
+            (FloatOp::MaxNan, _) => return self.destructive(form(ZFmaxM), Some(ZFmaxM), args, part),
+            (FloatOp::Fma, _) => return self.fma(rounding, args, part),
+            (FloatOp::Sqrt, _) => ZFsqrtM,
+            (FloatOp::Neg, _) => ZFnegM,
+            (FloatOp::Round, Rounding::NearestEven) => ZFrintnM,
+            (FloatOp::Round, Rounding::Down) => ZFrintmM,
+            (FloatOp::Round, Rounding::Up) => ZFrintpM,
+            (FloatOp::Round, Rounding::Zero) => ZFrintzM,
+            (FloatOp::Round, Rounding::NearestAway) => ZFrintaM,
+            _ => unreachable!("{op} is expanded"),
+        };
+        let (mask, z) = (self.all(part), self.z(args[0], part.half));
+        self.unary(form(opcode), mask, z)
+    }
+
+    fn fma(&mut self, rounding: Rounding, args: &[Node], part: Part) -> Node {
+        let [(a, first), (b, second), (sum, negates_sum)] =
+            [0, 1, 2].map(|index| match self.source.as_arith(args[index]) {
+                Some((Arith::Float(FloatOp::Neg, _), &[inner])) if !part.is_packed => (inner, true),
+                _ => (args[index], false),
+            });
+        let opcodes = match (first != second, negates_sum) {
+            (false, false) => [ZFmlaM, ZFmadM],
+            (true, false) => [ZFmlsM, ZFmsbM],
+            (false, true) => [ZFnmlsM, ZFnmsbM],
+            (true, true) => [ZFnmlaM, ZFnmadM],
+        };
+        let mask = self.all(part);
+        self.multiply_add(
+            opcodes.map(|opcode| opcode.of(part.size()).rounding(rounding)),
+            mask,
+            [a, b, sum],
+            part,
+        )
+    }
+
+    pub(super) fn primitive(&mut self, op: Primitive, args: &[Node], part: Part) -> Node {
+        let (size, mask, z) = (part.size(), self.all(part), self.z(args[0], part.half));
+        match op {
+            Primitive::Magnitude => self.unary(ZFabsM.of(size), mask, z),
+            Primitive::MinNum => self.destructive(ZFminnmM.of(size), Some(ZFminnmM), args, part),
+            Primitive::MaxNum => self.destructive(ZFmaxnmM.of(size), Some(ZFmaxnmM), args, part),
+            Primitive::RsqrtSeed => self.make(ZFrsqrte.of(size), &[z]),
+            Primitive::Scale => {
+                let power = self.z(args[1], 0);
+                let power = if size == D { self.unpack(power, Sign::Signed, part.half) } else { power };
+                self.make(ZFscaleM.of(size), &[mask, z, power])
+            }
+            _ => unreachable!("{op} is not asked for"),
+        }
+    }
+}

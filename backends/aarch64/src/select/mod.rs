@@ -1,0 +1,317 @@
+//! Selects instructions for strip code.
+//!
+//! A vector has 32-bit lanes. Narrower values sit in the low bits of theirs, with anything above; a
+//! 64-bit vector is two registers, for the first and the second half of the strip.
+//!
+//! A scalar is in an `x` register if integer instructions make it. Any other operation on scalars is
+//! done on all lanes of a vector, which is where its result is usually wanted.
+//!
+//! Every node is selected, in order. One that its user has absorbed is left dead, for the graph to drop.
+
+mod banks;
+mod convert;
+mod float;
+mod integer;
+mod machine;
+mod memory;
+mod predicate;
+mod scalar;
+mod target;
+
+use banks::Banks;
+use cranelift_entity::SecondaryMap;
+pub use machine::{Bank, Form, Machine};
+use pisac_ir::{Arith, Type};
+pub use target::Sve;
+
+use crate::graph::{Block, Exit, Graph, Node, Nodes};
+use crate::isa::Opcode::*;
+use crate::isa::Size::{D, S};
+use crate::isa::{Class, Cond, Cpu, Reg, Size};
+use crate::strips::{Op, Strips};
+use crate::{context, strips};
+
+/// Where a value of the strip code is.
+#[derive(Clone, Copy, Default)]
+enum Place {
+    /// A constant, or something that is made wherever it is wanted.
+    #[default]
+    Anywhere,
+    /// A predicate is the lowest bit.
+    X(Node),
+    /// A predicate, which is whether the condition holds after this comparison.
+    Flags(Node, Cond),
+    /// The same register twice, unless this is a vector of 64 bits.
+    Z([Node; 2]),
+    P(Node),
+}
+
+/// One of the registers of a vector operation.
+#[derive(Clone, Copy)]
+struct Part {
+    /// The type of the elements, which for a packed operation is half that of the operands.
+    ty: Type,
+    half: usize,
+    is_packed: bool,
+}
+
+impl Part {
+    fn size(self) -> Size {
+        Size::of(self.ty)
+    }
+}
+
+struct Selector<'a> {
+    source: &'a Strips,
+    uses: SecondaryMap<Node, u32>,
+    banks: Banks,
+    cpu: Cpu,
+    graph: Graph<Machine>,
+    places: SecondaryMap<Node, Place>,
+}
+
+pub fn select(mut source: Strips, cpu: Cpu) -> Graph<Machine> {
+    let uses = source.prune();
+    let source = &source;
+    let (banks, graph) = (Banks::choose(source, &uses), Graph::over(source.flow.clone()));
+    let mut selector =
+        Selector { source, uses, banks, cpu, graph, places: SecondaryMap::with_capacity(source.nodes.len()) };
+    for &block in &source.flow.order {
+        source.code[block].params.iter().for_each(|&param| selector.param(block, param));
+    }
+    for &block in &source.flow.order {
+        selector.graph.block = block;
+        for &node in &source.code[block].nodes {
+            selector.graph.loc = source[node].loc;
+            selector.places[node] = selector.node(node);
+        }
+        selector.graph.loc = source.code[block].exit_loc;
+        let exit = selector.exit(&source.code[block].exit);
+        selector.graph.set_exit(exit);
+    }
+    selector.graph.prune();
+    selector.graph
+}
+
+impl<'a> Selector<'a> {
+    fn param(&mut self, block: Block, param: Node) {
+        let kind = self.source[param].kind;
+        let is_vector = kind.is_vector || self.banks.prefers_vector(param);
+        let mut fresh = |class| self.graph.param(block, Bank::Register(class));
+        self.places[param] = match kind.ty {
+            _ if !is_vector => Place::X(fresh(Class::X)),
+            Type::Pred => Place::P(fresh(Class::P)),
+            Type::I64 if kind.is_vector => Place::Z([fresh(Class::Z), fresh(Class::Z)]),
+            _ => Place::Z([fresh(Class::Z); 2]),
+        };
+    }
+
+    fn exit(&mut self, exit: &Exit) -> Exit {
+        match *exit {
+            Exit::Return => Exit::Return,
+            Exit::Branch(condition, targets) => Exit::Branch(self.branch(condition), targets),
+            Exit::Jump(target, ref args) => {
+                let mut passed = Vec::with_capacity(args.len());
+                for (&arg, &param) in args.iter().zip(&self.source.code[target].params) {
+                    let first = passed.len();
+                    match self.places[param] {
+                        Place::Z([low, high]) => {
+                            passed.extend((0..=usize::from(low != high)).map(|half| self.z(arg, half)))
+                        }
+                        Place::P(_) => passed.push(self.p(arg)),
+                        _ => passed.push(self.x(arg)),
+                    }
+                    // A constant is cheaper to make here than to keep until here and then copy.
+                    for node in &mut passed[first..] {
+                        let made = &self.graph[*node];
+                        if self.source.as_const(arg).is_some() && made.args.is_empty() {
+                            *node = self.graph.push(made.op, made.kind, &[]);
+                        }
+                    }
+                }
+                Exit::Jump(target, passed)
+            }
+        }
+    }
+
+    fn node(&mut self, node: Node) -> Place {
+        let data = &self.source[node];
+        let (args, in_x) = (&data.args[..], Bank::Register(Class::X));
+        match data.op {
+            Op::Arith(arith) if self.is_for_x(node, arith) => self.scalar(node, arith, args),
+            Op::Arith(arith) => self.vector(node, arith, args),
+            Op::Packed(arith) => {
+                let part = Part { ty: Type::I16, half: 0, is_packed: true };
+                Place::Z([self.elementwise(arith, args, part); 2])
+            }
+            Op::Frame => Place::X(self.graph.pure(Machine::Frame, in_x, &[])),
+            Op::Argument(register) => Place::X(self.graph.push(Machine::Argument(register), in_x, &[])),
+            Op::Symbol(symbol) => Place::X(self.graph.pure(Machine::Symbol(symbol), in_x, &[])),
+            Op::Lanes(strips) => Place::X(self.make(Cnt.of(S).imm(strips), &[])),
+            Op::LaneIndex => Place::Z([self.make(ZIndexImmImm.of(S).imm2(1), &[]); 2]),
+            Op::While | Op::Any | Op::FirstOnly | Op::FirstIndex | Op::Extract | Op::Reduce(_) => {
+                self.across_lanes(data.op, args)
+            }
+            Op::Call(_) | Op::CallIndirect => {
+                let args: Nodes = args.iter().map(|&arg| self.x(arg)).collect();
+                let call = if let Op::Call(target) = data.op {
+                    Machine::Call(target)
+                } else {
+                    Machine::CallIndirect
+                };
+                self.graph.push(call, Bank::Nowhere, &args);
+                Place::Anywhere
+            }
+            _ => self.memory(node, data.op, args),
+        }
+    }
+
+    fn is_for_x(&self, node: Node, arith: Arith) -> bool {
+        let is_in_x = |&arg: &Node| !matches!(self.places[arg], Place::Z(_) | Place::P(_));
+        banks::has_scalar_form(self.source, node, arith) && self.source[node].args.iter().all(is_in_x)
+    }
+
+    fn vector(&mut self, node: Node, arith: Arith, args: &[Node]) -> Place {
+        match arith {
+            Arith::Extend(_) | Arith::Truncate | Arith::High | Arith::Concat => {
+                self.resize(node, arith, args)
+            }
+            Arith::FloatToInt(..) | Arith::IntToFloat(..) | Arith::FloatConvert { .. } => {
+                self.convert(node, arith, args[0])
+            }
+            Arith::Primitive(pisac_ir::Primitive::NarrowToOdd, _) => self.convert(node, arith, args[0]),
+            _ if self.source.ty(node) == Type::Pred => Place::P(self.predicate(arith, args)),
+            _ => self.each_part(node, |this, part| this.elementwise(arith, args, part)),
+        }
+    }
+
+    fn elementwise(&mut self, arith: Arith, args: &[Node], part: Part) -> Node {
+        match arith {
+            Arith::Select => self.select(args, part),
+            Arith::Float(op, mode) => self.float(op, mode.rounding, args, part),
+            Arith::Primitive(op, _) => self.primitive(op, args, part),
+            _ => self.integer(arith, args, part),
+        }
+    }
+
+    /// Makes the one or two registers of `node`.
+    fn each_part(&mut self, node: Node, mut make: impl FnMut(&mut Self, Part) -> Node) -> Place {
+        let strips::Kind { ty, is_vector } = self.source[node].kind;
+        let low = make(self, Part { ty, half: 0, is_packed: false });
+        let is_double = is_vector && ty == Type::I64;
+        Place::Z([low, if is_double { make(self, Part { ty, half: 1, is_packed: false }) } else { low }])
+    }
+
+    /// A pure instruction.
+    fn make(&mut self, form: Form, args: &[Node]) -> Node {
+        self.graph.pure(Machine::Inst(form), form.bank(), args)
+    }
+
+    /// An instruction that stays where it is.
+    fn push(&mut self, form: Form, args: &[Node]) -> Nodes {
+        self.graph.push_results(Machine::Inst(form), form.bank(), args, form.result_count())
+    }
+
+    /// Whether nothing else reads `node`, and it is not computed outside the current loop. Its one user
+    /// may then absorb it or overwrite it.
+    fn is_spent(&self, node: Node) -> bool {
+        self.uses[node] == 1
+            && self.source.flow.share_a_loop(self.source[node].block, self.graph.block)
+            && self.source.as_const(node).is_none()
+    }
+
+    /// The operation and operands of a node that its user may absorb.
+    fn absorbable(&self, node: Node) -> Option<(Arith, &'a [Node])> {
+        self.source.as_arith(node).filter(|_| self.is_spent(node))
+    }
+
+    fn register(&mut self, reg: Reg) -> Node {
+        self.graph.leaf(Machine::Register(reg), Bank::Register(Class::X))
+    }
+
+    fn constant(&mut self, bits: u64) -> Node {
+        self.graph.pure(Machine::Constant(bits), Bank::Register(Class::X), &[])
+    }
+
+    /// A scalar in an `x` register, with anything above its width.
+    fn x(&mut self, node: Node) -> Node {
+        match (self.places[node], self.source[node].op) {
+            (Place::X(x), _) => x,
+            (Place::Z([z, _]), _) => self.make(FmovToInt.of(Size::of(self.source.ty(node)).max(S)), &[z]),
+            (Place::Flags(..) | Place::P(_), _) => {
+                let (flags, condition) = self.flags(node);
+                self.make(Cset.of(S).imm(condition), &[flags])
+            }
+            (_, Op::Const(bits)) => self.constant(bits),
+            (_, Op::Context) => self.register(context::BASE),
+            (_, Op::Invariant) => self.invariant(node, Class::X),
+            _ => self.graph.undefined(Bank::Register(Class::X)),
+        }
+    }
+
+    /// The same, for an operand that may be the zero register.
+    fn x_or_zero(&mut self, node: Node) -> Node {
+        if self.source.as_const(node) == Some(0) { self.register(Reg::ZR) } else { self.x(node) }
+    }
+
+    fn z(&mut self, node: Node, half: usize) -> Node {
+        let ty = self.source.ty(node);
+        match (self.places[node], self.source[node].op) {
+            (Place::Z(halves), _) => halves[half],
+            (_, Op::Const(bits)) => self.splat(ty, bits),
+            (_, Op::Undefined) => self.graph.undefined(Bank::Register(Class::Z)),
+            (_, Op::Invariant) => self.invariant(node, Class::Z),
+            _ => {
+                let x = self.x(node);
+                self.make(ZDup.of(Size::of(ty).max(S)), &[x])
+            }
+        }
+    }
+
+    fn splat(&mut self, ty: Type, bits: u64) -> Node {
+        let size = if bits == 0 { D } else { Size::of(ty) };
+        let immediate = ZDupImm.of(size).holding(ty.signed(bits));
+        let immediate = immediate
+            .or_else(|| ZFdup.of(size).holding(bits as i64))
+            .or_else(|| ZDupm.of(size).holding(bits as i64));
+        match immediate {
+            Some(form) => self.make(form, &[]),
+            None => {
+                let x = self.constant(bits);
+                self.make(ZDup.of(size), &[x])
+            }
+        }
+    }
+
+    /// The predicate that enables every element of `part`.
+    fn all(&mut self, part: Part) -> Node {
+        if part.is_packed { self.make(Ptrue.of(Size::H), &[]) } else { self.all_lanes() }
+    }
+
+    fn all_lanes(&mut self) -> Node {
+        self.make(Ptrue.of(S), &[])
+    }
+
+    /// A predicated operation with one operand, on all the lanes of `mask`.
+    fn unary(&mut self, form: Form, mask: Node, z: Node) -> Node {
+        match form.op.zeroing().filter(|&op| self.cpu.has(op)) {
+            Some(op) => self.make(Form { op, ..form }, &[mask, z]),
+            None => self.make(form, &[mask, z, z]),
+        }
+    }
+
+    /// A predicated operation that overwrites its first operand. `reversed` is the same with the operands exchanged.
+    fn destructive(
+        &mut self,
+        form: Form,
+        reversed: Option<crate::isa::Opcode>,
+        args: &[Node],
+        part: Part,
+    ) -> Node {
+        let (mask, a, b) = (self.all(part), self.z(args[0], part.half), self.z(args[1], part.half));
+        match reversed.filter(|_| !self.is_spent(args[0]) && self.is_spent(args[1])) {
+            Some(op) => self.make(Form { op, ..form }, &[mask, b, a]),
+            None => self.make(form, &[mask, a, b]),
+        }
+    }
+}

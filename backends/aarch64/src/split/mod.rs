@@ -1,0 +1,168 @@
+//! Divides a function at the points where work-items meet, from IR to IR.
+//!
+//! A vector holds only a few work-items, so whatever involves others (a barrier, a sub-group
+//! operation, a call) must wait until a loop has taken them all that far. The code between two such
+//! points is a *region*. The *skeleton* is the scalar program that runs the regions.
+//!
+//! A kernel is divided at its barriers, if all work-items reach them together, and then each region
+//! is divided again at its sub-group operations. Otherwise each sub-group runs as a coroutine.
+
+mod calls;
+mod cuts;
+mod frame;
+mod fusion;
+mod homes;
+mod indices;
+mod intrinsic;
+mod outline;
+mod prepare;
+mod waiting;
+
+use cranelift_entity::EntitySet;
+pub use frame::Frame;
+use frame::Owners;
+pub use intrinsic::{Intrinsic, has_effects, is_pure};
+use pisac_backend::{OptLevel, Options};
+use pisac_ir::analysis::Variation;
+use pisac_ir::{BinaryOp, Block, Function, InstData, MAX_WORK_GROUP_SIZE, Op, Special, passes};
+pub use waiting::{Waiting, Waits};
+
+use crate::shared::SharedLayout;
+
+/// The work-items that one skeleton runs for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Group { size: u32 },
+    SubGroup,
+}
+
+impl Level {
+    fn is_cut(self, op: Op) -> bool {
+        match self {
+            Self::Group { .. } => op == Op::Barrier,
+            Self::SubGroup => op.is_convergent() || Intrinsic::of(op) == Some(Intrinsic::Yield),
+        }
+    }
+
+    fn owners(self) -> Owners {
+        match self {
+            Self::Group { size } => Owners::Group(size),
+            Self::SubGroup => Owners::SubGroup,
+        }
+    }
+
+    pub fn variation(self, inst: &InstData) -> Variation {
+        match inst.op {
+            Op::ActiveMask | Op::FirstLane | Op::Reduce(_) if self == Self::SubGroup => Variation::Never,
+            Op::ActiveMask | Op::FirstLane | Op::Reduce(_) | Op::Atomic(_) => Variation::Always,
+            Op::Special(Special::LocalId(_) | Special::LaneId) => Variation::Always,
+            op => match Intrinsic::of(op) {
+                Some(Intrinsic::LinearId | Intrinsic::InMask) => Variation::Always,
+                Some(Intrinsic::Region(_)) => Variation::Never,
+                _ => Variation::WithOperands,
+            },
+        }
+    }
+}
+
+pub struct Split {
+    pub skeleton: Function,
+    pub regions: Vec<Region>,
+}
+
+pub enum Region {
+    /// No work-item meets another here.
+    Strips(Function),
+    /// Runs once for each sub-group.
+    SubGroups(Split),
+}
+
+/// What the outermost skeleton runs for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    /// Each work-group of a row in turn.
+    Group,
+    /// Many work-groups of a row as one.
+    FusedGroups,
+    /// A sub-group that the launcher schedules.
+    Coroutine,
+    /// The work-items that call a function.
+    Call,
+}
+
+pub struct Plan {
+    pub unit: Unit,
+    pub split: Split,
+    pub frame: Frame,
+}
+
+/// `func` must hold only operations that the selector takes.
+pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &Options) -> Plan {
+    let is_optimized = options.opt_level != OptLevel::O0;
+    calls::serialize_indirect_calls(&mut func);
+    passes::canonicalize(&mut func);
+    if waits.polls {
+        waiting::insert_yields(&mut func);
+    }
+    let prepared = |mut func: Function, owners: Owners| {
+        let mut frame = Frame::default();
+        prepare::prepare(&mut func, shared, owners, &mut frame);
+        if is_optimized {
+            indices::separate_counters(&mut func);
+        }
+        (func, frame)
+    };
+
+    if let Some(kernel) = func.kernel.as_ref().filter(|_| !waits.needs_scheduler) {
+        let size = kernel.required_size.map_or(MAX_WORK_GROUP_SIZE, |size| size.iter().product());
+        let unit =
+            if is_optimized && fusion::can_fuse_groups(&func) { Unit::FusedGroups } else { Unit::Group };
+        let has_barrier = func.live_insts().any(|inst| func[inst].op == Op::Barrier);
+        // The function is needed again only if it cannot be divided, which takes a barrier or an endless loop.
+        let (copy, mut frame) =
+            prepared(func.clone(), if has_barrier { Owners::Group(size) } else { Owners::SubGroup });
+        if let Some((skeleton, regions)) = outline::outline(copy, Level::Group { size }, &mut frame) {
+            let divide = |region: Function| {
+                let meets = region.live_insts().any(|inst| Level::SubGroup.is_cut(region[inst].op));
+                if meets {
+                    Region::SubGroups(split_sub_group(region, &mut frame))
+                } else {
+                    Region::Strips(region)
+                }
+            };
+            let split = Split { skeleton, regions: regions.into_iter().map(divide).collect() };
+            return Plan { unit, split, frame };
+        }
+    }
+    let unit = if func.kernel.is_some() { Unit::Coroutine } else { Unit::Call };
+    let (func, mut frame) = prepared(func, Owners::SubGroup);
+    Plan { unit, split: split_sub_group(func, &mut frame), frame }
+}
+
+fn split_sub_group(func: Function, frame: &mut Frame) -> Split {
+    let (skeleton, regions) =
+        outline::outline(func, Level::SubGroup, frame).expect("a mask can follow any branch");
+    Split { skeleton, regions: regions.into_iter().map(Region::Strips).collect() }
+}
+
+/// The `i32` that changes nothing in a reduction.
+pub fn reduction_identity(op: BinaryOp) -> u32 {
+    match op {
+        BinaryOp::And | BinaryOp::UMin => u32::MAX,
+        BinaryOp::SMin => i32::MAX as u32,
+        BinaryOp::SMax => i32::MIN as u32,
+        _ => 0,
+    }
+}
+
+/// The blocks from which a work-item returns without doing anything more.
+pub fn idle_blocks(func: &Function) -> EntitySet<Block> {
+    let mut idle = EntitySet::new();
+    for &block in func.layout.iter().rev() {
+        let is_quiet = !func[block].insts.iter().any(|&inst| has_effects(func[inst].op));
+        if is_quiet && func[block].terminator.successors().all(|to| idle.contains(to)) {
+            idle.insert(block);
+        }
+    }
+    idle
+}

@@ -1,0 +1,98 @@
+//! Computes how far a run may go before a linear value reaches its limit.
+
+use pisac_ir::BinaryOp::{Add, And, Sub, UMin, URem, Xor};
+use pisac_ir::{Arith, Condition, ShiftOp, Sign, Type, UnaryOp};
+
+use super::Strips;
+use super::shapes::Limit;
+use crate::graph::Node;
+
+/// A linear value at the first lane of a run.
+#[derive(Clone, Copy)]
+pub struct Line {
+    pub first: Node,
+    pub stride: i64,
+}
+
+impl Line {
+    /// The last value that it takes before it wraps.
+    pub fn extreme(self, ty: Type, sign: Sign) -> u64 {
+        let bias = if sign == Sign::Signed { ty.sign_bit() } else { 0 };
+        bias ^ if self.stride > 0 { ty.mask() } else { 0 }
+    }
+}
+
+impl Strips {
+    /// Lowers `last`, the index of a run's last lane. `operand` is the uniform value that `limit` names.
+    pub fn shorten(&mut self, last: Node, line: Line, limit: Limit, operand: Node) -> Node {
+        let ty = self.ty(line.first);
+        let room = match limit {
+            Limit::Wrap(sign) => self.binary_imm(Xor, line.first, line.extreme(ty, sign)),
+            Limit::Flip(condition, _) => self.room_before_flip(line, condition, operand),
+            Limit::Carry(bits) => {
+                let distance = if line.stride > 0 { self.not(line.first) } else { line.first };
+                self.binary_imm(And, distance, (1 << bits) - 1)
+            }
+            Limit::Multiple(sign, _) => self.room_before_multiple(line, sign, operand),
+            Limit::Clamp(condition, _) => {
+                let room = self.room_before_flip(line, condition, operand);
+                let (is_free, none) = (self.compare(condition, line.first, operand), self.constant(ty, 0));
+                self.select(is_free, room, none)
+            }
+        };
+        // Rounding the stride up only makes the run end early.
+        let steps = self.shift(ShiftOp::Right, room, line.stride.unsigned_abs().next_power_of_two().ilog2());
+        let steps = self.resize(Sign::Unsigned, steps, Type::I64);
+        self.binary(UMin, last, steps)
+    }
+
+    /// The distance from the first lane to `end`, in the direction of the stride.
+    fn distance(&mut self, line: Line, end: Node) -> Node {
+        if line.stride > 0 { self.binary(Sub, end, line.first) } else { self.binary(Sub, line.first, end) }
+    }
+
+    fn room_before_flip(&mut self, line: Line, condition: Condition, bound: Node) -> Node {
+        use Condition::*;
+        let ty = self.ty(bound);
+        let just_before = self.binary_imm(Sub, bound, line.stride.signum() as u64);
+        let Some(sign) = condition.sign() else {
+            let is_there = self.compare(Eq, line.first, bound);
+            let end = self.select(is_there, bound, just_before);
+            return self.distance(line, end);
+        };
+        // The one of the condition and its inverse that the value moves out of.
+        let holds_below = matches!(condition, SLt | SLe | ULt | ULe);
+        let passing = if holds_below == (line.stride > 0) { condition } else { condition.inverse() };
+        let last_inside = if matches!(passing, SLe | SGe | ULe | UGe) { bound } else { just_before };
+        let (is_ahead, extreme) =
+            (self.compare(passing, line.first, bound), self.constant(ty, line.extreme(ty, sign)));
+        let end = self.select(is_ahead, last_inside, extreme);
+        self.distance(line, end)
+    }
+
+    /// The stride is 1.
+    fn room_before_multiple(&mut self, line: Line, sign: Sign, divisor: Node) -> Node {
+        let ty = self.ty(divisor);
+        let op = if sign == Sign::Signed { pisac_ir::BinaryOp::SRem } else { URem };
+        let remainder = self.binary(op, line.first, divisor);
+        let (before, unwrapped) =
+            (self.not(remainder), self.binary_imm(Xor, line.first, line.extreme(ty, sign)));
+        let room = self.binary(Add, before, divisor);
+        let room = self.binary(UMin, room, unwrapped);
+        if sign == Sign::Unsigned {
+            return room;
+        }
+        let signs = self.binary(pisac_ir::BinaryOp::Or, line.first, divisor);
+        let (is_negative, none) = (self.compare_imm(Condition::SLt, signs, 0), self.constant(ty, 0));
+        self.select(is_negative, none, room)
+    }
+
+    /// Whether the lowest bit of `mask` is set, and the index of the last bit before the first that differs.
+    pub fn leading_stretch(&mut self, mask: Node) -> (Node, Node) {
+        let lowest = self.binary_imm(And, mask, 1);
+        let next = self.shift(ShiftOp::Right, mask, 1);
+        let changes = self.binary(Xor, mask, next);
+        let last = self.arith(Arith::Unary(UnaryOp::FirstBitLow), &[changes], Type::I32);
+        (self.compare_imm(Condition::Ne, lowest, 0), self.resize(Sign::Unsigned, last, Type::I64))
+    }
+}

@@ -1,0 +1,201 @@
+//! Loads and stores: scalar where the address is uniform, contiguous where it can be, else gathered.
+
+use pisac_backend::RemarkKind;
+use pisac_ir::BinaryOp::{Add, Mul, Sub};
+use pisac_ir::{Condition, InstData, Sign, Space, Type, Value};
+use smallvec::SmallVec;
+
+use super::address::{Address, Index};
+use super::limits::Line;
+use super::op::Offsets;
+use super::shapes::{MAX_WIDENED_STRIDE, Shape};
+use super::walk::{Bundle, Walk};
+use super::{Kind, Op};
+use crate::graph::{Node, Nodes};
+
+/// The most fields of a structure load or store.
+const MAX_FIELDS: usize = 4;
+
+/// What is moved for each work-item.
+#[derive(Clone, Copy)]
+struct Access<'a> {
+    ty: Type,
+    fields: usize,
+    /// Empty for a load.
+    stored: &'a [Value],
+}
+
+/// What each strip has loaded.
+type Loaded = SmallVec<[Nodes; 4]>;
+
+/// The addresses of one strip, as an instruction takes them.
+pub struct Spread {
+    pub pointer: Node,
+    pub offsets: Node,
+    pub form: Offsets,
+}
+
+impl Walk<'_, '_> {
+    pub fn load(&mut self, space: Space, data: &InstData) {
+        let access =
+            Access { ty: self.body.func.ty(data.results[0]), fields: data.results.len(), stored: &[] };
+        let address = self.address(space, data.args[0]);
+        if self.body.shapes[data.args[0]] == Shape::Uniform {
+            let pointer = self.pointer(&address);
+            for (field, &result) in data.results.iter().enumerate() {
+                let at = self.field(pointer, access.ty, field);
+                let value = self.graph().push(Op::Load, Kind::scalar(access.ty), &[at]);
+                self.values[result] = Bundle::from_elem(value, self.mask.len());
+            }
+            return;
+        }
+        let loaded = self.access(&address, access);
+        for (field, &result) in data.results.iter().enumerate() {
+            self.values[result] = loaded.iter().map(|strip| strip[field]).collect();
+        }
+    }
+
+    pub fn store(&mut self, space: Space, data: &InstData) {
+        let stored = &data.args[1..];
+        let (ty, address) = (self.body.func.ty(stored[0]), self.address(space, data.args[0]));
+        if data.args.iter().any(|&arg| self.body.shapes[arg] != Shape::Uniform) {
+            self.access(&address, Access { ty, fields: stored.len(), stored });
+            return;
+        }
+        let pointer = self.pointer(&address);
+        for (field, &value) in stored.iter().enumerate() {
+            let args = [self.field(pointer, ty, field), self.first_lane(value)];
+            self.graph().effect(Op::Store, &args);
+        }
+    }
+
+    fn field(&mut self, pointer: Node, ty: Type, field: usize) -> Node {
+        self.graph().binary_imm(Add, pointer, u64::from(ty.bytes()) * field as u64)
+    }
+
+    fn access(&mut self, address: &Address, access: Access) -> Loaded {
+        let is_dense = |stride: i64| {
+            access.fields <= MAX_FIELDS && stride == (access.fields * access.ty.bytes() as usize) as i64
+        };
+        match address.index.map(|index| (index, self.body.shapes[index.value])) {
+            None if is_dense(address.stride) => return self.contiguous(address, access),
+            Some((index, Shape::Linear(stride)))
+                if self.body.func.ty(index.value) == Type::I32
+                    && stride.unsigned_abs() <= MAX_WIDENED_STRIDE
+                    && is_dense(stride.wrapping_mul(index.scale as i64)) =>
+            {
+                return self.contiguous_unless_wrapping(address, index, stride, access);
+            }
+            _ => {}
+        }
+        self.lowering.remark(if access.stored.is_empty() { RemarkKind::Gather } else { RemarkKind::Scatter });
+        self.scattered(address, access)
+    }
+
+    fn contiguous(&mut self, address: &Address, access: Access) -> Loaded {
+        let pointer = self.pointer(address);
+        let mut loaded = Loaded::new();
+        for index in 0..self.mask.len() {
+            let (strip, kind) = (index as u8, Kind::vector(access.ty));
+            let mut args = Nodes::from_slice(&[self.mask[index], pointer]);
+            if access.stored.is_empty() {
+                let op = Op::LoadStrip { strip, fields: access.fields as u8 };
+                loaded.push(self.graph().push_results(op, kind, &args, access.fields));
+            } else {
+                args.extend(self.all_lanes(access.stored, index));
+                self.graph().effect(Op::StoreStrip { strip }, &args);
+            }
+        }
+        loaded
+    }
+
+    /// For a 32-bit index that is not known when the run starts, and so cannot have cut it short.
+    fn contiguous_unless_wrapping(
+        &mut self,
+        address: &Address,
+        index: Index,
+        stride: i64,
+        access: Access,
+    ) -> Loaded {
+        let (line, length) = (Line { first: self.first_lane(index.value), stride }, self.position().length);
+        let count = if access.stored.is_empty() { self.mask.len() * access.fields } else { 0 };
+        let graph = self.graph();
+        let length = graph.resize(Sign::Unsigned, length, Type::I32);
+        let (span, extreme) = (
+            graph.binary_imm(Mul, length, stride as u64),
+            graph.constant(Type::I32, line.extreme(Type::I32, index.sign)),
+        );
+        let bound = graph.binary(Sub, extreme, span);
+        let within = if index.sign == Sign::Signed { Condition::SLe } else { Condition::ULe };
+        let is_safe = graph.compare(if stride > 0 { within } else { within.swapped() }, line.first, bound);
+        let first = graph.resize(index.sign, line.first, Type::I64);
+        let mut linear =
+            Address { stride: stride.wrapping_mul(index.scale as i64), index: None, ..address.clone() };
+        self.add_term(&mut linear, first, index.scale);
+
+        let graph = self.graph();
+        let variables: Vec<_> = (0..count).map(|_| graph.variable(Kind::vector(access.ty))).collect();
+        let ([safe, wrapping], after) = (graph.branch(is_safe), graph.new_block());
+        graph.flow.blocks[wrapping].is_cold = true;
+        for side in [safe, wrapping] {
+            self.graph().enter(side);
+            let loaded =
+                if side == safe { self.contiguous(&linear, access) } else { self.scattered(address, access) };
+            variables
+                .iter()
+                .zip(loaded.into_iter().flatten())
+                .for_each(|(&variable, node)| self.graph().write(variable, node));
+            self.graph().jump(after);
+        }
+        self.graph().enter(after);
+        let read = |strip: &[_]| strip.iter().map(|&variable| self.graph().read(variable)).collect();
+        variables.chunks(access.fields).map(read).collect()
+    }
+
+    fn scattered(&mut self, address: &Address, access: Access) -> Loaded {
+        let mut loaded = Loaded::new();
+        for strip in 0..self.mask.len() {
+            let (Spread { pointer, offsets, form }, mask) =
+                (self.spread(address, access.ty, strip), self.mask[strip]);
+            let mut fields = Nodes::new();
+            for field in 0..access.fields {
+                let at = self.field(pointer, access.ty, field);
+                if let Some(&value) = access.stored.get(field) {
+                    let value = self.lanes(value, strip);
+                    self.graph().effect(Op::Scatter(form), &[mask, at, offsets, value]);
+                } else {
+                    fields.push(self.graph().push(
+                        Op::Gather(form),
+                        Kind::vector(access.ty),
+                        &[mask, at, offsets],
+                    ));
+                }
+            }
+            loaded.push(fields);
+        }
+        loaded
+    }
+
+    /// Offsets have 32 bits where they fit, since those of 64 need two instructions.
+    pub fn spread(&mut self, address: &Address, element: Type, strip: usize) -> Spread {
+        let pointer = self.pointer(address);
+        let Some(Index { value, sign, scale }) = address.index else {
+            let graph = self.graph();
+            let width = graph.lanes(1);
+            let step = graph.binary_imm(Mul, width, address.stride as u64);
+            let pointer = (0..strip).fold(pointer, |pointer, _| graph.binary(Add, pointer, step));
+            let ty = if address.stride.unsigned_abs() < 1 << 24 { Type::I32 } else { Type::I64 };
+            let form = Offsets { sign: Sign::Signed, is_scaled: false };
+            return Spread { pointer, offsets: graph.ramp(ty, address.stride), form };
+        };
+        let is_scaled = element != Type::I8 && scale % u64::from(element.bytes()) == 0;
+        let scale = if is_scaled { (scale as i64 / i64::from(element.bytes())) as u64 } else { scale };
+        let spare = 32u32.saturating_sub(u64::BITS - scale.wrapping_sub(1).leading_zeros());
+        let bits = self.body.shapes.bits.get(&self.body.func, value);
+        let is_narrow =
+            self.body.func.ty(value) <= Type::I32 && scale == 1 || spare > 0 && bits.fits(sign, spare);
+        let (lanes, graph) = (self.lanes(value, strip), self.graph());
+        let offsets = graph.resize(sign, lanes, if is_narrow { Type::I32 } else { Type::I64 });
+        Spread { pointer, offsets: graph.binary_imm(Mul, offsets, scale), form: Offsets { sign, is_scaled } }
+    }
+}

@@ -1,0 +1,201 @@
+//! Puts work-items on vector lanes: from a [split](crate::split) function to strip code.
+//!
+//! A *strip* is as many consecutive work-items as a vector has 32-bit lanes. This module makes the
+//! loops over work-groups and sub-groups; [`runs`] makes those over strips.
+
+mod address;
+mod atomics;
+mod body;
+mod build;
+mod limits;
+mod masks;
+mod memory;
+mod op;
+mod runs;
+mod shapes;
+mod walk;
+
+use body::Body;
+pub use op::{Kind, Offsets, Op};
+use pisac_backend::{Options, Remark, RemarkKind};
+use pisac_ir::BinaryOp::{Add, Mul, Sub, UDiv, UMin, URem};
+use pisac_ir::{Arith, Condition, Loc, MAX_WORK_GROUP_SIZE, SUBGROUP_SIZE, ShiftOp, Sign, Type};
+use walk::{Bundle, Role, Walk};
+
+use crate::context;
+use crate::graph::{Graph, Node};
+use crate::split::{Split, Unit};
+
+pub type Strips = Graph<Op>;
+
+/// The most strips that run side by side.
+const MAX_STRIPS: usize = 4;
+/// The most lanes in a run, which only fused work-groups come near.
+const MAX_RUN: u32 = 1 << 18;
+
+const I32: Kind = Kind::scalar(Type::I32);
+
+/// The work-group that is running.
+#[derive(Clone, Copy)]
+struct Group {
+    /// Along x.
+    id: Node,
+    size: [Node; 3],
+}
+
+/// The work-items that a skeleton runs for: a work-group or one of its sub-groups.
+#[derive(Clone, Copy)]
+struct Gang {
+    is_sub_group: bool,
+    /// The linear id of the first, and its local id.
+    first: Node,
+    start: [Node; 3],
+    count: Node,
+    /// The mask that holds them all.
+    everyone: Node,
+}
+
+struct Lowering<'a> {
+    graph: Strips,
+    options: &'a Options,
+    unit: Unit,
+    group: Group,
+    call_area: Option<Node>,
+    /// What the region that runs for each sub-group has from the work-group's skeleton.
+    imports: Vec<Node>,
+    remarks: Vec<Remark>,
+}
+
+pub fn lower(split: Split, unit: Unit, loc: Loc, options: &Options) -> (Strips, Vec<Remark>) {
+    let mut graph = Strips::new();
+    graph.loc = loc;
+    let arguments = [0, 1, 2].map(|register| graph.push(Op::Argument(register), I32, &[]));
+    let size = [0, 4, 8].map(|axis| graph.context_field(context::LOCAL_SIZE + axis, Type::I32));
+    let group = Group { id: graph.context_field(context::GROUP_ID, Type::I32), size };
+    let call_area = (unit == Unit::Call).then_some(arguments[0]);
+    let mut lowering =
+        Lowering { graph, options, unit, group, call_area, imports: Vec::new(), remarks: Vec::new() };
+    match unit {
+        Unit::Group => lowering.groups(split, 1),
+        Unit::FusedGroups => lowering.groups(split, MAX_RUN / MAX_WORK_GROUP_SIZE),
+        Unit::Coroutine => {
+            let gang = lowering.sub_group(arguments[0]);
+            lowering.skeleton(split, gang, gang.everyone);
+        }
+        Unit::Call => {
+            let gang = lowering.sub_group(arguments[2]);
+            lowering.skeleton(split, gang, arguments[1]);
+        }
+    }
+    (lowering.graph, lowering.remarks)
+}
+
+impl Lowering<'_> {
+    fn remark(&mut self, kind: RemarkKind) {
+        self.remarks.push(Remark { loc: self.graph.loc, kind });
+    }
+
+    /// Leaves the graph where the skeleton returns. If it never does, that is a block that no path needs.
+    fn skeleton(&mut self, split: Split, gang: Gang, mask: Node) {
+        let (body, loc) = (Body::skeleton(split.skeleton), self.graph.loc);
+        let after = (!body.returns()).then(|| {
+            let (always, after) = (self.graph.constant(Type::Pred, 1), self.graph.new_block());
+            self.graph.skip_unless(always, after);
+            after
+        });
+        let role = Role::Skeleton { gang, regions: split.regions.into_iter().map(Some).collect() };
+        Walk::new(self, &body, role).follow(I32, Bundle::from_slice(&[mask]));
+        after.into_iter().for_each(|after| self.graph.enter(after));
+        self.graph.loc = loc;
+    }
+
+    /// Runs a row of work-groups, taking up to `fused` of them as one.
+    fn groups(&mut self, split: Split, fused: u32) {
+        let graph = &mut self.graph;
+        let [end, enqueued] =
+            [context::GROUP_END, context::ENQUEUED_SIZE].map(|field| graph.context_field(field, Type::I32));
+        let next = graph.assigned(I32, self.group.id);
+        graph.open_loop(vec![next]);
+        graph.note("for each work-group");
+        let id = graph.read(next);
+        let (left, one) = (graph.binary(Sub, end, id), graph.constant(Type::I32, 1));
+        let count = if fused > 1 { graph.binary_imm(UMin, left, fused.into()) } else { one };
+        let full = graph.binary(Mul, enqueued, count);
+        let [id_64, enqueued, full] =
+            [id, enqueued, full].map(|value| graph.resize(Sign::Unsigned, value, Type::I64));
+        let (before, total) =
+            (graph.binary(Mul, id_64, enqueued), graph.context_field(context::GLOBAL_SIZE, Type::I64));
+        let remaining = graph.binary(Sub, total, before);
+        let width = graph.binary(UMin, full, remaining);
+        (self.group.id, self.group.size[0]) = (id, graph.resize(Sign::Unsigned, width, Type::I32));
+
+        let (zero, everyone) = (graph.constant(Type::I32, 0), graph.constant(Type::I32, u32::MAX.into()));
+        let gang =
+            Gang { is_sub_group: false, first: zero, start: [zero; 3], count: self.group_size(), everyone };
+        self.skeleton(split, gang, everyone);
+
+        let after = self.graph.binary(Add, id, count);
+        self.graph.write(next, after);
+        let has_more = self.graph.compare(Condition::ULt, after, end);
+        self.graph.repeat_while(has_more);
+    }
+
+    fn group_size(&mut self) -> Node {
+        let [x, y, z] = self.group.size;
+        let rows = self.graph.binary(Mul, y, z);
+        self.graph.binary(Mul, x, rows)
+    }
+
+    /// Tells the functions that a kernel calls which work-group it has got to.
+    fn publish_group(&mut self) {
+        if self.unit == Unit::Group {
+            for (field, value) in
+                [(context::GROUP_ID, self.group.id), (context::LOCAL_SIZE, self.group.size[0])]
+            {
+                let address = self.graph.context_address(field);
+                self.graph.effect(Op::Store, &[address, value]);
+            }
+        }
+    }
+
+    fn sub_groups(&mut self, split: Split, imports: &[Node], group: Gang) {
+        self.imports = imports.to_vec();
+        let next = self.graph.assigned(I32, group.first);
+        self.graph.open_loop(vec![next]);
+        self.graph.note("for each sub-group");
+        let first = self.graph.read(next);
+        let gang = self.sub_group(first);
+        self.skeleton(split, gang, gang.everyone);
+        let after = self.graph.binary_imm(Add, first, SUBGROUP_SIZE.into());
+        self.graph.write(next, after);
+        let has_more = self.graph.compare(Condition::ULt, after, group.count);
+        self.graph.repeat_while(has_more);
+    }
+
+    /// The sub-group that starts at the linear id `first`.
+    fn sub_group(&mut self, first: Node) -> Gang {
+        let (total, [width, height, _]) = (self.group_size(), self.group.size);
+        let graph = &mut self.graph;
+        let left = graph.binary(Sub, total, first);
+        let count = graph.binary_imm(UMin, left, SUBGROUP_SIZE.into());
+        let ones = graph.constant(Type::I32, u32::MAX.into());
+        let beyond = graph.arith(Arith::Shift(ShiftOp::Left), &[ones, count], Type::I32);
+        let everyone = graph.not(beyond);
+
+        // Division is slow, and most work-groups have one row.
+        let zero = graph.constant(Type::I32, 0);
+        let (start, after) =
+            ([first, zero, zero].map(|coordinate| graph.assigned(I32, coordinate)), graph.new_block());
+        let is_further = graph.compare(Condition::UGe, first, width);
+        graph.skip_unless(is_further, after);
+        let row = graph.binary(UDiv, first, width);
+        let place = [
+            graph.binary(URem, first, width),
+            graph.binary(URem, row, height),
+            graph.binary(UDiv, row, height),
+        ];
+        start.into_iter().zip(place).for_each(|(variable, coordinate)| graph.write(variable, coordinate));
+        graph.join(after);
+        Gang { is_sub_group: true, first, start: start.map(|variable| graph.read(variable)), count, everyone }
+    }
+}

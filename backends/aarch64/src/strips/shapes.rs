@@ -1,0 +1,263 @@
+//! How each value of a region changes from one lane to the next.
+//!
+//! A region runs its work-items in *runs*: stretches of one row. Much that is not linear in general
+//! is linear for a while: an index before it wraps, a bounds test until it flips, `id % 16` until the
+//! next multiple. If such a value is known when a run starts, the run is cut short at its [`Limit`],
+//! and the code for the run treats it as linear with no further check.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use pisac_ir::BinaryOp::{Add, And, Mul, Or, SDiv, SMax, SMin, SRem, Sub, UDiv, UMax, UMin, URem};
+use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Variation};
+use pisac_ir::{
+    Arith, Axis, Condition, Function, Inst, InstData, Op, ShiftOp, Sign, Special, Type, UnaryOp, Value,
+};
+
+use crate::split::{Intrinsic, Level, is_pure};
+
+/// With at most [`MAX_RUN`](super::MAX_RUN) lanes, such a stride moves a value by 2^30 at most.
+pub const MAX_WIDENED_STRIDE: u64 = 1 << 12;
+/// Cutting runs shorter than this costs more than gathering.
+const MIN_RUN: u64 = 8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    #[default]
+    Uniform,
+    /// Each lane has this much more than the one before, wrapping. A scalar holds the run's first.
+    Linear(i64),
+    Varying,
+}
+
+impl Shape {
+    pub fn stride(self) -> Option<i64> {
+        match self {
+            Self::Uniform => Some(0),
+            Self::Linear(stride) => Some(stride),
+            Self::Varying => None,
+        }
+    }
+
+    fn with_stride(ty: Type, stride: i64) -> Self {
+        match ty.signed(stride as u64) {
+            0 => Self::Uniform,
+            stride if ty >= Type::I32 => Self::Linear(stride),
+            _ => Self::Varying,
+        }
+    }
+}
+
+/// What ends a run, as a linear value moves on.
+#[derive(Clone, Copy, Debug)]
+pub enum Limit {
+    /// It wraps.
+    Wrap(Sign),
+    /// Its comparison with a uniform value flips.
+    Flip(Condition, Value),
+    /// It carries out of this many low bits.
+    Carry(u32),
+    /// It reaches a multiple of a uniform value.
+    Multiple(Sign, Value),
+    /// Its comparison with a uniform value fails. While that fails, runs have one lane.
+    Clamp(Condition, Value),
+}
+
+#[derive(Default)]
+pub struct Shapes {
+    shapes: SecondaryMap<Value, Shape>,
+    /// The uniform and linear values that are known when a run starts.
+    settled: EntitySet<Value>,
+    pub settled_insts: Vec<Inst>,
+    pub limits: Vec<(Value, Limit)>,
+    pub bits: KnownBits,
+    /// Whether to treat every index and comparison as varying.
+    is_blind: bool,
+}
+
+impl std::ops::Index<Value> for Shapes {
+    type Output = Shape;
+
+    fn index(&self, value: Value) -> &Shape {
+        &self.shapes[value]
+    }
+}
+
+impl Shapes {
+    /// Finds the settled values, which need no knowledge of control flow.
+    pub fn settle(func: &Function, is_blind: bool) -> Self {
+        let mut this = Self { bits: KnownBits::compute(func), is_blind, ..Self::default() };
+        let steering = steering_values(func);
+        for inst in func.live_insts() {
+            let data = &func[inst];
+            if !is_pure(data.op)
+                || !data.args.iter().all(|&arg| func.is_immediate(arg) || this.settled.contains(arg))
+            {
+                continue;
+            }
+            let result = data.results[0];
+            let mut shape = this.exact(func, data);
+            if shape == Shape::Varying
+                && !is_blind
+                && steering.contains(result)
+                && let Some((limited, linear, limit)) = this.limited(func, data)
+            {
+                this.limits.push((linear, limit));
+                shape = limited;
+            }
+            if shape != Shape::Varying {
+                this.shapes[result] = shape;
+                this.settled.insert(result);
+                this.settled_insts.push(inst);
+            }
+        }
+        this
+    }
+
+    pub fn is_settled(&self, value: Value) -> bool {
+        self.settled.contains(value)
+    }
+
+    /// Finds the shapes of all other values.
+    pub fn complete(&mut self, func: &Function, flow: &Flow) -> Uniformity {
+        let uniformity =
+            Uniformity::with_rule(func, &flow.cfg, &flow.loops, |data| match data.results.first() {
+                Some(&result) if self.is_settled(result) && self[result] == Shape::Uniform => {
+                    Variation::Never
+                }
+                Some(_) if self.hides(data) => Variation::Always,
+                _ => Level::SubGroup.variation(data),
+            });
+        for &block in &func.layout {
+            for &param in func[block].params.iter().filter(|&&param| !uniformity.is_uniform(param)) {
+                self.shapes[param] = Shape::Varying;
+            }
+            for data in func[block].insts.iter().map(|&inst| &func[inst]) {
+                for &result in data.results.iter().filter(|&&result| !uniformity.is_uniform(result)) {
+                    if !self.is_settled(result) {
+                        self.shapes[result] =
+                            if is_pure(data.op) { self.exact(func, data) } else { Shape::Varying };
+                    }
+                }
+            }
+        }
+        uniformity
+    }
+
+    fn hides(&self, data: &InstData) -> bool {
+        self.is_blind && matches!(data.op, Op::Arith(Arith::Compare(_) | Arith::FloatCompare(..)))
+    }
+
+    /// The shape that a pure instruction has in a run of any length.
+    fn exact(&self, func: &Function, data: &InstData) -> Shape {
+        match data.op {
+            Op::Special(Special::LocalId(Axis::X) | Special::LaneId) => Shape::Linear(1),
+            op if Intrinsic::of(op) == Some(Intrinsic::LinearId) => Shape::Linear(1),
+            _ if self.hides(data) => Shape::Varying,
+            _ if data.args.iter().all(|&arg| self[arg] == Shape::Uniform) => Shape::Uniform,
+            Op::Arith(arith) if !self.is_blind => {
+                let stride = self.stride(func, arith, &data.args);
+                stride.map_or(Shape::Varying, |stride| Shape::with_stride(func.ty(data.results[0]), stride))
+            }
+            _ => Shape::Varying,
+        }
+    }
+
+    fn stride(&self, func: &Function, arith: Arith, args: &[Value]) -> Option<i64> {
+        let stride = |index: usize| self[args[index]].stride();
+        let constant = |index: usize| func.as_const(args[index]);
+        let bits = |index: usize| self.bits.get(func, args[index]);
+        let ty = func.ty(args[0]);
+        match arith {
+            Arith::Binary(Add) => Some(stride(0)?.wrapping_add(stride(1)?)),
+            Arith::Binary(Or) if bits(0).zeros | bits(1).zeros == ty.mask() => {
+                Some(stride(0)?.wrapping_add(stride(1)?))
+            }
+            Arith::Binary(Sub) => Some(stride(0)?.wrapping_sub(stride(1)?)),
+            Arith::Unary(UnaryOp::Neg | UnaryOp::Not) => Some(stride(0)?.wrapping_neg()),
+            Arith::Binary(Mul) if constant(0).is_some() => Some(stride(1)?.wrapping_mul(constant(0)? as i64)),
+            Arith::Binary(Mul) => Some(stride(0)?.wrapping_mul(constant(1)? as i64)),
+            Arith::Shift(ShiftOp::Left) => Some(stride(0)? << (constant(1)? & 63)),
+            Arith::Truncate => stride(0),
+            // The first lane may be idle and its value beyond these bounds, but not by enough to wrap as
+            // a signed number.
+            Arith::Extend(sign) if bits(0).fits(sign, 30) => {
+                stride(0).filter(|stride| stride.unsigned_abs() <= MAX_WIDENED_STRIDE)
+            }
+            Arith::Select if stride(0) == Some(0) => stride(1).filter(|&first| Some(first) == stride(2)),
+            _ => None,
+        }
+    }
+
+    /// The shape that an instruction has until one of its operands reaches a limit.
+    fn limited(&self, func: &Function, data: &InstData) -> Option<(Shape, Value, Limit)> {
+        let Op::Arith(mut arith) = data.op else { return None };
+        let (mut linear, mut other) = (data.args[0], *data.args.last()?);
+        if self[linear] == Shape::Uniform {
+            std::mem::swap(&mut linear, &mut other);
+            arith = match arith {
+                Arith::Compare(condition) => Arith::Compare(condition.swapped()),
+                Arith::Binary(op) if op.is_commutative() => arith,
+                _ => return None,
+            };
+        }
+        let shape = self[linear];
+        let stride = shape.stride().filter(|_| data.args.len() == 1 || self[other] == Shape::Uniform)?;
+        let ty = func.ty(linear);
+        let carry = |bits: u32| {
+            (bits < ty.bits() && (1 << bits) / stride.unsigned_abs() >= MIN_RUN).then_some(Limit::Carry(bits))
+        };
+        let (shape, limit) = match arith {
+            _ if stride.unsigned_abs() > MAX_WIDENED_STRIDE => return None,
+            Arith::Extend(sign) => (shape, Limit::Wrap(sign)),
+            Arith::Compare(condition) => (Shape::Uniform, Limit::Flip(condition, other)),
+            Arith::Shift(ShiftOp::Right | ShiftOp::RightSigned) => {
+                (Shape::Uniform, carry(func.as_const(other)? as u32 & 63)?)
+            }
+            Arith::Binary(And) => match func.as_const(other)? {
+                mask if mask & 1 == 1 => (shape, carry(mask.trailing_ones())?),
+                mask => (Shape::Uniform, carry(mask.trailing_zeros())?),
+            },
+            Arith::Binary(op @ (UDiv | URem | SDiv | SRem))
+                if stride == 1 && func.as_const(other).is_none_or(|divisor| divisor >= MIN_RUN) =>
+            {
+                let sign = if matches!(op, UDiv | URem) { Sign::Unsigned } else { Sign::Signed };
+                (if matches!(op, UDiv | SDiv) { Shape::Uniform } else { shape }, Limit::Multiple(sign, other))
+            }
+            Arith::Binary(SMin) => (shape, Limit::Clamp(Condition::SLe, other)),
+            Arith::Binary(UMin) => (shape, Limit::Clamp(Condition::ULe, other)),
+            Arith::Binary(SMax) => (shape, Limit::Clamp(Condition::SGe, other)),
+            Arith::Binary(UMax) => (shape, Limit::Clamp(Condition::UGe, other)),
+            _ => return None,
+        };
+        Some((shape, linear, limit))
+    }
+
+    /// The operation that gives the first lane of a result that is not varying, from those of the operands.
+    pub fn on_first_lane(&self, func: &Function, inst: Inst, arith: Arith) -> Arith {
+        let data = &func[inst];
+        let is_linear = data.args.iter().any(|&arg| self[arg] != Shape::Uniform);
+        match arith {
+            Arith::Binary(Or) if is_linear => Arith::Binary(Add),
+            Arith::Extend(_) if is_linear && !self.is_settled(data.results[0]) => Arith::Extend(Sign::Signed),
+            _ => arith,
+        }
+    }
+}
+
+/// The values that addresses and branches are computed from, other than through a selection.
+fn steering_values(func: &Function) -> EntitySet<Value> {
+    let mut steering = EntitySet::with_capacity(func.values.len());
+    for &block in func.layout.iter().rev() {
+        steering.extend(func[block].terminator.operands().iter().copied());
+        for data in func[block].insts.iter().rev().map(|&inst| &func[inst]) {
+            match data.op {
+                Op::Load(_) | Op::Store(_) | Op::Atomic(_) => steering.extend([data.args[0]]),
+                Op::Arith(Arith::Float(..) | Arith::FloatCompare(..) | Arith::IntToFloat(..)) => {}
+                Op::Arith(arith) if steering.contains(data.results[0]) => {
+                    steering.extend(data.args.iter().skip(usize::from(arith == Arith::Select)).copied());
+                }
+                _ => {}
+            }
+        }
+    }
+    steering
+}
