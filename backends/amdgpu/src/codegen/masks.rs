@@ -96,23 +96,6 @@ fn is_cheap_and_harmless(insts: &[Inst]) -> bool {
     insts.len() <= CHEAPER_THAN_BRANCH && insts.iter().all(|inst| inst.opcode().is_some_and(is_alu))
 }
 
-/// The comparison that writes EXEC in place of a mask.
-fn into_exec(comparison: Opcode) -> Option<Opcode> {
-    Some(match comparison {
-        v_cmp_eq_u32 => v_cmpx_eq_u32,
-        v_cmp_ne_u32 => v_cmpx_ne_u32,
-        v_cmp_lt_u32 => v_cmpx_lt_u32,
-        v_cmp_le_u32 => v_cmpx_le_u32,
-        v_cmp_gt_u32 => v_cmpx_gt_u32,
-        v_cmp_ge_u32 => v_cmpx_ge_u32,
-        v_cmp_lt_i32 => v_cmpx_lt_i32,
-        v_cmp_le_i32 => v_cmpx_le_i32,
-        v_cmp_gt_i32 => v_cmpx_gt_i32,
-        v_cmp_ge_i32 => v_cmpx_ge_i32,
-        _ => return None,
-    })
-}
-
 impl Lowering<'_> {
     fn lower_block(&mut self, block: IrBlock, mut code: Block, exits: SmallVec<[Exit; 2]>) {
         let step = self.plan[block];
@@ -222,15 +205,12 @@ impl Lowering<'_> {
             .insts
             .last()
             .filter(|inst| is_private && narrow == s_and_b32 && is_comparison(inst));
-        if let Some(op) = comparison.and_then(|inst| into_exec(inst.opcode()?)) {
-            let comparison = self.current().insts.pop().expect("it was just seen");
+        if let Some(op) = comparison.and_then(|inst| inst.opcode()?.row().into_exec) {
+            let mut comparison = self.current().insts.pop().expect("it was just seen");
+            comparison.op = Op::Machine(op);
+            comparison.remove_results();
             self.share_lanes(block);
-            self.current().insts.push(Inst::simple(
-                Op::Machine(op),
-                &[],
-                comparison.sources(),
-                comparison.loc,
-            ));
+            self.current().insts.push(comparison);
         } else if narrow == s_and_b32 && self.lanes == Word::EXEC && !self.equals[block].is_empty() {
             self.lanes = self.compute(s_and_saveexec_b32, &[mask]);
             self.share_lanes(block);

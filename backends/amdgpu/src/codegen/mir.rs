@@ -168,6 +168,12 @@ impl Inst {
         self.words.extend_from_slice(words);
     }
 
+    pub fn remove_results(&mut self) {
+        let count = std::mem::take(&mut self.result_words);
+        self.words.drain(..usize::from(count));
+        self.joined >>= count;
+    }
+
     pub fn results(&self) -> &[Word] {
         &self.words[..self.result_words.into()]
     }

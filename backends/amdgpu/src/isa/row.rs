@@ -150,6 +150,8 @@ pub struct Row {
     /// For each generation. A `Valu` row has its VOP3 opcode.
     pub(super) opcodes: [Option<u16>; Generation::ALL.len()],
     pub(super) exchange: Exchange,
+    /// The form of a comparison that writes EXEC in place of a mask.
+    pub into_exec: Option<Opcode>,
     pub format: Format,
     /// The results, then the sources.
     pub slots: &'static [Slot],
@@ -181,8 +183,8 @@ macro_rules! flags {
                 results: usize,
                 opcodes: [Option<u16>; Generation::ALL.len()],
             ) -> Self {
-                let (former, later, exchange) = (None, None, Exchange::Never);
-                Self { mnemonic, former, later, opcodes, exchange, format, slots, results, $($flag: false),* }
+                let (former, later, exchange, into_exec) = (None, None, Exchange::Never, None);
+                Self { mnemonic, former, later, opcodes, exchange, into_exec, format, slots, results, $($flag: false),* }
             }
 
             $(pub(super) const fn $flag(self) -> Self {
@@ -201,6 +203,10 @@ impl Row {
 
     pub(super) const fn swaps(self, other: Opcode) -> Self {
         Self { exchange: Exchange::As(other), ..self }
+    }
+
+    pub(super) const fn narrows(self, other: Opcode) -> Self {
+        Self { into_exec: Some(other), ..self }
     }
 
     pub(super) const fn formerly(self, mnemonic: &'static str) -> Self {

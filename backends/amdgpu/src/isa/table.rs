@@ -466,28 +466,28 @@ instructions! {
     v_pk_fma_f16 Packed(V1 <- PairF16 PairF16 PairF16) [14 14 14 14 14];
 
     // Comparisons of 32 bits
-    v_cmp_eq_u32 Valu(Mask <- B32 B32) [194 74 74 74 74] commutes;
-    v_cmp_ne_u32 Valu(Mask <- B32 B32) [197 77 77 77 77] commutes;
-    v_cmp_lt_u32 Valu(Mask <- B32 B32) [193 73 73 73 73] swaps(v_cmp_gt_u32);
-    v_cmp_le_u32 Valu(Mask <- B32 B32) [195 75 75 75 75] swaps(v_cmp_ge_u32);
-    v_cmp_gt_u32 Valu(Mask <- B32 B32) [196 76 76 76 76] swaps(v_cmp_lt_u32);
-    v_cmp_ge_u32 Valu(Mask <- B32 B32) [198 78 78 78 78] swaps(v_cmp_le_u32);
-    v_cmp_lt_i32 Valu(Mask <- B32 B32) [129 65 65 65 65] swaps(v_cmp_gt_i32);
-    v_cmp_le_i32 Valu(Mask <- B32 B32) [131 67 67 67 67] swaps(v_cmp_ge_i32);
-    v_cmp_gt_i32 Valu(Mask <- B32 B32) [132 68 68 68 68] swaps(v_cmp_lt_i32);
-    v_cmp_ge_i32 Valu(Mask <- B32 B32) [134 70 70 70 70] swaps(v_cmp_le_i32);
-    v_cmp_eq_f32 Valu(Mask <- F32 F32) [2 18 18 18 18] commutes;
-    v_cmp_neq_f32 Valu(Mask <- F32 F32) [13 29 29 29 29] commutes;
-    v_cmp_lt_f32 Valu(Mask <- F32 F32) [1 17 17 17 17] swaps(v_cmp_gt_f32);
-    v_cmp_le_f32 Valu(Mask <- F32 F32) [3 19 19 19 19] swaps(v_cmp_ge_f32);
-    v_cmp_gt_f32 Valu(Mask <- F32 F32) [4 20 20 20 20] swaps(v_cmp_lt_f32);
-    v_cmp_ge_f32 Valu(Mask <- F32 F32) [6 22 22 22 22] swaps(v_cmp_le_f32);
-    v_cmp_nlt_f32 Valu(Mask <- F32 F32) [14 30 30 30 30] swaps(v_cmp_ngt_f32);
-    v_cmp_nle_f32 Valu(Mask <- F32 F32) [12 28 28 28 28] swaps(v_cmp_nge_f32);
-    v_cmp_ngt_f32 Valu(Mask <- F32 F32) [11 27 27 27 27] swaps(v_cmp_nlt_f32);
-    v_cmp_nge_f32 Valu(Mask <- F32 F32) [9 25 25 25 25] swaps(v_cmp_nle_f32);
-    v_cmp_u_f32 Valu(Mask <- F32 F32) [8 24 24 24 24] commutes;
-    v_cmp_o_f32 Valu(Mask <- F32 F32) [7 23 23 23 23] commutes;
+    v_cmp_eq_u32 Valu(Mask <- B32 B32) [194 74 74 74 74] commutes narrows(v_cmpx_eq_u32);
+    v_cmp_ne_u32 Valu(Mask <- B32 B32) [197 77 77 77 77] commutes narrows(v_cmpx_ne_u32);
+    v_cmp_lt_u32 Valu(Mask <- B32 B32) [193 73 73 73 73] swaps(v_cmp_gt_u32) narrows(v_cmpx_lt_u32);
+    v_cmp_le_u32 Valu(Mask <- B32 B32) [195 75 75 75 75] swaps(v_cmp_ge_u32) narrows(v_cmpx_le_u32);
+    v_cmp_gt_u32 Valu(Mask <- B32 B32) [196 76 76 76 76] swaps(v_cmp_lt_u32) narrows(v_cmpx_gt_u32);
+    v_cmp_ge_u32 Valu(Mask <- B32 B32) [198 78 78 78 78] swaps(v_cmp_le_u32) narrows(v_cmpx_ge_u32);
+    v_cmp_lt_i32 Valu(Mask <- B32 B32) [129 65 65 65 65] swaps(v_cmp_gt_i32) narrows(v_cmpx_lt_i32);
+    v_cmp_le_i32 Valu(Mask <- B32 B32) [131 67 67 67 67] swaps(v_cmp_ge_i32) narrows(v_cmpx_le_i32);
+    v_cmp_gt_i32 Valu(Mask <- B32 B32) [132 68 68 68 68] swaps(v_cmp_lt_i32) narrows(v_cmpx_gt_i32);
+    v_cmp_ge_i32 Valu(Mask <- B32 B32) [134 70 70 70 70] swaps(v_cmp_le_i32) narrows(v_cmpx_ge_i32);
+    v_cmp_eq_f32 Valu(Mask <- F32 F32) [2 18 18 18 18] commutes narrows(v_cmpx_eq_f32);
+    v_cmp_neq_f32 Valu(Mask <- F32 F32) [13 29 29 29 29] commutes narrows(v_cmpx_neq_f32);
+    v_cmp_lt_f32 Valu(Mask <- F32 F32) [1 17 17 17 17] swaps(v_cmp_gt_f32) narrows(v_cmpx_lt_f32);
+    v_cmp_le_f32 Valu(Mask <- F32 F32) [3 19 19 19 19] swaps(v_cmp_ge_f32) narrows(v_cmpx_le_f32);
+    v_cmp_gt_f32 Valu(Mask <- F32 F32) [4 20 20 20 20] swaps(v_cmp_lt_f32) narrows(v_cmpx_gt_f32);
+    v_cmp_ge_f32 Valu(Mask <- F32 F32) [6 22 22 22 22] swaps(v_cmp_le_f32) narrows(v_cmpx_ge_f32);
+    v_cmp_nlt_f32 Valu(Mask <- F32 F32) [14 30 30 30 30] swaps(v_cmp_ngt_f32) narrows(v_cmpx_nlt_f32);
+    v_cmp_nle_f32 Valu(Mask <- F32 F32) [12 28 28 28 28] swaps(v_cmp_nge_f32) narrows(v_cmpx_nle_f32);
+    v_cmp_ngt_f32 Valu(Mask <- F32 F32) [11 27 27 27 27] swaps(v_cmp_nlt_f32) narrows(v_cmpx_ngt_f32);
+    v_cmp_nge_f32 Valu(Mask <- F32 F32) [9 25 25 25 25] swaps(v_cmp_nle_f32) narrows(v_cmpx_nge_f32);
+    v_cmp_u_f32 Valu(Mask <- F32 F32) [8 24 24 24 24] commutes narrows(v_cmpx_u_f32);
+    v_cmp_o_f32 Valu(Mask <- F32 F32) [7 23 23 23 23] commutes narrows(v_cmpx_o_f32);
     v_cmp_class_f32 Valu(Mask <- F32 B32) [136 126 126 126 126];
 
     // Comparisons of 16 bits
@@ -516,16 +516,16 @@ instructions! {
     v_cmp_class_f16 Valu(Mask <- F16 B16) [143 125 125 125 125];
 
     // Comparisons of 64 bits
-    v_cmp_eq_u64 Valu(Mask <- B64 B64) [226 90 90 90 90] commutes;
-    v_cmp_ne_u64 Valu(Mask <- B64 B64) [229 93 93 93 93] commutes;
-    v_cmp_lt_u64 Valu(Mask <- B64 B64) [225 89 89 89 89] swaps(v_cmp_gt_u64);
-    v_cmp_le_u64 Valu(Mask <- B64 B64) [227 91 91 91 91] swaps(v_cmp_ge_u64);
-    v_cmp_gt_u64 Valu(Mask <- B64 B64) [228 92 92 92 92] swaps(v_cmp_lt_u64);
-    v_cmp_ge_u64 Valu(Mask <- B64 B64) [230 94 94 94 94] swaps(v_cmp_le_u64);
-    v_cmp_lt_i64 Valu(Mask <- B64 B64) [161 81 81 81 81] swaps(v_cmp_gt_i64);
-    v_cmp_le_i64 Valu(Mask <- B64 B64) [163 83 83 83 83] swaps(v_cmp_ge_i64);
-    v_cmp_gt_i64 Valu(Mask <- B64 B64) [164 84 84 84 84] swaps(v_cmp_lt_i64);
-    v_cmp_ge_i64 Valu(Mask <- B64 B64) [166 86 86 86 86] swaps(v_cmp_le_i64);
+    v_cmp_eq_u64 Valu(Mask <- B64 B64) [226 90 90 90 90] commutes narrows(v_cmpx_eq_u64);
+    v_cmp_ne_u64 Valu(Mask <- B64 B64) [229 93 93 93 93] commutes narrows(v_cmpx_ne_u64);
+    v_cmp_lt_u64 Valu(Mask <- B64 B64) [225 89 89 89 89] swaps(v_cmp_gt_u64) narrows(v_cmpx_lt_u64);
+    v_cmp_le_u64 Valu(Mask <- B64 B64) [227 91 91 91 91] swaps(v_cmp_ge_u64) narrows(v_cmpx_le_u64);
+    v_cmp_gt_u64 Valu(Mask <- B64 B64) [228 92 92 92 92] swaps(v_cmp_lt_u64) narrows(v_cmpx_gt_u64);
+    v_cmp_ge_u64 Valu(Mask <- B64 B64) [230 94 94 94 94] swaps(v_cmp_le_u64) narrows(v_cmpx_ge_u64);
+    v_cmp_lt_i64 Valu(Mask <- B64 B64) [161 81 81 81 81] swaps(v_cmp_gt_i64) narrows(v_cmpx_lt_i64);
+    v_cmp_le_i64 Valu(Mask <- B64 B64) [163 83 83 83 83] swaps(v_cmp_ge_i64) narrows(v_cmpx_le_i64);
+    v_cmp_gt_i64 Valu(Mask <- B64 B64) [164 84 84 84 84] swaps(v_cmp_lt_i64) narrows(v_cmpx_gt_i64);
+    v_cmp_ge_i64 Valu(Mask <- B64 B64) [166 86 86 86 86] swaps(v_cmp_le_i64) narrows(v_cmpx_ge_i64);
     v_cmp_eq_f64 Valu(Mask <- F64 F64) [34 34 34 34 34] commutes;
     v_cmp_neq_f64 Valu(Mask <- F64 F64) [45 45 45 45 45] commutes;
     v_cmp_lt_f64 Valu(Mask <- F64 F64) [33 33 33 33 33] swaps(v_cmp_gt_f64);
@@ -551,6 +551,28 @@ instructions! {
     v_cmpx_le_i32 Valu(<- B32 B32) [147 195 195 195 195] swaps(v_cmpx_ge_i32) writes_exec;
     v_cmpx_gt_i32 Valu(<- B32 B32) [148 196 196 196 196] swaps(v_cmpx_lt_i32) writes_exec;
     v_cmpx_ge_i32 Valu(<- B32 B32) [150 198 198 198 198] swaps(v_cmpx_le_i32) writes_exec;
+    v_cmpx_eq_f32 Valu(<- F32 F32) [18 146 146 146 146] commutes writes_exec;
+    v_cmpx_neq_f32 Valu(<- F32 F32) [29 157 157 157 157] commutes writes_exec;
+    v_cmpx_lt_f32 Valu(<- F32 F32) [17 145 145 145 145] swaps(v_cmpx_gt_f32) writes_exec;
+    v_cmpx_le_f32 Valu(<- F32 F32) [19 147 147 147 147] swaps(v_cmpx_ge_f32) writes_exec;
+    v_cmpx_gt_f32 Valu(<- F32 F32) [20 148 148 148 148] swaps(v_cmpx_lt_f32) writes_exec;
+    v_cmpx_ge_f32 Valu(<- F32 F32) [22 150 150 150 150] swaps(v_cmpx_le_f32) writes_exec;
+    v_cmpx_nlt_f32 Valu(<- F32 F32) [30 158 158 158 158] swaps(v_cmpx_ngt_f32) writes_exec;
+    v_cmpx_nle_f32 Valu(<- F32 F32) [28 156 156 156 156] swaps(v_cmpx_nge_f32) writes_exec;
+    v_cmpx_ngt_f32 Valu(<- F32 F32) [27 155 155 155 155] swaps(v_cmpx_nlt_f32) writes_exec;
+    v_cmpx_nge_f32 Valu(<- F32 F32) [25 153 153 153 153] swaps(v_cmpx_nle_f32) writes_exec;
+    v_cmpx_u_f32 Valu(<- F32 F32) [24 152 152 152 152] commutes writes_exec;
+    v_cmpx_o_f32 Valu(<- F32 F32) [23 151 151 151 151] commutes writes_exec;
+    v_cmpx_eq_u64 Valu(<- B64 B64) [242 218 218 218 218] commutes writes_exec;
+    v_cmpx_ne_u64 Valu(<- B64 B64) [245 221 221 221 221] commutes writes_exec;
+    v_cmpx_lt_u64 Valu(<- B64 B64) [241 217 217 217 217] swaps(v_cmpx_gt_u64) writes_exec;
+    v_cmpx_le_u64 Valu(<- B64 B64) [243 219 219 219 219] swaps(v_cmpx_ge_u64) writes_exec;
+    v_cmpx_gt_u64 Valu(<- B64 B64) [244 220 220 220 220] swaps(v_cmpx_lt_u64) writes_exec;
+    v_cmpx_ge_u64 Valu(<- B64 B64) [246 222 222 222 222] swaps(v_cmpx_le_u64) writes_exec;
+    v_cmpx_lt_i64 Valu(<- B64 B64) [177 209 209 209 209] swaps(v_cmpx_gt_i64) writes_exec;
+    v_cmpx_le_i64 Valu(<- B64 B64) [179 211 211 211 211] swaps(v_cmpx_ge_i64) writes_exec;
+    v_cmpx_gt_i64 Valu(<- B64 B64) [180 212 212 212 212] swaps(v_cmpx_lt_i64) writes_exec;
+    v_cmpx_ge_i64 Valu(<- B64 B64) [182 214 214 214 214] swaps(v_cmpx_le_i64) writes_exec;
 
     // Scalar loads
     s_load_b32 Smem(S1 <- S2 S1) [0 0 0 0 0] loads formerly("s_load_dword");

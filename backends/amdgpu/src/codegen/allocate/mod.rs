@@ -7,6 +7,7 @@
 
 mod banks;
 mod groups;
+mod packing;
 mod rename;
 mod trace;
 mod webs;

@@ -2,7 +2,7 @@
 //!
 //! The words of each tuple are tied into a group, and so are the two ends of each move. A word
 //! that cannot be tied goes through a register of its own, with a move just before or after the
-//! instruction. Then each group takes the lowest registers that are free throughout its life.
+//! instruction. Then [`packing`] places the groups.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Pool;
-use super::groups::{Group, Groups};
+use super::groups::Groups;
+use super::packing::{self, Start};
 use super::trace::{Access, Kind, Place, Trace, Wish};
 use super::webs::{Webs, time};
-use crate::codegen::mir::{File, Graph};
-use crate::isa::Operand;
+use crate::codegen::mir::Graph;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
@@ -47,7 +47,7 @@ pub fn run(trace: &Trace, graph: &Graph, pool: Pool, strategy: Strategy) -> Opti
         });
     }
     renamer.tie_all(graph);
-    let (starts, registers) = renamer.place_all(graph)?;
+    let (starts, registers) = renamer.place_all(trace.steps.len() + graph.blocks.len() + 1)?;
     Some((renamer.rewrite(graph, &starts), registers))
 }
 
@@ -57,7 +57,6 @@ enum Hint {
     /// It is copied to or from this register.
     Copy(u8),
     Vcc,
-    With(u32),
 }
 
 struct Renamer<'a> {
@@ -91,6 +90,7 @@ impl Renamer<'_> {
                 trace.tuples(&trace.steps[step]).for_each(|tuple| self.tie_tuple(tuple, time(block, step)));
             }
         }
+        let mut accumulations = Vec::new();
         for step in order.into_iter().flat_map(|block| trace.block(block)) {
             let first = step.range().start;
             if matches!(step.kind, Kind::Copy | Kind::Move) {
@@ -101,10 +101,11 @@ impl Renamer<'_> {
                 match trace.accesses[at].wish {
                     Wish::None => {}
                     Wish::Vcc => self.hints.push((web, Hint::Vcc)),
-                    Wish::Result => self.hints.extend([(web, Hint::With(result)), (result, Hint::With(web))]),
+                    Wish::Result => accumulations.push((result, web)),
                 }
             }
         }
+        accumulations.into_iter().for_each(|(result, addend)| self.tie_move(result, addend));
     }
 
     fn tie_move(&mut self, to: u32, from: u32) {
@@ -155,59 +156,20 @@ impl Renamer<'_> {
     }
 
     /// The first register of each group, and the number of registers in use.
-    fn place_all(&mut self, graph: &Graph) -> Option<(Vec<u8>, u32)> {
-        let count = self.groups.groups.len();
-        let mut hints = vec![None; count];
+    fn place_all(&mut self, gaps: usize) -> Option<(Vec<u8>, u32)> {
+        let mut wishes = vec![None; self.groups.groups.len()];
         for &(web, hint) in self.hints.iter().rev() {
             let (group, column) = self.groups.find(web);
-            hints[group] = Some((hint, column));
-        }
-        let mut order: Vec<usize> =
-            (0..count).filter(|&group| !self.groups.groups[group].columns.is_empty()).collect();
-        order.sort_by_cached_key(|&group| {
-            let columns = &self.groups.groups[group].columns;
-            let start = columns.iter().filter_map(|spans| spans.first()).map(|span| span.start).min();
-            let is_copy = matches!(hints[group], Some((Hint::Copy(_), _)));
-            (self.pinned[group].is_none(), !is_copy, Reverse(columns.len()), start)
-        });
-
-        let mut timeline =
-            Timeline(vec![Registers::default(); self.trace.steps.len() + graph.blocks.len() + 1]);
-        let mut starts = vec![None; count];
-        let mut used = 0;
-        let Operand::Sgpr(vcc) = Operand::VCC else { unreachable!("VCC is an SGPR") };
-        let vcc = (self.pool.file == File::Scalar).then_some(u32::from(vcc));
-        for index in order {
-            let wanted = hints[index].and_then(|(hint, column)| {
-                let register = match hint {
-                    Hint::Copy(register) => i32::from(register),
-                    Hint::Vcc => vcc? as i32,
-                    Hint::With(web) => {
-                        let (other, column) = self.groups.find(web);
-                        i32::from(starts[other]?) + column
-                    }
-                };
-                u32::try_from(register - column).ok()
-            });
-            let group = &self.groups.groups[index];
-            let width = group.columns.len() as u32;
-            let start = match self.pinned[index] {
-                Some(register) => register.into(),
-                None => {
-                    let free = timeline.free_starts(group);
-                    let exists =
-                        |start| start + width <= self.pool.limit || (width == 1 && Some(start) == vcc);
-                    let wanted = wanted.filter(|&start| exists(start) && free.contains(start));
-                    wanted.or(free.first().filter(|&start| start + width <= self.pool.limit))?
-                }
+            wishes[group] = match hint {
+                Hint::Copy(register) => register.checked_sub(column as u8).map(Start::Preferred),
+                Hint::Vcc => Some(Start::Vcc),
             };
-            timeline.occupy(group, start);
-            starts[index] = Some(start as u8);
-            if Some(start) != vcc {
-                used = used.max(start + width);
-            }
         }
-        Some((starts.into_iter().map(|start| start.unwrap_or(0)).collect(), used))
+        let requests = self.groups.groups.iter().zip(&self.pinned).zip(wishes);
+        let requests = requests.map(|((group, pinned), wish)| {
+            (group, pinned.map(Start::Given).or(wish).unwrap_or(Start::Lowest))
+        });
+        packing::pack(&requests.collect::<Vec<_>>(), gaps, self.pool)
     }
 
     fn rewrite(&mut self, graph: &Graph, starts: &[u8]) -> Trace {
@@ -237,47 +199,5 @@ impl Renamer<'_> {
             result.end_block();
         }
         result
-    }
-}
-
-/// A set of the registers of one file.
-#[derive(Clone, Copy, Default)]
-struct Registers([u128; 2]);
-
-impl Registers {
-    fn contains(self, register: u32) -> bool {
-        self.0[register as usize / 128] >> (register % 128) & 1 != 0
-    }
-
-    fn first(self) -> Option<u32> {
-        let half = self.0.iter().position(|&bits| bits != 0)?;
-        Some(128 * half as u32 + self.0[half].trailing_zeros())
-    }
-}
-
-/// The registers that are taken in each gap.
-struct Timeline(Vec<Registers>);
-
-impl Timeline {
-    fn free_starts(&self, group: &Group) -> Registers {
-        let mut free = [u128::from(group.starts) * (u128::MAX / 15); 2];
-        for (column, spans) in group.columns.iter().enumerate() {
-            let gaps = spans.iter().flat_map(|span| &self.0[span.start as usize..span.end as usize]);
-            let [low, high] = gaps.fold([0; 2], |[low, high], taken| [low | taken.0[0], high | taken.0[1]]);
-            free[0] &= !(low >> column | high << 1 << (127 - column));
-            free[1] &= !(high >> column);
-        }
-        Registers(free)
-    }
-
-    fn occupy(&mut self, group: &Group, start: u32) {
-        for (register, spans) in (start as usize..).zip(&group.columns) {
-            let (half, bit) = (register / 128, 1 << (register % 128));
-            for span in spans {
-                self.0[span.start as usize..span.end as usize]
-                    .iter_mut()
-                    .for_each(|taken| taken.0[half] |= bit);
-            }
-        }
     }
 }

@@ -127,7 +127,8 @@ impl Selector<'_> {
             Some((Arith::Unary(UnaryOp::Not), &[inner])) => (inner, true),
             _ => (condition, self.is_compared_inversely(condition)),
         };
-        let is_comparison = matches!(self.absorbable(condition), Some((Arith::Compare(_), _)));
+        let is_comparison =
+            matches!(self.absorbable(condition), Some((Arith::Compare(_) | Arith::FloatCompare(..), _)));
         Test::Lanes { mask: self.in_file(self.word(value), File::Scalar), negated, is_private: is_comparison }
     }
 
@@ -136,9 +137,9 @@ impl Selector<'_> {
         let Some([comparison, rest @ ..]) = start.checked_sub(1).map(|last| &mut self.insts()[last..]) else {
             return;
         };
-        let writes_mask = |op: Opcode| op.format().is_valu() && op.row().slots[0] == crate::isa::Slot::Mask;
+        let narrows = |op: Opcode| op.row().into_exec.is_some();
         let reads_it = |inst: &Inst| inst.sources().contains(&comparison.words[0]);
-        if comparison.opcode().is_some_and(writes_mask) && !rest.iter().any(reads_it) {
+        if comparison.opcode().is_some_and(narrows) && !rest.iter().any(reads_it) {
             self.insts()[start - 1..].rotate_left(1);
         }
     }

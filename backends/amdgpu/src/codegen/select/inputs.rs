@@ -225,17 +225,20 @@ impl Selector<'_> {
         let (position, mut early) = (self.entry.position, std::mem::take(&mut self.entry.early));
         let rest = self.insts().split_off(position);
         while let Some(&first) = early.keys().next() {
-            // The widest load that reaches a wanted word which a narrower one does not.
             let mut last = first;
             for &next in early.range(first..first + 16).map(|(at, _)| at) {
                 last = if next - last <= LONGEST_GAP + 1 { next } else { last };
             }
-            let sizes = || {
-                SCALAR_LOADS.iter().filter(|(_, op)| op.exists_on(self.cpu)).map(|&(count, _)| count as u32)
-            };
-            let count = sizes().rfind(|&count| first + count > last && count <= end);
-            let count = count.or_else(|| sizes().find(|&count| count <= end)).unwrap_or(1);
-            let first = first.min(end - count);
+            // Pairs stay on even registers, and nothing is read beyond the end.
+            let start =
+                |count: u32| if count == 1 { first } else { first.min(end.saturating_sub(count)) & !1 };
+            let sizes =
+                SCALAR_LOADS.iter().filter(|(_, op)| op.exists_on(self.cpu)).map(|&(count, _)| count as u32);
+            let mut sizes = sizes.filter(|&count| (first + 1..=end).contains(&(start(count) + count)));
+            let reach = |count: u32| (start(count) + count).min(last + 1);
+            let widest = sizes.clone().next().unwrap_or(1);
+            let count = sizes.rfind(|&count| reach(count) >= reach(widest)).unwrap_or(1);
+            let first = start(count);
             let data: Data = (first..first + count)
                 .map(|at| early.remove(&at).unwrap_or_else(|| self.new_word(File::Scalar)))
                 .collect();

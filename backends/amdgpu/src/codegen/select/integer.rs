@@ -3,7 +3,7 @@
 use pisac_ir::eval::evaluate;
 use pisac_ir::{Arith, BinaryOp, ShiftOp, Sign, Type, UnaryOp, Value};
 
-use super::Selector;
+use super::{Selector, constant};
 use crate::codegen::mir::{File, Word};
 use crate::isa::Modifiers;
 use crate::isa::Opcode::{self, *};
@@ -112,6 +112,12 @@ impl Selector<'_> {
         }
         let sign = match op {
             SAddSat | SSubSat => return Some(self.saturating(op, a, b)),
+            Mul if is_vector
+                && self.word(b).as_const().is_some_and(|bits| bits.wrapping_sub(1).is_power_of_two()) =>
+            {
+                let count = Word::constant((self.word(b).as_const()? - 1).ilog2());
+                return Some(self.alu(v_lshl_add_u32, [self.word(a), count, self.word(a)]));
+            }
             Mul if is_vector => match self.short_product(a, b) {
                 Some((multiply, _)) => return Some(self.alu(multiply, [self.word(a), self.word(b)])),
                 None => None,
@@ -190,11 +196,16 @@ impl Selector<'_> {
                 Some((_, multiply_add)) => multiply_add,
                 None if v_mad_u32.exists_on(self.cpu) => v_mad_u32,
                 // The scalar unit multiplies four times as fast.
-                None if self.is_scalar(inner) => return None,
-                None if !other.is_vector() && other.as_const().is_none_or(|bits| bits > 64) => return None,
+                None if self.is_scalar(inner) && self.flow.loops.depth(self.block) > 0 => return None,
                 None => {
-                    let high = if other.is_vector() { self.undefined(File::Vector) } else { Word::ZERO };
-                    let sources = [sources[0].into(), second.into(), [other, high].into()];
+                    let addend = match other.as_const() {
+                        Some(bits) if bits as i32 >= -16 => constant(bits as i32 as u64),
+                        _ => {
+                            let file = other.file().unwrap_or(File::Scalar);
+                            [self.in_file(other, file), self.undefined(file)]
+                        }
+                    };
+                    let sources = [sources[0].into(), second.into(), addend.into()];
                     return Some(self.alu_wide(v_mad_u64_u32, &sources)[0]);
                 }
             },

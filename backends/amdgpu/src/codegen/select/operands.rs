@@ -222,6 +222,7 @@ impl Selector<'_> {
             [word] if word.file() == Some(File::Scalar) && may_be_scalar && bus.take_sgpr(word) => {
                 words.into()
             }
+
             _ if may_be_scalar && bus.take() => self.tuple(words, File::Scalar),
             _ => self.tuple(words, File::Vector),
         }

@@ -68,18 +68,24 @@ impl Selector<'_> {
     /// `product + addend` as a multiply-add, where `product` is a multiplication or a shift.
     fn fuse_sum(&mut self, product: Value, addend: Value) -> Option<Words> {
         let addend = self.words(addend);
-        if !any_vector(&[self.words(product), addend]) {
+        let loop_of = |block| self.flow.loops.innermost(block);
+        if !any_vector(&[self.words(product), addend])
+            || loop_of(self.uses.block_of(product)?) != loop_of(self.block)
+        {
             return None;
         }
-        match self.absorbable(product)? {
-            (Arith::Binary(BinaryOp::Mul), &[a, b]) => {
-                let sign =
-                    self.common_extension(a, b).or((!self.is_scalar(product)).then_some(Sign::Unsigned));
-                let factors = [a, b].map(|factor| self.sparse_words(factor));
-                sign.map(|_| self.multiply_add(self.common_extension(a, b), factors, addend))
+        let (op, &[a, b]) = self.func.as_arith(product)? else { return None };
+        match op {
+            Arith::Binary(BinaryOp::Mul) => {
+                let extension = self.common_extension(a, b);
+                let fuses =
+                    extension.is_some() || (self.absorbable(product).is_some() && !self.is_scalar(product));
+                fuses.then(|| {
+                    self.multiply_add(extension, [a, b].map(|factor| self.sparse_words(factor)), addend)
+                })
             }
-            (Arith::Shift(ShiftOp::Left), &[a, count]) if !self.is_scalar(a) => {
-                let count = self.func.as_const(count).filter(|&count| count < 31)?;
+            Arith::Shift(ShiftOp::Left) => {
+                let count = self.func.as_const(b).filter(|&count| count < 31)?;
                 match self.common_extension(a, a) {
                     sign @ Some(_) => {
                         Some(self.multiply_add(sign, [self.words(a), constant(1 << count)], addend))
@@ -185,7 +191,7 @@ impl Selector<'_> {
             (Some(count @ 32..), None) => [Word::ZERO, self.shift_by(op, low, count)],
             (Some(count @ 32..), Some(sign)) => [self.shift_by(op, high, count), self.high_word(high, sign)],
             // Two shifts of one word cost no more than building a pair and shifting that.
-            (Some(count @ 1..), None) if high == Word::ZERO => {
+            (Some(count @ 1..), None) if high == Word::ZERO && low.is_vector() => {
                 [self.shift_by(op, low, count), self.shift_by(ShiftOp::Right, low, 32 - count)]
             }
             _ => self.shift_pair(op, [low, high], self.under_mask(count, 63)),
