@@ -18,6 +18,7 @@ pub fn run(
     );
     dispatch.global_offset = range.global_offset;
     dispatch.seed = seed;
+    dispatch.later_errata = true;
     dispatch.instruction_limit = INSTRUCTION_LIMIT;
     let convert = |argument| match argument {
         Argument::Value(bytes) => gfx_sim::Argument::Value(bytes),

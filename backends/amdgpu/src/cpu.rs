@@ -60,6 +60,10 @@ pub enum Feature {
     GlobalScratch,
     /// A work-group is spread over two compute units, each with its own nearest cache.
     WorkGroupProcessor,
+    /// Every atomic works on the host's memory too.
+    RemoteAtomics,
+    /// The VGPR that a global access adds to its scalar base is signed.
+    SignedGlobalIndex,
 }
 
 /// One row of the processor table.
@@ -115,7 +119,7 @@ impl Cpu {
             HalfRegisters | LongDpp | DualIssue => generation >= Rdna3,
             ArchitectedGroupIds => generation >= Rdna4,
             IeeeModeBit => generation < Rdna4,
-            AlignedVgprTuples | GlobalScratch => generation == Cdna5,
+            AlignedVgprTuples | GlobalScratch | RemoteAtomics | SignedGlobalIndex => generation == Cdna5,
             WorkGroupProcessor => generation != Cdna5,
             MadOverlapBug => generation == Rdna3,
             FewEntrySgprsBug => matches!(self, Self::Gfx1100 | Self::Gfx1102),

@@ -1,6 +1,7 @@
 //! Holds AMD code objects, and the code for the host that goes with them, to LLVM's tools.
 
 mod code_object;
+mod hardware;
 mod hazards;
 mod host;
 mod mir;

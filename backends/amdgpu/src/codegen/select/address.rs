@@ -94,12 +94,15 @@ impl Selector<'_> {
         }
     }
 
+    /// Whether the hardware extends the low word of `value` back to `value`.
+    fn is_index(&self, value: Value) -> bool {
+        self.fits(value, Sign::Unsigned, if self.cpu.has(Feature::SignedGlobalIndex) { 31 } else { 32 })
+    }
+
     /// A scalar base plus an unsigned word, where `value` is such a sum.
     pub(super) fn base_and_index(&self, value: Value) -> Option<(Value, Value)> {
         let (Arith::Binary(BinaryOp::Add), &[a, b]) = self.func.as_arith(value)? else { return None };
-        [(a, b), (b, a)]
-            .into_iter()
-            .find(|&(base, index)| self.is_scalar(base) && self.fits(index, Sign::Unsigned, 32))
+        [(a, b), (b, a)].into_iter().find(|&(base, index)| self.is_scalar(base) && self.is_index(index))
     }
 
     fn global_address(&mut self, value: Value, fits: impl Fn(i64) -> bool) -> Address {
@@ -110,7 +113,7 @@ impl Selector<'_> {
                 let (base, more) = self.split_offset(base, |_, more| fits(offset.wrapping_add(more)));
                 let offset = offset + more;
                 let (index, more) = self.split_offset(index, |index, more| {
-                    fits(offset.wrapping_add(more)) && self.fits(index, Sign::Unsigned, 32)
+                    fits(offset.wrapping_add(more)) && self.is_index(index)
                 });
                 (base, self.word(index), offset + more)
             }

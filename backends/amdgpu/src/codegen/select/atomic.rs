@@ -6,7 +6,7 @@ use pisac_ir::{
 
 use super::Selector;
 use crate::codegen::mir::{File, Inst, Op, Word};
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Feature, Generation};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Ordering};
 
@@ -55,13 +55,15 @@ fn opcodes(op: AtomicOp, ty: Type) -> Option<[Opcode; 4]> {
     })
 }
 
-fn opcode(atomic: Atomic, ty: Type, is_read: bool) -> Option<Opcode> {
+fn opcode(atomic: Atomic, ty: Type, is_read: bool, cpu: Cpu) -> Option<Opcode> {
+    // PCI Express carries only these three to the host's memory.
+    let reaches_host = cpu.has(Feature::RemoteAtomics)
+        || matches!(atomic.op, AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::Int(BinaryOp::Add));
     let [global, generic, shared, shared_unread] = opcodes(atomic.op, ty)?;
     Some(match atomic.space {
         Space::Shared if is_read => shared,
         Space::Shared => shared_unread,
-        // A bus to the host carries no float atomic.
-        _ if matches!(atomic.op, AtomicOp::Float(..)) && atomic.scope == Scope::System => return None,
+        _ if atomic.scope == Scope::System && !reaches_host => return None,
         Space::Generic => generic,
         _ => global,
     })
@@ -69,7 +71,7 @@ fn opcode(atomic: Atomic, ty: Type, is_read: bool) -> Option<Opcode> {
 
 pub fn is_native(atomic: Atomic, ty: Type, cpu: Cpu) -> bool {
     matches!(atomic.op, AtomicOp::Load | AtomicOp::Store)
-        || opcode(atomic, ty, true).is_some_and(|op| op.exists_on(cpu))
+        || opcode(atomic, ty, true, cpu).is_some_and(|op| op.exists_on(cpu))
 }
 
 impl Selector<'_> {
@@ -86,7 +88,7 @@ impl Selector<'_> {
             (AtomicOp::Store, []) if operands.len() == 1 => self.store(space, address, operands, ordering),
             (_, &[result]) => {
                 let is_read = !self.uses.users(result).is_empty();
-                let op = opcode(atomic, self.func.ty(result), is_read);
+                let op = opcode(atomic, self.func.ty(result), is_read, self.cpu);
                 let op = op.ok_or_else(|| self.unsupported(pisac_ir::Op::Atomic(atomic)))?;
                 let address = self.address(space, op, address, 0);
                 let old = self.define_data(results, File::Vector);
