@@ -39,7 +39,8 @@ pub enum Purpose {
 
 /// Checks and links the files, and gives the diagnostics in source order.
 ///
-/// There is a module unless one of them is an error, or the warning that an import is missing.
+/// There is a module unless one of them is an error. It is empty if [`Purpose::Check`] let a missing
+/// import pass.
 pub fn load(sources: &SourceMap, purpose: Purpose) -> (Option<Module>, Vec<Diagnostic>) {
     let mut report = Report::default();
     let outlines: Vec<_> =
@@ -55,11 +56,14 @@ pub fn load(sources: &SourceMap, purpose: Purpose) -> (Option<Module>, Vec<Diagn
     add_functions(&mut module, &files, &mut report);
 
     let missing = files.iter().filter(|file| file.report_missing(&files, purpose, &mut report)).count();
-    if missing == 0 && !report.has_errors() {
+    if missing > 0 {
+        module = Module::default();
+    }
+    if !report.has_errors() {
         link::check_resources(&module, &mut report);
         link::rename_collisions(&mut module);
     }
-    ((missing == 0 && !report.has_errors()).then_some(module), report.finish())
+    ((!report.has_errors()).then_some(module), report.finish())
 }
 
 fn add_functions(module: &mut Module, files: &[FileSymbols], report: &mut Report) {

@@ -1,6 +1,6 @@
 //! From text to declarations and statements, with no name resolved yet.
 //!
-//! A file is parsed in two steps. [`outline`] reads its declarations and steps over the bodies.
+//! A file is parsed in two steps. [`outline()`] reads its declarations and steps over the bodies.
 //! [`body`] then reads one body at a time, so that bodies are handled in parallel and only a few
 //! are in memory at once.
 

@@ -476,7 +476,8 @@ fn warnings() {
     ];
     let warned = programs.map(|program| {
         let sources = sources(&[program]);
-        let (_, diagnostics) = load(&sources, Purpose::Check);
+        let (module, diagnostics) = load(&sources, Purpose::Check);
+        assert!(module.is_some());
         assert!(
             !diagnostics.is_empty() && diagnostics.iter().all(|found| found.severity == Severity::Warning)
         );
