@@ -70,6 +70,7 @@ fn with_registers(mut inst: Inst, random: &mut fastrand::Rng) -> Inst {
             _ if field.class() == Class::P => {
                 Reg::p(random.u32(0..8) + 8 * u32::from(random.bool() && field.role != Role::Governing))
             }
+            _ if inst.op == Opcode::FLdp && index == 1 => Reg::z(first.index() ^ random.u32(1..32)),
             _ if field.class() == Class::Z => Reg::z(random.u32(0..32)),
             // Assemblers refuse a pair that overlaps itself or its base, and an index of zero.
             _ if inst.op.is(Traits::LOADS) || inst.op.is(Traits::STORES) => match field.view {
