@@ -84,13 +84,8 @@ impl Function {
             Format::Double => f64::from((1 << 29) - 2) * ulp,
         };
         let upward = (bits ^ bits >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 63 != 0;
-        let wrong = if error == 0.0 {
-            value
-        } else if upward {
-            value + error
-        } else {
-            value - error
-        };
+        let magnitude = (value.abs() + if upward { error } else { -error }).max(0.0);
+        let wrong = if error == 0.0 { value } else { magnitude.copysign(value) };
         let wrong = if circular && !wrong.is_nan() { wrong.clamp(-1.0, 1.0) } else { wrong };
         flush(mode.flush_result(format, format.encode(wrong, Rounding::NearestEven)))
     }
@@ -121,6 +116,17 @@ mod tests {
             });
             let worst = errors.fold(0.0, f64::max);
             assert!(worst <= bound && worst > 0.98 * bound, "{format:?}: {worst}");
+        }
+    }
+
+    #[test]
+    fn an_underflow_keeps_its_sign() {
+        for x in (130..400).map(|x| -0.3 - x as f32) {
+            assert_eq!(
+                Function::Exp2.approximate(KEEP_DENORMALS, Format::Single, x.to_bits().into()),
+                0,
+                "{x}"
+            );
         }
     }
 
