@@ -64,7 +64,7 @@ impl Step<'_, '_> {
 }
 
 /// The lane that `lane` reads, unless that is out of its bounds.
-fn source_lane(mode: ShuffleMode, segments: Segments, lane: usize, control: u64) -> Option<usize> {
+pub fn source_lane(mode: ShuffleMode, segments: Segments, lane: usize, control: u64) -> Option<usize> {
     let field = |shift: u32| (control >> shift & 31) as usize;
     let (clamp, segment_mask) = match (segments, mode) {
         (Segments::FromControl, _) => (field(8), field(16)),

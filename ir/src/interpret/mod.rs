@@ -15,6 +15,7 @@ mod registers;
 mod sub_group;
 mod work_group;
 
+pub use self::cross_lane::source_lane;
 pub use launch::{Argument, Launch, Range};
 
 use crate::{Diagnostic, Loc, Module};

@@ -79,7 +79,7 @@ impl Instruction<'_> {
         [
             (carries || is_short && self.is("V_CMP_"), "implicit-def $vcc"),
             (self.is("V_CMPX") || self.opcode.contains("SAVEEXEC"), "implicit-def $exec"),
-            (!is_vector, "implicit-def $scc, implicit $scc, implicit-def $mode"),
+            (!is_vector && !self.is("S_LOAD"), "implicit-def $scc, implicit $scc, implicit-def $mode"),
             (
                 carries || is_short && self.opcode.contains("CNDMASK") || self.is("V_DIV_FMAS S_CBRANCH_VCC"),
                 "implicit $vcc",

@@ -13,8 +13,6 @@ use crate::isa::Opcode::{self, *};
 use crate::isa::{Dpp, Inst, Modifiers, Operand};
 
 const ALL_LANES: Operand = Operand::Const(u32::MAX);
-/// DPP reaches within rows of this many lanes.
-const ROW: u8 = 16;
 
 struct Emitter<'a> {
     code: Code,
@@ -240,12 +238,12 @@ impl Emitter<'_> {
             v_cndmask_b32,
             &[partial, identity, value, if members == Operand::EXEC { SAVED_EXEC } else { members }],
         );
-        for bit in 0..ROW.ilog2() {
+        for bit in 0..Dpp::ROW.ilog2() {
             let mods = Modifiers { dpp: Some(Dpp::RowXor(1 << bit)), ..Modifiers::default() };
             self.code.insts.push(Inst::new(op, &[partial; 3], self.loc).with(mods));
         }
         self.push(s_mov_b32, &[Operand::EXEC, SAVED_EXEC]);
         self.push(v_readlane_b32, &[low, partial, Operand::Const(0)]);
-        self.push(v_readlane_b32, &[high, partial, Operand::Const(ROW.into())]);
+        self.push(v_readlane_b32, &[high, partial, Operand::Const(Dpp::ROW.into())]);
     }
 }

@@ -47,10 +47,7 @@ impl Inst {
                 mods.offset != 0 && !is_swizzle && !self.op.takes_offset(cpu, mods.offset.into()),
                 "its offset is too large",
             ),
-            (
-                mods.abs != 0 && (row.results == 2 || row.format != Format::Valu),
-                "it cannot take an absolute value",
-            ),
+            (mods.abs != 0 && !self.op.takes_absolute(), "it cannot take an absolute value"),
             (mods.neg != 0 && !matches!(row.format, Format::Valu | Format::Packed), "it cannot negate"),
             (
                 self.op.clobbers_early(cpu) && self.reads().meets(&self.first_result()),

@@ -82,6 +82,15 @@ impl Inst {
         }
     }
 
+    /// The `neg_hi` field of a packed instruction.
+    pub(super) fn upper_negations(&self) -> u8 {
+        match self.op.row().sources()[0] {
+            Slot::B32 => 0,
+            Slot::F32 => self.mods.abs,
+            _ => self.mods.neg,
+        }
+    }
+
     pub fn is_returning_atomic(&self) -> bool {
         self.op.row().is_atomic() && matches!(self.results(), [Operand::Vgpr(_)])
     }
@@ -229,8 +238,8 @@ impl Encoder<'_> {
             Format::Pseudo => {}
         }
         if let Some(dpp) = inst.mods.dpp {
-            // All rows and banks, with bound control and inactive lanes fetched.
-            words.push(0xff0c_0000 | dpp.control() << 8 | self.source_register(0));
+            // All rows and banks.
+            words.push(0xff00_0000 | dpp.control() << 8 | self.source_register(0));
         }
     }
 
@@ -257,9 +266,9 @@ impl Encoder<'_> {
     }
 
     fn packed(&self, op: u32) -> [u32; 2] {
-        let Modifiers { neg, high, low, clamp, .. } = self.inst.mods;
+        let Modifiers { high, low, clamp, .. } = self.inst.mods;
         let upper = u32::from(!low & 7);
-        let neg_upper = if self.inst.op.row().sources()[0] == Slot::B32 { 0 } else { u32::from(neg) };
+        let neg_upper = u32::from(self.inst.upper_negations());
         let selects = u32::from(clamp) << 7 | upper >> 2 << 6 | u32::from(high) << 3 | neg_upper;
         [0xcc00_0000 | op << 16 | selects << 8 | self.result(0), (upper & 3) << 27 | self.three_sources()]
     }

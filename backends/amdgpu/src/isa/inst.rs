@@ -28,7 +28,8 @@ pub struct Modifiers {
     /// need [`Feature::HalfRegisters`](crate::Feature). In a packed instruction, the lower
     /// result reads the upper half.
     pub high: u8,
-    /// In a packed instruction, the upper result reads the lower half.
+    /// In a packed instruction, the upper result reads the lower half. In `v_fma_mix_f32`, the
+    /// source is an `f32`.
     pub low: u8,
     /// Saturates an integer result, and clamps a float to `[0, 1]`.
     pub clamp: bool,
@@ -42,8 +43,9 @@ pub struct Modifiers {
     pub offset: i32,
 }
 
-/// A permutation within each row of 16 lanes. Inactive lanes are read too, and a lane beyond the
-/// row reads as zero.
+/// A permutation within each row of lanes. Where it names an inactive lane or one beyond the row, the
+/// hardware writes nothing. So unless the result is also a source, the instruction first runs
+/// without the permutation, which makes such a lane read itself. The same goes for `v_permlane*`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dpp {
     /// Two bits for each lane of a quad: the lane that it reads.
@@ -56,6 +58,23 @@ pub enum Dpp {
     RowShare(u8),
     /// Lane `n` reads lane `n ^ mask`.
     RowXor(u8),
+}
+
+impl Dpp {
+    /// The number of lanes in a row.
+    pub const ROW: u8 = 16;
+
+    /// The lane that `lane` reads.
+    pub fn source(self, lane: u8) -> u8 {
+        let source = match self {
+            Self::QuadPermute(lanes) => lane & !3 | lanes >> (2 * (lane & 3)) & 3,
+            Self::RowShiftLeft(count) => lane + count,
+            Self::RowShiftRight(count) => lane.wrapping_sub(count),
+            Self::RowShare(place) => lane & Self::ROW | place,
+            Self::RowXor(mask) => lane ^ mask,
+        };
+        if source / Self::ROW == lane / Self::ROW { source } else { lane }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -66,7 +66,9 @@ impl Printer<'_> {
                 continue;
             }
             f.write_str(std::mem::replace(&mut separator, ", "))?;
-            let source = index.checked_sub(row.results).filter(|_| row.format == Format::Valu);
+            let source = index
+                .checked_sub(row.results)
+                .filter(|_| inst.op.takes_absolute() || row.format == Format::Valu);
             let has = |mask: u8| source.is_some_and(|source| mask >> source & 1 != 0);
             let (open, close) = match (has(inst.mods.neg), has(inst.mods.abs)) {
                 (false, false) => ("", ""),
@@ -192,11 +194,14 @@ fn valu_modifiers(inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
             (0..sources).chain(result.then_some(3)).map(|bit| ["0", "1"][usize::from(mask >> bit & 1)]);
         if mask == default { Ok(()) } else { write!(f, " {name}:[{}]", bits.collect::<Vec<_>>().join(",")) }
     };
-    if row.format == Format::Packed {
+    if inst.op == Opcode::v_fma_mix_f32 {
+        list("op_sel", mods.high, 0, false)?;
+        list("op_sel_hi", !mods.low & 7, 0, false)?;
+    } else if row.format == Format::Packed {
         list("op_sel", mods.high, 0, false)?;
         list("op_sel_hi", !mods.low, !0, false)?;
         list("neg_lo", mods.neg, 0, false)?;
-        list("neg_hi", if row.sources()[0] == Slot::B32 { 0 } else { mods.neg }, 0, false)?;
+        list("neg_hi", inst.upper_negations(), 0, false)?;
     } else {
         list("op_sel", mods.high, 0, !row.accumulates)?;
     }
@@ -213,5 +218,5 @@ fn valu_modifiers(inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         Some(Dpp::RowShare(lane)) => write!(f, " row_share:{lane}")?,
         Some(Dpp::RowXor(mask)) => write!(f, " row_xmask:{mask}")?,
     }
-    f.write_str(" row_mask:0xf bank_mask:0xf bound_ctrl:1 fi:1")
+    f.write_str(" row_mask:0xf bank_mask:0xf")
 }

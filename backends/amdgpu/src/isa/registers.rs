@@ -103,7 +103,8 @@ impl Inst {
     pub fn reads(&self) -> Registers {
         let row = self.op.row();
         let mut set = Registers::NONE;
-        for index in if row.accumulates { 0 } else { row.results }..row.slots.len() {
+        for index in if row.accumulates || self.mods.dpp.is_some() { 0 } else { row.results }..row.slots.len()
+        {
             set.insert(self.operands[index], self.dwords(index));
         }
         if row.reads_vcc {

@@ -257,6 +257,11 @@ impl Opcode {
         }
     }
 
+    /// Whether a source can have the `abs` modifier, whose place a carry takes.
+    pub(super) fn takes_absolute(self) -> bool {
+        self.format() == Format::Valu && self.row().results < 2 || self == Self::v_fma_mix_f32
+    }
+
     /// Whether the first result must not overlap a source. A scalar load may be replayed on CDNA 5.
     pub fn clobbers_early(self, cpu: Cpu) -> bool {
         matches!(self, Self::v_mad_u64_u32 | Self::v_mad_i64_i32) && cpu.has(Feature::MadOverlapBug)

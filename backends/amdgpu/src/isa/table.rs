@@ -56,6 +56,8 @@ instructions! {
     call Pseudo(S2 <- Symbol) [_ _ _ _ _] writes_scc;
     /// Waits for the work-group, with a fence on its shared and global memory.
     barrier Pseudo(<-) [_ _ _ _ _];
+    /// The same, where global memory cannot have changed yet.
+    barrier_shared Pseudo(<-) [_ _ _ _ _];
     /// Fences, as [`Modifiers::ordering`](super::Modifiers) says.
     fence_shared Pseudo(<-) [_ _ _ _ _];
     fence_global Pseudo(<-) [_ _ _ _ _];
@@ -350,6 +352,7 @@ instructions! {
     v_med3_f32 Valu(V1 <- F32 F32 F32) [343 543 543 561 561] renamed(Rdna4, "v_med3_num_f32");
     v_min3_f32 Valu(V1 <- F32 F32 F32) [337 537 537 553 553] renamed(Rdna4, "v_min3_num_f32");
     v_max3_f32 Valu(V1 <- F32 F32 F32) [340 540 540 554 554] renamed(Rdna4, "v_max3_num_f32");
+    v_fma_mix_f32 Packed(V1 <- F32 F32 F32) [32 32 32 32 32];
     v_fmac_f32 Valu(V1 <- F32 F32) [299 299 299 299 299] commutes accumulates;
     v_fmaak_f32 ShortValu(V1 <- F32 V1 Literal) [301 301 301 301 301];
     v_fmamk_f32 ShortValu(V1 <- F32 Literal V1) [300 300 300 300 300];

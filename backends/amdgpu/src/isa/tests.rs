@@ -120,6 +120,9 @@ fn modifiers(op: Opcode, cpu: Cpu, rng: &mut Rng) -> Modifiers {
             let lanes = [Dpp::RowShiftLeft, Dpp::RowShiftRight, Dpp::RowShare, Dpp::RowXor, Dpp::QuadPermute];
             mods.dpp = Some(pick(rng, &lanes)(rng.u8(1..16)));
         }
+        (Format::Packed, _) if op == Opcode::v_fma_mix_f32 => {
+            [mods.neg, mods.abs, mods.high, mods.low] = [(); 4].map(|()| rng.u8(..8));
+        }
         (Format::Packed, _) if op == Opcode::v_dot4_i32_iu8 => mods.neg = rng.u8(..4),
         (Format::Packed, 0..4) if row.sources()[0] != Slot::B32 => {
             (mods.neg, mods.high, mods.low) = (rng.u8(..) & floats, rng.u8(..) & all, rng.u8(..) & all);

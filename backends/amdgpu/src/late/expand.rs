@@ -6,23 +6,25 @@ use super::memory_model;
 use crate::abi::Inputs;
 use crate::code::Code;
 use crate::cpu::{Cpu, Feature, Generation};
-use crate::isa::{Format, HardwareRegister, Inst, Modifiers, Opcode, Operand, Ordering};
+use crate::isa::{HardwareRegister, Inst, Modifiers, Opcode, Operand, Ordering};
 
 pub fn run(code: &mut Code, cpu: Cpu) {
-    let expands = |inst: &Inst| inst.op.format() == Format::Pseudo && inst.op != Opcode::label;
-    if !code.insts.iter().any(|inst| expands(inst) || inst.mods.ordering.is_some()) {
-        return;
-    }
     let mut out = Vec::with_capacity(code.insts.len() + 32);
     for inst in &code.insts {
-        let [result, symbol, ..] = inst.operands;
+        let [result, first, ..] = inst.operands;
         match inst.op {
-            Opcode::address_of => out.extend(address(result, symbol, cpu, inst.loc)),
+            Opcode::address_of => out.extend(address(result, first, cpu, inst.loc)),
             Opcode::call => {
-                out.extend(address(Operand::BRANCH_TARGET, symbol, cpu, inst.loc));
+                out.extend(address(Operand::BRANCH_TARGET, first, cpu, inst.loc));
                 out.push(Inst::new(Opcode::s_swappc_b64, &[result, Operand::BRANCH_TARGET], inst.loc));
             }
-            Opcode::barrier => memory_model::barrier(cpu, inst.loc, &mut out),
+            Opcode::barrier | Opcode::barrier_shared => memory_model::barrier(inst, cpu, &mut out),
+            Opcode::v_permlane16_b32 | Opcode::v_permlanex16_b32 if result != first => {
+                out.extend([Inst::new(Opcode::v_mov_b32, &[result, first], inst.loc), *inst]);
+            }
+            _ if inst.mods.dpp.is_some() && !inst.sources().contains(&result) => {
+                out.extend([inst.with(Modifiers { dpp: None, ..inst.mods }), *inst]);
+            }
             _ => match inst.mods.ordering {
                 Some(ordering) => memory_model::ordered(inst, ordering, cpu, &mut out),
                 None => out.push(*inst),

@@ -263,15 +263,16 @@ impl Hazard for SgprReadByValu {
         }
         let needed = if inst.leaves_function() { Self::AFFECTED } else { reads };
         let mut fields = SmallVec::<[BitField; 3]>::new();
-        if needed & self.written_by_salu != 0 {
-            fields.push(dependency::SALU_SGPR);
-            self.written_by_salu = 0;
-        }
         for (kind, field) in [(Self::VCC, dependency::VALU_VCC), (!Self::VCC, dependency::VALU_SGPR)] {
             if needed & kind & self.written_by_valu != 0 {
                 fields.push(field);
                 self.written_by_valu &= !kind;
             }
+        }
+        // Scalar results are quick, so any wait takes them along and may save the next.
+        if self.written_by_salu & if fields.is_empty() { needed } else { Self::AFFECTED } != 0 {
+            fields.push(dependency::SALU_SGPR);
+            self.written_by_salu = 0;
         }
         if !fields.is_empty() {
             before.push(wait_for(fields, inst.loc));

@@ -70,8 +70,8 @@ impl Sequence<'_> {
     }
 }
 
-pub fn barrier(cpu: Cpu, loc: Loc, out: &mut Vec<Inst>) {
-    let mut sequence = Sequence { cpu, scope: Scope::WorkGroup, loc, out };
+pub fn barrier(inst: &Inst, cpu: Cpu, out: &mut Vec<Inst>) {
+    let mut sequence = Sequence { cpu, scope: Scope::WorkGroup, loc: inst.loc, out };
     sequence.release();
     if Opcode::s_barrier.exists_on(cpu) {
         sequence.push(Opcode::s_barrier, &[]);
@@ -80,7 +80,9 @@ pub fn barrier(cpu: Cpu, loc: Loc, out: &mut Vec<Inst>) {
         sequence.push(Opcode::s_barrier_signal, &work_group);
         sequence.push(Opcode::s_barrier_wait, &work_group);
     }
-    sequence.invalidate();
+    if inst.op == Opcode::barrier {
+        sequence.invalidate();
+    }
 }
 
 /// Expands a fence or an atomic access.

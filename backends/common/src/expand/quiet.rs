@@ -49,6 +49,11 @@ impl QuietParams {
                 Op::Arith(
                     Arith::IntToFloat(..) | Arith::Primitive(Primitive::MinNum | Primitive::MaxNum, _),
                 ) => true,
+                Op::Shuffle(..) => {
+                    let source = func[inst].args[0];
+                    func.producer(source).is_none_or(|inner| !matches!(inner.op, Op::Shuffle(..)))
+                        && self.is_quiet(func, source)
+                }
                 Op::Arith(Arith::FloatConvert { from, .. }) => from != Format::Bf16,
                 _ => false,
             },

@@ -1,10 +1,12 @@
 //! Atomics, fences and barriers. Their waits and cache operations are added after allocation.
 
 use pisac_ir::{
-    Atomic, AtomicOp, BinaryOp, Diagnostic, FloatMode, FloatOp, Format, Order, Scope, Space, Type, Value,
+    Atomic, AtomicOp, BinaryOp, Diagnostic, FloatMode, FloatOp, Format, Order, SUBGROUP_SIZE, Scope, Space,
+    Type, Value,
 };
 
 use super::Selector;
+use crate::abi;
 use crate::codegen::mir::{File, Inst, Op, Word};
 use crate::cpu::{Cpu, Feature, Generation};
 use crate::isa::Opcode::{self, *};
@@ -132,6 +134,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn barrier(&mut self) {
-        self.push(Inst::new(Op::Machine(barrier), self.loc));
+        // The accesses of one wave stay in order by themselves.
+        if self.func.kernel.as_ref().is_none_or(|kernel| abi::max_work_group_size(kernel) > SUBGROUP_SIZE) {
+            let op = if self.is_global_unchanged() { barrier_shared } else { barrier };
+            self.push(Inst::new(Op::Machine(op), self.loc));
+        } else {
+            self.fence(Space::Generic, Order::AcqRel, Scope::SubGroup);
+        }
     }
 }

@@ -47,6 +47,13 @@ pub fn opcode(op: FloatOp, mode: FloatMode, cpu: Cpu) -> Option<Opcode> {
             [v_div_fixup_f16, v_div_fixup_f32, v_div_fixup_f64]
         }
         (Neg, _) => return Some(v_xor_b32),
+        // On `hf` these keep denormals, and are within 0.51 ULP.
+        _ if mode.format != Format::F16 => return None,
+        (Rcp, _) => return Some(v_rcp_f16),
+        (Rsqrt, _) => return Some(v_rsq_f16),
+        (FastSqrt, _) => return Some(v_sqrt_f16),
+        (Exp2, _) => return Some(v_exp_f16),
+        (Log2, _) => return Some(v_log_f16),
         _ => return None,
     };
     Some(opcodes[column(mode.format)?]).filter(|opcode| opcode.exists_on(cpu))
@@ -199,6 +206,14 @@ impl Selector<'_> {
         scalar.exists_on(self.cpu).then_some(scalar)
     }
 
+    pub(super) fn scalar_primitive_opcode(&self, op: Primitive, format: Format) -> Option<Opcode> {
+        match op {
+            Primitive::MinNum => self.scalar_float_opcode(FloatOp::Min, FloatMode::ieee(format)),
+            Primitive::MaxNum => self.scalar_float_opcode(FloatOp::Max, FloatMode::ieee(format)),
+            _ => None,
+        }
+    }
+
     pub(super) fn float(&mut self, op: FloatOp, mode: FloatMode, args: &[Value]) -> Option<Words> {
         use FloatOp::*;
         let (format, mut opcode) = (mode.format, opcode(op, mode, self.cpu)?);
@@ -215,6 +230,14 @@ impl Selector<'_> {
         {
             sources.iter_mut().zip(args).for_each(|(source, &arg)| *source = self.words(arg).into());
             (opcode, maximum) = (scalar, self.scalar_float_opcode(Max, FloatMode::ieee(format))?);
+        }
+        let fused = match op {
+            _ if opcode.format().is_salu() => None,
+            Min | Max => self.extremum_of_three(opcode, args),
+            _ => self.mixed_precision(op, mode, args),
+        };
+        if let Some(word) = fused {
+            return Some(low(word));
         }
         match op {
             Div => return Some(self.divide(format, self.words(args[0]), self.words(args[1]))),
@@ -233,7 +256,9 @@ impl Selector<'_> {
     fn is_quiet(&self, value: Value, format: Format) -> bool {
         match self.func.as_arith(value) {
             Some((Arith::Float(op, mode), _)) => op != FloatOp::Neg && mode.format == format,
-            Some((Arith::Primitive(op, own), _)) => op.is_approximate() && own == format,
+            Some((Arith::Primitive(op, own), _)) => {
+                own == format && (op.is_approximate() || matches!(op, Primitive::MinNum | Primitive::MaxNum))
+            }
             Some((Arith::IntToFloat(to, ..) | Arith::FloatConvert { to, .. }, _)) => to == format,
             _ => self
                 .func
@@ -305,6 +330,13 @@ impl Selector<'_> {
             }
             _ => self.need_mode(FloatMode::ieee(format)),
         }
+        if args.iter().all(|&arg| self.is_scalar(arg))
+            && let Some(scalar) = self.scalar_primitive_opcode(op, format)
+        {
+            return Some(low(self.alu(scalar, [self.word(args[0]), self.word(args[1])])));
+        } else if let Some(word) = self.extremum_of_three(opcode, args) {
+            return Some(low(word));
+        }
         let sources = [args[0], args[args.len() - 1]].map(|arg| self.float_source(arg, format));
         let second = if op == Primitive::Scale { self.words(args[1]).into() } else { sources[1] };
         Some(self.alu_wide(opcode, &[sources[0], second][..args.len()]))
@@ -337,6 +369,11 @@ impl Selector<'_> {
         };
         if let Some(scalar) = scalar.filter(|_| self.is_scalar(a)) {
             return Some(low(self.alu(scalar, [self.word(a)])));
+        }
+        if vector == v_cvt_f32_f16
+            && let Some(word) = self.widen_upper_half(a)
+        {
+            return Some(low(word));
         }
         let words = self.alu_wide(vector, &[source, Word::ZERO.into()][..vector.row().sources().len()]);
         // What is done with a uniform integer is nearly always scalar work.

@@ -128,11 +128,14 @@ impl Selector<'_> {
         if self.uses.users(value).iter().any(is_signed) { Sign::Signed } else { Sign::Unsigned }
     }
 
+    /// Whether global memory is still as the dispatch found it, at the instruction being lowered.
+    pub(super) fn is_global_unchanged(&self) -> bool {
+        self.first_write.is_none_or(|write| (self.flow.cfg.position(self.block), self.index) < write)
+    }
+
     /// The scalar instruction for one word of the load that is being lowered, if it may use one.
     pub(super) fn scalar_load_opcode(&self, space: Space, result: Value) -> Option<Opcode> {
-        let here = (self.flow.cfg.position(self.block), self.index);
-        let is_unchanged = space == Space::Const
-            || (space == Space::Global && self.first_write.is_none_or(|write| here < write));
+        let is_unchanged = space == Space::Const || space == Space::Global && self.is_global_unchanged();
         let op = match (self.func.ty(result), self.wanted_extension(result)) {
             (Type::I8, Sign::Unsigned) => s_load_u8,
             (Type::I8, Sign::Signed) => s_load_i8,

@@ -14,12 +14,14 @@ mod call;
 mod compare;
 mod control;
 mod float;
+mod fused;
 mod inputs;
 mod integer;
 mod memory;
 mod native;
 mod operands;
 mod placement;
+mod shuffle;
 mod subgroup;
 mod wide;
 
@@ -68,6 +70,7 @@ struct Selector<'a> {
     variables: SecondaryMap<Value, Words>,
     copies: operands::Copies,
     entry: inputs::Entry,
+    lane_words: Option<subgroup::LaneWords>,
     return_address: Words,
     /// The position in the layout from which global memory may have been written.
     first_write: Option<(usize, usize)>,
@@ -107,6 +110,7 @@ pub fn run(
         variables: SecondaryMap::new(),
         copies: operands::Copies::default(),
         entry: inputs::Entry::default(),
+        lane_words: None,
         return_address: Words::default(),
         first_write: memory::first_write(func, flow),
         block: func.entry(),
@@ -167,6 +171,9 @@ impl<'a> Selector<'a> {
             }
         };
         self.words[results[0]] = words.ok_or_else(|| self.unsupported(inst.op))?;
+        if matches!(inst.op, Op::Arith(_)) {
+            self.absorb_shuffle(args, results[0]);
+        }
         Ok(())
     }
 
@@ -188,7 +195,7 @@ impl<'a> Selector<'a> {
             Arith::Extend(sign) => self.extend(sign, args[0], result),
             Arith::Truncate => low(self.truncate(args[0], result)),
             Arith::High => low(self.high(args[0], result)),
-            Arith::Concat => self.concat(args[0], args[1]),
+            Arith::Concat => self.narrow_pair(args).map_or_else(|| self.concat(args[0], args[1]), low),
             Arith::BitExtract(sign) => low(self.bit_extract(sign, args)),
             Arith::BitInsert => low(self.bit_insert(args)),
             Arith::Funnel(direction) => low(self.funnel(direction, args)),

@@ -1,10 +1,10 @@
 //! What selection takes. Everything else is expanded first.
 
 use pisac_backend::expand::Target;
-use pisac_ir::{Arith, Atomic, BinaryOp, Reduction, Type, UnaryOp};
+use pisac_ir::{Arith, Atomic, BinaryOp, FloatOp, Reduction, Type, UnaryOp};
 
 use super::{atomic, float, integer, subgroup};
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, Feature};
 
 pub struct Native(pub Cpu);
 
@@ -22,6 +22,12 @@ impl Target for Native {
             Arith::Extend(_) | Arith::Truncate | Arith::High | Arith::Concat => true,
             Arith::BitExtract(_) | Arith::BitInsert | Arith::Funnel(_) => true,
             Arith::Dot4(a, b) => integer::dot4_opcode(a, b, self.0).is_some(),
+            // Their expansion knows best which operands need to be made quiet.
+            Arith::Float(FloatOp::Min | FloatOp::Max, _)
+                if result >= Type::I32 && self.0.has(Feature::IeeeModeBit) =>
+            {
+                false
+            }
             Arith::Float(op, mode) => float::opcode(op, mode, self.0).is_some(),
             Arith::FloatCompare(_, format) => float::column(format).is_some(),
             Arith::Primitive(op, format) => float::primitive_opcode(op, format, self.0).is_some(),

@@ -66,7 +66,8 @@ impl Selector<'_> {
             Op::Arith(Arith::FloatConvert { from, to, .. }) => {
                 has_floats && from != Format::F64 && to != Format::F64
             }
-            Op::Arith(Arith::Primitive(..) | Arith::Dot4(..)) | Op::Packed(_) => false,
+            Op::Arith(Arith::Primitive(op, format)) => self.scalar_primitive_opcode(op, format).is_some(),
+            Op::Arith(Arith::Dot4(..)) | Op::Packed(_) => false,
             Op::Arith(Arith::Binary(BinaryOp::SAddSat | BinaryOp::SSubSat)) => false,
             Op::Load(Space::Shared) => false,
             Op::Load(space) => self.scalar_load_opcode(space, inst.results[0]).is_some(),

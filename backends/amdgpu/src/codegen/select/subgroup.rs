@@ -1,10 +1,7 @@
-//! Operations across the lanes of a wave.
+//! Reductions, and what a lane knows of its wave.
 
-use pisac_ir::{
-    BinaryOp, Condition, FloatMode, FloatOp, Format, Reduction, Segments, ShiftOp, ShuffleMode, Sign, Value,
-};
+use pisac_ir::{BinaryOp, Block, FloatMode, FloatOp, Format, Reduction, ShiftOp, Value};
 
-use super::placement::reads_first_lane;
 use super::{Selector, float, integer};
 use crate::codegen::mir::{File, Inst, Op, Word};
 use crate::cpu::Cpu;
@@ -29,9 +26,34 @@ pub fn reduction_step(reduction: Reduction, cpu: Cpu) -> Option<(Opcode, u32)> {
     }
 }
 
+/// The lane's number, made once for a block or in front of a loop.
+#[derive(Clone, Copy)]
+pub struct LaneWords {
+    home: Block,
+    id: Word,
+    address: Word,
+}
+
 impl Selector<'_> {
+    fn lane_words(&mut self) -> LaneWords {
+        let home = self.flow.loops.innermost(self.block).map_or(self.block, |this| self.preheader(this));
+        if let Some(words) = self.lane_words.filter(|words| words.home == home) {
+            return words;
+        }
+        let block = std::mem::replace(&mut self.block, home);
+        let id = self.alu(v_mbcnt_lo_u32_b32, [Word::ONES, Word::ZERO]);
+        let address = self.shift_by(ShiftOp::Left, id, 2);
+        self.block = block;
+        *self.lane_words.insert(LaneWords { home, id, address })
+    }
+
     pub(super) fn lane_id(&mut self) -> Word {
-        self.alu(v_mbcnt_lo_u32_b32, [Word::ONES, Word::ZERO])
+        self.lane_words().id
+    }
+
+    /// Four times the lane's number.
+    pub(super) fn lane_address(&mut self) -> Word {
+        self.lane_words().address
     }
 
     pub(super) fn active_mask(&mut self) -> Word {
@@ -39,7 +61,7 @@ impl Selector<'_> {
     }
 
     /// The active lanes among `members`. This may be EXEC itself.
-    fn participants(&mut self, members: Value) -> Word {
+    pub(super) fn participants(&mut self, members: Value) -> Word {
         let members = self.word(members);
         let members = if members.is_vector() { self.copy(members, File::Scalar) } else { members };
         self.apply(BinaryOp::And, Word::EXEC, members)
@@ -70,80 +92,5 @@ impl Selector<'_> {
             Reduction::Int(op) => self.apply(op, rows[0], rows[1]),
             Reduction::Float(..) => self.alu(step, rows),
         })
-    }
-
-    pub(super) fn shuffle(&mut self, mode: ShuffleMode, segments: Segments, args: &[Value]) -> Word {
-        let (value, control) = (self.word(args[0]), self.word(args[1]));
-        if !value.is_vector() {
-            return value;
-        } else if reads_first_lane(self.func, pisac_ir::Op::Shuffle(mode, segments), args) {
-            return match self.word(args[2]) {
-                Word::ONES => self.copy(value, File::Scalar),
-                _ => self.alu(v_readlane_b32, [value, control]),
-            };
-        }
-        let participants = self.participants(args[2]);
-        let lane = self.lane_id();
-        let distance = self.apply_constant(BinaryOp::And, control, 31);
-        let (source, valid) = match (segments, mode) {
-            // Shifting the mask also drops the lanes whose source is out of bounds.
-            (Segments::Whole, ShuffleMode::Up) if !distance.is_vector() => (
-                self.apply(BinaryOp::Sub, lane, distance),
-                self.shift_word(ShiftOp::Left, participants, control),
-            ),
-            (Segments::Whole, ShuffleMode::Down) if !distance.is_vector() => (
-                self.apply(BinaryOp::Add, lane, distance),
-                self.shift_word(ShiftOp::Right, participants, control),
-            ),
-            _ => {
-                let (source, in_bounds) = self.source_lane(mode, segments, lane, control);
-                let bit = self.variable_field(Sign::Unsigned, participants, source, Word::constant(1));
-                let takes_part = self.compare_words(Condition::Ne, [bit, Word::ZERO]);
-                (source, self.apply(BinaryOp::And, takes_part, in_bounds))
-            }
-        };
-        let fetched = if source.is_vector() {
-            let address = self.shift_by(ShiftOp::Left, source, 2);
-            let fetched = self.new_word(File::Vector);
-            self.push(Inst::machine(ds_bpermute_b32, fetched, &[address, value], self.loc));
-            fetched
-        } else {
-            self.alu(v_readlane_b32, [value, source])
-        };
-        self.alu(v_cndmask_b32, [value, fetched, valid])
-    }
-
-    /// The lane that each lane reads, and the mask of those for which it is within bounds.
-    fn source_lane(
-        &mut self,
-        mode: ShuffleMode,
-        segments: Segments,
-        lane: Word,
-        control: Word,
-    ) -> (Word, Word) {
-        let distance = self.apply_constant(BinaryOp::And, control, 31);
-        let (clamp, segment_mask) = match segments {
-            Segments::Whole => (Word::constant(if mode == ShuffleMode::Up { 0 } else { 31 }), Word::ZERO),
-            Segments::FromControl => {
-                (self.field(Sign::Unsigned, control, 8, 5), self.field(Sign::Unsigned, control, 16, 5))
-            }
-        };
-        let mut within_segment = |index| match segment_mask {
-            Word::ZERO => index,
-            _ => self.alu(v_bfi_b32, [segment_mask, lane, index]),
-        };
-        let (bound, indexed) = (within_segment(clamp), within_segment(distance));
-        let source = match mode {
-            ShuffleMode::Up => self.apply(BinaryOp::Sub, lane, distance),
-            ShuffleMode::Down => self.apply(BinaryOp::Add, lane, distance),
-            ShuffleMode::Xor => self.apply(BinaryOp::Xor, lane, distance),
-            ShuffleMode::Index => indexed,
-        };
-        let in_bounds = match mode {
-            ShuffleMode::Xor | ShuffleMode::Index if bound == Word::constant(31) => Word::ONES,
-            ShuffleMode::Up => self.compare_words(Condition::SGe, [source, bound]),
-            _ => self.compare_words(Condition::SLe, [source, bound]),
-        };
-        (source, in_bounds)
     }
 }
