@@ -1,4 +1,4 @@
-//! What a wave finds when it starts: its registers, the hidden arguments and the dispatch packet.
+//! What a wave finds when it starts: its registers and the hidden arguments.
 
 use pisac_ir::{Axis, Kernel, MAX_WORK_GROUP_SIZE};
 
@@ -8,7 +8,6 @@ use crate::isa::Operand;
 /// The inputs that a kernel or its callees read. Each one asked for moves those after it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Inputs {
-    pub dispatch_packet: bool,
     /// Whether the argument buffer goes on to the hidden arguments.
     pub hidden_arguments: bool,
     pub group_ids: [bool; 3],
@@ -25,12 +24,9 @@ pub struct Field {
 }
 
 impl Inputs {
-    /// The SGPR pair with the address of the dispatch packet, if that is asked for.
-    pub const PACKET: Operand = Operand::Sgpr(0);
-
     /// The SGPR pair with the address of the argument buffer.
     pub fn arguments(self) -> Operand {
-        Operand::Sgpr(if self.dispatch_packet { 2 } else { 0 })
+        Operand::Sgpr(0)
     }
 
     /// The SGPR pair with the base of scratch, without [`Feature::ArchitectedScratch`].
@@ -49,7 +45,7 @@ impl Inputs {
         }
         // The pair for the base of scratch is always counted, so that the group ids lie where
         // they do whether or not the allocator spills.
-        2 * (1 + u8::from(self.dispatch_packet) + u8::from(!cpu.has(Feature::ArchitectedScratch)))
+        2 * (1 + u8::from(!cpu.has(Feature::ArchitectedScratch)))
     }
 
     /// How many SGPRs and VGPRs the hardware may fill.
@@ -155,9 +151,4 @@ impl Hidden {
             Self::GlobalOffset(_) | Self::PrintfBuffer => 8,
         }
     }
-}
-
-/// Where the dispatch packet holds the 32-bit global size along an axis.
-pub fn packet_grid_size(axis: Axis) -> u32 {
-    12 + 4 * axis as u32
 }

@@ -1,12 +1,12 @@
 //! The AMD GPU back end of pisac.
 
-pub mod abi;
-pub mod code;
+mod abi;
+mod code;
 mod codegen;
 mod cpu;
-pub mod isa;
+mod isa;
 mod late;
-pub mod program;
+mod program;
 
 pub use codegen::compile;
-pub use cpu::{Cpu, Feature, Generation};
+pub use cpu::{Cpu, Generation};

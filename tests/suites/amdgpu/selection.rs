@@ -178,13 +178,19 @@ fn cdna5_narrows_two_floats_at_once() {
 #[test]
 fn uniform_work_takes_the_scalar_instructions_that_a_generation_adds() {
     let snippets = owned([
+        "{ .reg .64b %v, %w; ld.param.64b %w, [%in]; ld.global.64b %v, [%w + 8]; ld.global.64b %w, [%w];
+           umul.64b %w, %w, %v; iadd.64b %w, %w, %v; shr.64b %w, %w, 20; trunc.32b.64b %r, %w; }",
         "i2f.f.u32 %t, %groupid.x; fmul.f %t, %t, 1.5; fmax.f %t, %t, 4.0; f2i.s32.f %r, %t;",
-        "{ .reg .64b %w; umul.64b %w, %globalsize.x, %globalsize.x; iadd.64b %w, %w, %globalsize.y; shr.64b %w, %w, 3; trunc.32b.64b %r, %w; }",
     ]);
     let assemblies = run(&snippets, Results::Bits);
-    for (mnemonic, first) in
-        [("s_cvt_f32_u32", 2), ("s_mul_f32", 2), ("s_max_", 2), ("s_cvt_i32_f32", 2), ("s_add_nc_u64", 3)]
-    {
+    for (mnemonic, first) in [
+        ("s_cvt_f32_u32", 2),
+        ("s_mul_f32", 2),
+        ("s_max_", 2),
+        ("s_cvt_i32_f32", 2),
+        ("s_mul_u64", 3),
+        ("s_add_nc_u64", 3),
+    ] {
         for (index, assembly) in assemblies.iter().enumerate() {
             assert_eq!(assembly.contains(mnemonic), index >= first, "{mnemonic} on {}", PROCESSORS[index]);
         }

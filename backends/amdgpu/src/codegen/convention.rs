@@ -37,7 +37,6 @@ pub fn passes_local_ids(callee_inputs: Inputs) -> bool {
 pub fn union(a: Inputs, b: Inputs) -> Inputs {
     let either = |a: [bool; 3], b: [bool; 3]| [0, 1, 2].map(|axis| a[axis] | b[axis]);
     Inputs {
-        dispatch_packet: a.dispatch_packet | b.dispatch_packet,
         hidden_arguments: a.hidden_arguments | b.hidden_arguments,
         group_ids: either(a.group_ids, b.group_ids),
         local_ids: either(a.local_ids, b.local_ids),

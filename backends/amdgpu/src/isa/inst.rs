@@ -25,7 +25,7 @@ pub struct Modifiers {
     pub neg: u8,
     pub abs: u8,
     /// Reads the upper half of a 16-bit source; bit 3 writes the upper half of the result. Both
-    /// need [`Feature::HalfRegisters`](crate::Feature). In a packed instruction, the lower
+    /// need [`Feature::HalfRegisters`](crate::cpu::Feature). In a packed instruction, the lower
     /// result reads the upper half.
     pub high: u8,
     /// In a packed instruction, the upper result reads the lower half. In `v_fma_mix_f32`, the

@@ -35,7 +35,7 @@ pub enum Operand {
 pub enum Aperture {
     Shared,
     Private,
-    /// The two halves of the wave's own scratch, under [`Feature::GlobalScratch`](crate::Feature).
+    /// The two halves of the wave's own scratch, under [`Feature::GlobalScratch`](crate::cpu::Feature).
     /// The first may be read as 32 or 64 bits, and the second as 32.
     ScratchLow,
     ScratchHigh,

@@ -19,32 +19,36 @@ use pisac_backend::{OptLevel, Options};
 use pisac_ir::{Diagnostic, Loc};
 
 use crate::code::Code;
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{Inst, Opcode, Operand, Printer, Registers};
 
 /// Makes `code` ready to run, but for the addresses of symbols.
 pub fn run(code: &mut Code, cpu: Cpu, options: &Options) -> Result<Assembled, Diagnostic> {
-    check(code, cpu)?;
-    let optimise = options.opt_level == OptLevel::O2;
-    code.insts.iter_mut().for_each(|inst| shrink::run(inst, cpu));
-    expand::run(code, cpu);
+    let (optimise, trace) = (options.opt_level == OptLevel::O2, &options.trace);
+    trace.time("check-operands", || check(code, cpu))?;
+    trace.time("shrink", || {
+        code.insts.iter_mut().for_each(|inst| shrink::run(inst, cpu));
+        expand::run(code, cpu);
+    });
     if optimise && cpu.has(Feature::DualIssue) {
-        dual::run(&mut code.insts, cpu);
+        trace.time("dual-issue", || dual::run(&mut code.insts, cpu));
     }
-    hazards::run(code, cpu);
-    waits::run(code, cpu, options.stress.wait_always);
-    if optimise && cpu.generation() >= Generation::Rdna3 {
-        delays::run(&mut code.insts);
+    trace.time("hazards", || hazards::run(code, cpu));
+    trace.time("waits", || waits::run(code, cpu, options.stress.wait_always));
+    if optimise && Opcode::s_delay_alu.exists_on(cpu) {
+        trace.time("delays", || delays::run(&mut code.insts));
     }
     if optimise {
-        clauses::run(&mut code.insts, cpu);
+        trace.time("clauses", || clauses::run(&mut code.insts, cpu));
     }
     if let Some(entry) = code.entry {
         code.insts.splice(..0, expand::prologue(entry.inputs, code.may_use_scratch(), cpu));
     }
     let reach = if options.stress.short_branches { 24 } else { i16::MAX as u32 };
-    let assembled = assemble::run(code, cpu);
-    Ok(if long_branches::run(code, &assembled, cpu, reach) { assemble::run(code, cpu) } else { assembled })
+    Ok(trace.time("encode", || {
+        let assembled = assemble::run(code, cpu);
+        if long_branches::run(code, &assembled, cpu, reach) { assemble::run(code, cpu) } else { assembled }
+    }))
 }
 
 fn check(code: &Code, cpu: Cpu) -> Result<(), Diagnostic> {

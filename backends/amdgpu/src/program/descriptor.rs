@@ -38,7 +38,6 @@ pub fn settings(kernel: &KernelInfo<'_>, cpu: Cpu) -> Vec<Setting> {
     set("private_segment_fixed_size", resources.scratch_bytes, SCRATCH_SIZE, 0);
     set("kernarg_size", kernel.argument_bytes(), ARGUMENTS_SIZE, 0);
     set("user_sgpr_count", inputs.user_sgprs(cpu).into(), RSRC2, 1);
-    set("user_sgpr_dispatch_ptr", inputs.dispatch_packet.into(), PROPERTIES, 1);
     set("user_sgpr_kernarg_segment_ptr", 1, PROPERTIES, 3);
     if cpu.has(Feature::ArchitectedScratch) {
         set("enable_private_segment", (resources.scratch_bytes > 0).into(), RSRC2, 0);

@@ -8,6 +8,7 @@ use rmp::encode::{self, ByteBuf};
 
 use super::{CodeObject, KernelInfo};
 use crate::abi::{self, Hidden};
+use crate::cpu::Feature;
 
 pub enum Node {
     Bool(bool),
@@ -60,10 +61,8 @@ fn kernel(kernel: &KernelInfo<'_>, object: &CodeObject) -> Node {
     ];
     let size = source.required_size.map(|size| (".reqd_workgroup_size", List(size.map(Number).into())));
     let hint = source.vector_type_hint.clone().map(|hint| (".vec_type_hint", Text(hint)));
-    let mode = object
-        .cpu
-        .has(crate::Feature::WorkGroupProcessor)
-        .then_some((".workgroup_processor_mode", Number(1)));
+    let mode =
+        object.cpu.has(Feature::WorkGroupProcessor).then_some((".workgroup_processor_mode", Number(1)));
     map(always.into_iter().chain(size).chain(hint).chain(mode))
 }
 
