@@ -69,13 +69,14 @@ impl Target {
 
     /// Like [`Self::all`], but with one AMD processor for each generation, unless the run is exhaustive.
     pub fn tested() -> Vec<Self> {
-        let mut targets: Vec<_> = Self::all().collect();
-        if !crate::exhaustive() {
-            targets.dedup_by(
-                |a, b| matches!((a, b), (Self::Amd(a), Self::Amd(b)) if a.generation() == b.generation()),
-            );
-        }
-        targets
+        use pisac_amdgpu::Cpu::{Gfx1030, Gfx1100, Gfx1151, Gfx1201, Gfx1250};
+        let is_tested = |target: &Self| match target {
+            Self::Amd(Gfx1030 | Gfx1100 | Gfx1151 | Gfx1201 | Gfx1250) | Self::Sve(_) | Self::Interpreter => {
+                true
+            }
+            Self::Amd(_) => crate::exhaustive(),
+        };
+        Self::all().filter(is_tested).collect()
     }
 
     pub fn name(self) -> &'static str {

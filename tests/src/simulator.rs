@@ -19,6 +19,7 @@ pub fn run(
     dispatch.global_offset = range.global_offset;
     dispatch.seed = seed;
     dispatch.later_errata = true;
+    dispatch.gives_printf_buffer = launch.printf_buffer.is_some();
     dispatch.instruction_limit = INSTRUCTION_LIMIT;
     let convert = |argument| match argument {
         Argument::Value(bytes) => gfx_sim::Argument::Value(bytes),
@@ -26,8 +27,12 @@ pub fn run(
         Argument::Shared(size) => gfx_sim::Argument::Shared(size),
     };
     let mut arguments: Vec<_> = launch.arguments.iter().cloned().map(convert).collect();
+    arguments.extend(launch.printf_buffer.clone().map(gfx_sim::Argument::Buffer));
     let stats = object.run(&dispatch, &mut arguments).map_err(|error| error.to_string())?;
     let mut finished = launch.clone();
+    if let Some(gfx_sim::Argument::Buffer(bytes)) = arguments.get(launch.arguments.len()) {
+        finished.printf_buffer = Some(bytes.clone());
+    }
     for (ours, theirs) in finished.arguments.iter_mut().zip(arguments) {
         if let gfx_sim::Argument::Buffer(bytes) = theirs {
             *ours = Argument::Buffer(bytes);

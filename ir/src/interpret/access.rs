@@ -1,15 +1,13 @@
 //! Addresses, loads, stores and atomics.
 
 use super::arith::partly_defined;
+use super::code::vector_element;
 use super::memory::{self, Region, Stack};
 use super::registers::{Scalar, lanes};
 use super::sub_group::Step;
 use super::work_group::Machine;
 use super::{Fault, Stage};
-use crate::{
-    Arith, Atomic, AtomicOp, BinaryOp, Condition, FloatCondition, FloatMode, Function, InstData, Op, ShiftOp,
-    SlotOrigin, Space, Type, Value, Variable,
-};
+use crate::{Arith, Atomic, AtomicOp, BinaryOp, Condition, FloatCondition, FloatMode, InstData, Space, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -225,15 +223,6 @@ impl Step<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// The vector register and the index, if `address` is that of a dynamically indexed element.
-fn vector_element(function: &Function, address: Value) -> Option<(&Variable, Value)> {
-    let (Arith::Binary(BinaryOp::Add), &[base, offset]) = function.as_arith(address)? else { return None };
-    let Op::SlotAddress(slot) = function.producer(base)?.op else { return None };
-    let (Arith::Shift(ShiftOp::Left), &[index, _]) = function.as_arith(offset)? else { return None };
-    let slot = &function.slots[slot];
-    (slot.origin == SlotOrigin::VectorRegister).then_some((&slot.variable, index))
 }
 
 /// What an atomic leaves in one part of a datum that held `old`.

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::registers::Register;
-use crate::{Block, Def, Func, Function, Module, Value};
+use crate::{Arith, BinaryOp, Block, Def, Func, Function, Module, Op, ShiftOp, SlotOrigin, Value, Variable};
 
 pub(super) struct Library<'a> {
     module: &'a Module,
@@ -125,6 +125,10 @@ impl<'a> Code<'a> {
                 insts().flat_map(|inst| inst.args.iter().copied()).chain(function[block].terminator.uses())
             {
                 uses_left[value] += 1;
+                if let Some((_, index)) = vector_element(function, value) {
+                    // The access reads it again, to check it.
+                    escapes[index] = true;
+                }
                 escapes[value] |= defined_in[value] != Some(block);
                 if self.homes[value].is_none() && function.is_immediate(value) {
                     self.homes[value] = Some(Home::Constant(self.constants.len() as u32));
@@ -159,4 +163,13 @@ impl<'a> Code<'a> {
         self.register_count += 1;
         Home::Register(self.register_count - 1)
     }
+}
+
+/// The vector register and the index, if `address` is that of a dynamically indexed element.
+pub(super) fn vector_element(function: &Function, address: Value) -> Option<(&Variable, Value)> {
+    let (Arith::Binary(BinaryOp::Add), &[base, offset]) = function.as_arith(address)? else { return None };
+    let Op::SlotAddress(slot) = function.producer(base)?.op else { return None };
+    let (Arith::Shift(ShiftOp::Left), &[index, _]) = function.as_arith(offset)? else { return None };
+    let slot = &function.slots[slot];
+    (slot.origin == SlotOrigin::VectorRegister).then_some((&slot.variable, index))
 }

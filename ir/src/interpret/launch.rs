@@ -119,7 +119,7 @@ impl Launch {
         for (index, (argument, param)) in self.arguments.iter().zip(&kernel.params).enumerate() {
             argument
                 .check(param)
-                .map_err(|why| error(format!("parameter {index}, `{}`, {why}", param.name)))?;
+                .map_err(|why| error(format!("parameter {index}, `%{}`, {why}", param.name)))?;
         }
         Ok(id)
     }

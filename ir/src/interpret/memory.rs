@@ -82,9 +82,9 @@ impl Owner<'_> {
 impl std::fmt::Display for Owner<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Variable(variable) => write!(f, "`{}`", variable.name),
-            Self::Parameter(name) => write!(f, "the parameter `{name}`"),
-            Self::Pointee(name) => write!(f, "the buffer `{name}`"),
+            Self::Variable(variable) => write!(f, "`@{}`", variable.name),
+            Self::Parameter(name) => write!(f, "the parameter `%{name}`"),
+            Self::Pointee(name) => write!(f, "the buffer `%{name}`"),
             Self::PrintfBuffer => f.write_str("the printf buffer"),
         }
     }

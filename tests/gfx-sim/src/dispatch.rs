@@ -62,7 +62,7 @@ impl<'a> Dispatch<'a> {
             packet_address: 0,
             buffers: Vec::new(),
         };
-        let kernarg = dispatch.kernarg(arguments, memory)?;
+        let kernarg = dispatch.kernarg(launch, arguments, memory)?;
         if u64::from(dispatch.lds_size) > dispatch.generation.lds_limit() {
             return Err(format!("a work-group cannot have {} bytes of LDS", dispatch.lds_size));
         }
@@ -71,10 +71,18 @@ impl<'a> Dispatch<'a> {
         Ok(dispatch)
     }
 
-    fn kernarg(&mut self, arguments: &[Argument], memory: &mut GlobalMemory) -> Result<Vec<u8>, String> {
+    fn kernarg(
+        &mut self,
+        launch: &Launch,
+        arguments: &[Argument],
+        memory: &mut GlobalMemory,
+    ) -> Result<Vec<u8>, String> {
         let metadata = &self.kernel.metadata;
+        let is_hidden = |kind: &str| {
+            kind.starts_with("hidden_") && !(launch.gives_printf_buffer && kind == "hidden_printf_buffer")
+        };
         let (hidden, explicit): (Vec<_>, Vec<_>) =
-            metadata.parameters.iter().partition(|parameter| parameter.kind.starts_with("hidden_"));
+            metadata.parameters.iter().partition(|parameter| is_hidden(&parameter.kind));
         if explicit.len() != arguments.len() {
             return Err(format!(
                 "`{}` takes {} arguments, not {}",
@@ -96,7 +104,9 @@ impl<'a> Dispatch<'a> {
                 {
                     fill(parameter, bytes)
                 }
-                ("by_value" | "global_buffer", Argument::Buffer(bytes)) if parameter.size == 8 => {
+                ("by_value" | "global_buffer" | "hidden_printf_buffer", Argument::Buffer(bytes))
+                    if parameter.size == 8 =>
+                {
                     let address = memory.allocate(format!("argument {index}"), bytes.clone(), true);
                     self.buffers.push(address);
                     fill(parameter, &address.to_le_bytes());
@@ -122,7 +132,7 @@ impl<'a> Dispatch<'a> {
         Ok(kernarg)
     }
 
-    /// The services of a runtime, such as `printf` and the heap, get null pointers.
+    /// The services of a runtime, such as the heap, get null pointers.
     fn hidden(&self, name: &str) -> u64 {
         let axis = ["_x", "_y", "_z"].iter().position(|axis| name.ends_with(axis));
         match (axis.map_or(name, |_| &name[..name.len() - 2]), axis) {

@@ -8,6 +8,8 @@ pub struct Launch {
     pub global_size: Vec<u64>,
     pub local_size: Vec<u32>,
     pub global_offset: [u64; 3],
+    /// Whether one more argument, after the explicit ones, is the buffer for `printf`.
+    pub gives_printf_buffer: bool,
     /// Chooses how waves interleave.
     pub seed: u64,
     /// Bytes added to each work-item's scratch if the kernel has a dynamic stack.
@@ -28,6 +30,7 @@ impl Launch {
             global_size: global_size.to_vec(),
             local_size: local_size.to_vec(),
             global_offset: [0; 3],
+            gives_printf_buffer: false,
             seed: 0,
             dynamic_stack: Self::DEFAULT_DYNAMIC_STACK,
             instruction_limit: Self::DEFAULT_INSTRUCTION_LIMIT,

@@ -31,6 +31,7 @@ pub enum Coverage {
 /// The swept forms of each instruction.
 pub(crate) fn instructions() -> Vec<Vec<Form>> {
     let mut forms = pisac_frontend::forms();
+    forms.retain(|form| form.name != "return");
     forms.retain(|form| {
         !form.operands.is_empty() && form.operands.iter().all(|operand| kernel::can_supply(operand.kind))
     });
