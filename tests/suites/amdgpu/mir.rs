@@ -134,7 +134,7 @@ pub fn convert(shown: &str) -> String {
                     ("Reg", name) => register(name),
                     ("Expr", label) if instruction.ends_block() => format!("%bb.{}", block(label)),
                     ("Expr", _) => "4096".into(),
-                    (_, field) if instruction.is("S_SETREG_B32 S_GETREG") => {
+                    (_, field) if instruction.is("S_SETREG_B32") => {
                         (field.parse::<i64>().unwrap() as i16).to_string()
                     }
                     (_, value) => value.into(),

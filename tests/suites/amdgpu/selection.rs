@@ -150,6 +150,7 @@ fn arithmetic_widens_its_own_operands() {
     let operations = [
         "fmad.f %r, %t, %a, %b",
         "fmul.f %r, %a, %t",
+        "fmad.f %r, %t, 1.25, 7.5",
         "fmul.rd.f %r, %t, %a",
         "fadd.ru.f %r, %t, %b",
         "fsub.f %r, %t, %b",

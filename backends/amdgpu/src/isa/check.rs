@@ -36,6 +36,7 @@ impl Inst {
         let is_swizzle = self.op == Opcode::ds_swizzle_b32 || row.format == Format::DsPair;
         let picks_lane = matches!(self.op, Opcode::v_readlane_b32 | Opcode::v_writelane_b32);
         let rules = [
+            (self.op == Opcode::v_fma_mix_f32 && literal.is_some(), "it cannot take a literal"),
             (picks_lane && self.operands[2].literal(Slot::Scalar).is_some(), "its lane is a literal"),
             (!self.op.exists_on(cpu), "the processor lacks it"),
             (

@@ -80,7 +80,7 @@ pub mod delay {
     pub const SALU: u32 = 9;
 }
 
-/// A register that `s_getreg_b32` and `s_setreg_b32` reach.
+/// A register that `s_setreg_b32` writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HardwareRegister {
     Mode = 1,

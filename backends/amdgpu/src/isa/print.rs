@@ -146,7 +146,7 @@ impl Printer<'_> {
                     parts.extend(name.map(|name| format!("{}({name})", field.name)));
                 }
             }
-            Opcode::s_getreg_b32 | Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32 => {
+            Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32 => {
                 let name = match (bits & 63, self.cpu.generation()) {
                     (1, Generation::Rdna4 | Generation::Cdna5) => "HW_REG_WAVE_MODE".into(),
                     (1, _) => "HW_REG_MODE".into(),

@@ -70,22 +70,17 @@ instructions! {
     s_brev_b32 Sop1(S1 <- B32) [11 4 4 4 4];
     s_ctz_i32_b32 Sop1(S1 <- B32) [19 8 8 8 8] formerly("s_ff1_i32_b32");
     s_clz_i32_u32 Sop1(S1 <- B32) [21 10 10 10 10] formerly("s_flbit_i32_b32");
-    s_cls_i32 Sop1(S1 <- B32) [23 12 12 12 12] formerly("s_flbit_i32");
     s_sext_i32_i8 Sop1(S1 <- B32) [25 14 14 14 14];
     s_sext_i32_i16 Sop1(S1 <- B32) [26 15 15 15 15];
     s_mov_b64 Sop1(S2 <- B64) [4 1 1 1 1];
-    s_clz_i32_u64 Sop1(S1 <- B64) [22 11 11 11 11] formerly("s_flbit_i32_b64");
     s_movk_i32 Sopk(S1 <- Imm) [0 0 0 0 0];
     s_not_b32 Sop1(S1 <- B32) [7 30 30 30 30] writes_scc;
     s_abs_i32 Sop1(S1 <- B32) [52 21 21 21 21] writes_scc;
     s_bcnt1_i32_b32 Sop1(S1 <- B32) [15 24 24 24 24] writes_scc;
-    s_not_b64 Sop1(S2 <- B64) [8 31 31 31 31] writes_scc;
     s_cselect_b32 Sop2(S1 <- B32 B32) [10 48 48 48 48] reads_scc;
-    s_cselect_b64 Sop2(S2 <- B64 B64) [11 49 49 49 49] reads_scc;
     s_and_b32 Sop2(S1 <- B32 B32) [14 22 22 22 22] writes_scc;
     s_or_b32 Sop2(S1 <- B32 B32) [16 24 24 24 24] writes_scc;
     s_xor_b32 Sop2(S1 <- B32 B32) [18 26 26 26 26] writes_scc;
-    s_nand_b32 Sop2(S1 <- B32 B32) [24 28 28 28 28] writes_scc;
     s_nor_b32 Sop2(S1 <- B32 B32) [26 30 30 30 30] writes_scc;
     s_xnor_b32 Sop2(S1 <- B32 B32) [28 32 32 32 32] writes_scc;
     s_and_not1_b32 Sop2(S1 <- B32 B32) [20 34 34 34 34] writes_scc formerly("s_andn2_b32");
@@ -98,7 +93,6 @@ instructions! {
     s_and_b64 Sop2(S2 <- B64 B64) [15 23 23 23 23] writes_scc;
     s_or_b64 Sop2(S2 <- B64 B64) [17 25 25 25 25] writes_scc;
     s_xor_b64 Sop2(S2 <- B64 B64) [19 27 27 27 27] writes_scc;
-    s_and_not1_b64 Sop2(S2 <- B64 B64) [21 35 35 35 35] writes_scc formerly("s_andn2_b64");
     s_lshl_b64 Sop2(S2 <- B64 B32) [31 9 9 9 9] writes_scc;
     s_lshr_b64 Sop2(S2 <- B64 B32) [33 11 11 11 11] writes_scc;
     s_ashr_i64 Sop2(S2 <- B64 B32) [35 13 13 13 13] writes_scc;
@@ -106,8 +100,6 @@ instructions! {
     s_bfe_i64 Sop2(S2 <- B64 B32) [42 41 41 41 41] writes_scc;
     s_bfm_b32 Sop2(S1 <- B32 B32) [36 42 42 42 42];
     s_pack_ll_b32_b16 Sop2(S1 <- B32 B32) [50 50 50 50 50];
-    s_pack_lh_b32_b16 Sop2(S1 <- B32 B32) [51 51 51 51 51];
-    s_pack_hh_b32_b16 Sop2(S1 <- B32 B32) [52 52 52 52 52];
 
     // Integer arithmetic
     s_add_u32 Sop2(S1 <- B32 B32) [0 0 0 0 0] writes_scc renamed(Rdna4, "s_add_co_u32");
@@ -142,8 +134,6 @@ instructions! {
     s_cmp_le_u32 Sopc(<- B32 B32) [11 11 11 11 11] writes_scc;
     s_cmp_gt_u32 Sopc(<- B32 B32) [8 8 8 8 8] writes_scc;
     s_cmp_ge_u32 Sopc(<- B32 B32) [9 9 9 9 9] writes_scc;
-    s_bitcmp0_b32 Sopc(<- B32 B32) [12 12 12 12 12] writes_scc;
-    s_bitcmp1_b32 Sopc(<- B32 B32) [13 13 13 13 13] writes_scc;
     s_cmp_eq_u64 Sopc(<- B64 B64) [18 16 16 16 16] writes_scc;
     s_cmp_lg_u64 Sopc(<- B64 B64) [19 17 17 17 17] writes_scc;
     s_cmp_eq_f32 Sopc(<- F32 F32) [_ _ 66 66 66] writes_scc;
@@ -153,7 +143,6 @@ instructions! {
     s_cmp_gt_f32 Sopc(<- F32 F32) [_ _ 68 68 68] writes_scc;
     s_cmp_ge_f32 Sopc(<- F32 F32) [_ _ 70 70 70] writes_scc;
     s_cmp_u_f32 Sopc(<- F32 F32) [_ _ 72 72 72] writes_scc;
-    s_cmp_o_f32 Sopc(<- F32 F32) [_ _ 71 71 71] writes_scc;
     s_cmp_eq_f16 Sopc(<- F16 F16) [_ _ 82 82 82] writes_scc;
     s_cmp_neq_f16 Sopc(<- F16 F16) [_ _ 93 93 93] writes_scc;
     s_cmp_lt_f16 Sopc(<- F16 F16) [_ _ 81 81 81] writes_scc;
@@ -161,7 +150,6 @@ instructions! {
     s_cmp_gt_f16 Sopc(<- F16 F16) [_ _ 84 84 84] writes_scc;
     s_cmp_ge_f16 Sopc(<- F16 F16) [_ _ 86 86 86] writes_scc;
     s_cmp_u_f16 Sopc(<- F16 F16) [_ _ 88 88 88] writes_scc;
-    s_cmp_o_f16 Sopc(<- F16 F16) [_ _ 87 87 87] writes_scc;
 
     // Floats
     s_add_f32 Sop2(S1 <- F32 F32) [_ _ 64 64 64];
@@ -171,7 +159,6 @@ instructions! {
     s_max_f32 Sop2(S1 <- F32 F32) [_ _ 67 67 67] renamed(Rdna4, "s_max_num_f32");
     s_minimum_f32 Sop2(S1 <- F32 F32) [_ _ _ 79 79];
     s_maximum_f32 Sop2(S1 <- F32 F32) [_ _ _ 80 80];
-    s_fmac_f32 Sop2(S1 <- F32 F32) [_ _ 71 71 71] accumulates;
     s_ceil_f32 Sop1(S1 <- F32) [_ _ 96 96 96];
     s_floor_f32 Sop1(S1 <- F32) [_ _ 97 97 97];
     s_trunc_f32 Sop1(S1 <- F32) [_ _ 98 98 98];
@@ -183,7 +170,6 @@ instructions! {
     s_max_f16 Sop2(S1 <- F16 F16) [_ _ 76 76 76] renamed(Rdna4, "s_max_num_f16");
     s_minimum_f16 Sop2(S1 <- F16 F16) [_ _ _ 81 81];
     s_maximum_f16 Sop2(S1 <- F16 F16) [_ _ _ 82 82];
-    s_fmac_f16 Sop2(S1 <- F16 F16) [_ _ 78 78 78] accumulates;
     s_ceil_f16 Sop1(S1 <- F16) [_ _ 107 107 107];
     s_floor_f16 Sop1(S1 <- F16) [_ _ 108 108 108];
     s_trunc_f16 Sop1(S1 <- F16) [_ _ 109 109 109];
@@ -198,8 +184,6 @@ instructions! {
     // Control flow
     s_and_saveexec_b32 Sop1(Mask <- B32) [60 32 32 32 32] writes_scc reads_exec writes_exec;
     s_or_saveexec_b32 Sop1(Mask <- B32) [61 34 34 34 34] writes_scc reads_exec writes_exec;
-    s_xor_saveexec_b32 Sop1(Mask <- B32) [62 36 36 36 36] writes_scc reads_exec writes_exec;
-    s_and_not1_saveexec_b32 Sop1(Mask <- B32) [63 48 48 48 48] writes_scc reads_exec writes_exec formerly("s_andn2_saveexec_b32");
     s_branch Sopp(<- Target) [2 32 32 32 32];
     s_cbranch_scc0 Sopp(<- Target) [4 33 33 33 33] reads_scc;
     s_cbranch_scc1 Sopp(<- Target) [5 34 34 34 34] reads_scc;
@@ -215,14 +199,10 @@ instructions! {
     s_barrier Sopp(<-) [10 61 61 _ _];
     s_barrier_signal Sop1(<- B32) [_ _ _ 78 78];
     s_barrier_wait Sopp(<- Imm) [_ _ _ 20 20];
-    s_sleep Sopp(<- Imm) [14 3 3 3 3];
-    s_trap Sopp(<- Imm) [18 16 16 16 16];
-    s_sendmsg Sopp(<- Imm) [16 54 54 54 54];
 
     // Hardware registers
     s_round_mode Sopp(<- Imm) [36 17 17 17 17];
     s_denorm_mode Sopp(<- Imm) [37 18 18 18 18];
-    s_getreg_b32 Sopk(S1 <- Imm) [18 17 17 17 17];
     s_setreg_b32 Sopk(<- Imm S1) [19 18 18 18 18];
     s_setreg_imm32_b32 Sopk(<- Imm Literal) [21 19 19 19 19];
 
@@ -243,7 +223,6 @@ instructions! {
 
     // Moves and lanes
     v_mov_b32 Valu(V1 <- B32) [385 385 385 385 385];
-    v_mov_b64 Valu(V2 <- B64) [_ _ _ _ 413];
     v_cndmask_b32 Valu(V1 <- F32 F32 Mask) [257 257 257 257 257];
     v_nop ShortValu(<-) [384 384 384 384 384];
     v_readfirstlane_b32 ShortValu(S1 <- V1) [386 386 386 386 386];
@@ -258,11 +237,9 @@ instructions! {
     v_bfrev_b32 Valu(V1 <- B32) [440 440 440 440 440];
     v_clz_i32_u32 Valu(V1 <- B32) [441 441 441 441 441] formerly("v_ffbh_u32");
     v_ctz_i32_b32 Valu(V1 <- B32) [442 442 442 442 442] formerly("v_ffbl_b32");
-    v_cls_i32 Valu(V1 <- B32) [443 443 443 443 443] formerly("v_ffbh_i32");
     v_and_b32 Valu(V1 <- B32 B32) [283 283 283 283 283] commutes;
     v_or_b32 Valu(V1 <- B32 B32) [284 284 284 284 284] commutes;
     v_xor_b32 Valu(V1 <- B32 B32) [285 285 285 285 285] commutes;
-    v_xnor_b32 Valu(V1 <- B32 B32) [286 286 286 286 286] commutes;
     v_lshlrev_b32 Valu(V1 <- B32 B32) [282 280 280 280 280];
     v_lshrrev_b32 Valu(V1 <- B32 B32) [278 281 281 281 281];
     v_ashrrev_i32 Valu(V1 <- B32 B32) [280 282 282 282 282];
@@ -271,9 +248,6 @@ instructions! {
     v_lshlrev_b64 Valu(V2 <- B32 B64) [767 828 828 287 287] one_scalar;
     v_lshrrev_b64 Valu(V2 <- B32 B64) [768 829 829 829 829] one_scalar;
     v_ashrrev_i64 Valu(V2 <- B32 B64) [769 830 830 830 830] one_scalar;
-    v_lshlrev_b16 Valu(Half <- B16 B16) [788 824 824 824 824];
-    v_lshrrev_b16 Valu(Half <- B16 B16) [775 825 825 825 825];
-    v_ashrrev_i16 Valu(Half <- B16 B16) [776 826 826 826 826];
     v_bfe_u32 Valu(V1 <- B32 B32 B32) [328 528 528 528 528];
     v_bfe_i32 Valu(V1 <- B32 B32 B32) [329 529 529 529 529];
     v_bfi_b32 Valu(V1 <- B32 B32 B32) [330 530 530 530 530];
@@ -292,8 +266,6 @@ instructions! {
     v_max_u32 Valu(V1 <- B32 B32) [276 276 276 276 276] commutes;
     v_mul_u32_u24 Valu(V1 <- B32 B32) [267 267 267 267 267] commutes;
     v_mul_i32_i24 Valu(V1 <- B32 B32) [265 265 265 265 265] commutes;
-    v_mul_hi_u32_u24 Valu(V1 <- B32 B32) [268 268 268 268 268] commutes;
-    v_mul_hi_i32_i24 Valu(V1 <- B32 B32) [266 266 266 266 266] commutes;
     v_sub_nc_u32 Valu(V1 <- B32 B32) [294 294 294 294 294] swaps(v_subrev_nc_u32);
     v_subrev_nc_u32 Valu(V1 <- B32 B32) [295 295 295 295 295];
     v_add_nc_i32 Valu(V1 <- B32 B32) [895 806 806 806 806];
@@ -322,18 +294,10 @@ instructions! {
     v_mad_u64_u32 Valu(V2 Mask <- B32 B32 B64) [374 766 766 766 766] renamed(Rdna4, "v_mad_co_u64_u32");
     v_mad_i64_i32 Valu(V2 Mask <- B32 B32 B64) [375 767 767 767 767] renamed(Rdna4, "v_mad_co_i64_i32");
     v_add_nc_u64 Valu(V2 <- B64 B64) [_ _ _ _ 296] commutes;
-    v_mul_u64 Valu(V2 <- B64 B64) [_ _ _ _ 298] commutes;
     v_sub_nc_u64 Valu(V2 <- B64 B64) [_ _ _ _ 297];
     v_lshl_add_u64 Valu(V2 <- B64 B32 B64) [_ _ _ _ 594];
-    v_add_nc_u16 Valu(Half <- B16 B16) [771 771 771 771 771];
-    v_sub_nc_u16 Valu(Half <- B16 B16) [772 772 772 772 772];
     v_add_nc_i16 Valu(Half <- B16 B16) [781 781 781 781 781];
     v_sub_nc_i16 Valu(Half <- B16 B16) [782 782 782 782 782];
-    v_mul_lo_u16 Valu(Half <- B16 B16) [773 773 773 773 773];
-    v_min_i16 Valu(Half <- B16 B16) [780 780 780 780 780];
-    v_min_u16 Valu(Half <- B16 B16) [779 779 779 779 779];
-    v_max_i16 Valu(Half <- B16 B16) [778 778 778 778 778];
-    v_max_u16 Valu(Half <- B16 B16) [777 777 777 777 777];
     v_dot4_u32_u8 Packed(V1 <- B32 B32 B32) [23 23 23 23 23];
     v_dot4_i32_iu8 Packed(V1 <- B32 B32 B32) [_ 22 22 22 22];
     v_dot4_i32_i8 Packed(V1 <- B32 B32 B32) [22 _ _ _ _];
@@ -360,7 +324,6 @@ instructions! {
     v_ceil_f32 Valu(V1 <- F32) [418 418 418 418 418];
     v_floor_f32 Valu(V1 <- F32) [420 420 420 420 420];
     v_rndne_f32 Valu(V1 <- F32) [419 419 419 419 419];
-    v_fract_f32 Valu(V1 <- F32) [416 416 416 416 416];
     v_frexp_mant_f32 Valu(V1 <- F32) [448 448 448 448 448];
     v_frexp_exp_i32_f32 Valu(V1 <- F32) [447 447 447 447 447];
     v_ldexp_f32 Valu(V1 <- F32 B32) [866 796 796 796 796];
@@ -371,10 +334,6 @@ instructions! {
     v_sqrt_f32 Valu(V1 <- F32) [435 435 435 435 435] transcendental;
     v_exp_f32 Valu(V1 <- F32) [421 421 421 421 421] transcendental;
     v_log_f32 Valu(V1 <- F32) [423 423 423 423 423] transcendental;
-    v_sin_f32 Valu(V1 <- F32) [437 437 437 437 437] transcendental;
-    v_cos_f32 Valu(V1 <- F32) [438 438 438 438 438] transcendental;
-    v_tanh_f32 Valu(V1 <- F32) [_ _ _ _ 414] transcendental;
-    v_rcp_iflag_f32 Valu(V1 <- F32) [427 427 427 427 427] transcendental;
     v_add_f16 Valu(Half <- F16 F16) [306 306 306 306 306] commutes;
     v_mul_f16 Valu(Half <- F16 F16) [309 309 309 309 309] commutes;
     v_min_f16 Valu(Half <- F16 F16) [314 314 314 304 304] commutes renamed(Rdna4, "v_min_num_f16");
@@ -385,21 +344,15 @@ instructions! {
     v_subrev_f16 Valu(Half <- F16 F16) [308 308 308 308 308];
     v_fma_f16 Valu(Half <- F16 F16 F16) [843 584 584 584 584];
     v_div_fixup_f16 Valu(Half <- F16 F16 F16) [863 596 596 596 596];
-    v_med3_f16 Valu(Half <- F16 F16 F16) [855 591 591 562 562] renamed(Rdna4, "v_med3_num_f16");
     v_trunc_f16 Valu(Half <- F16) [477 477 477 477 477];
     v_ceil_f16 Valu(Half <- F16) [476 476 476 476 476];
     v_floor_f16 Valu(Half <- F16) [475 475 475 475 475];
     v_rndne_f16 Valu(Half <- F16) [478 478 478 478 478];
-    v_fract_f16 Valu(Half <- F16) [479 479 479 479 479];
-    v_frexp_mant_f16 Valu(Half <- F16) [473 473 473 473 473];
     v_rcp_f16 Valu(Half <- F16) [468 468 468 468 468] transcendental;
     v_rsq_f16 Valu(Half <- F16) [470 470 470 470 470] transcendental;
     v_sqrt_f16 Valu(Half <- F16) [469 469 469 469 469] transcendental;
     v_exp_f16 Valu(Half <- F16) [472 472 472 472 472] transcendental;
     v_log_f16 Valu(Half <- F16) [471 471 471 471 471] transcendental;
-    v_sin_f16 Valu(Half <- F16) [480 480 480 480 480] transcendental;
-    v_cos_f16 Valu(Half <- F16) [481 481 481 481 481] transcendental;
-    v_tanh_f16 Valu(Half <- F16) [_ _ _ _ 415] transcendental;
     v_add_f64 Valu(V2 <- F64 F64) [356 807 807 258 258] commutes;
     v_mul_f64 Valu(V2 <- F64 F64) [357 808 808 262 262] commutes;
     v_min_f64 Valu(V2 <- F64 F64) [358 809 809 269 269] commutes renamed(Rdna4, "v_min_num_f64");
@@ -412,7 +365,6 @@ instructions! {
     v_ceil_f64 Valu(V2 <- F64) [408 408 408 408 408];
     v_floor_f64 Valu(V2 <- F64) [410 410 410 410 410];
     v_rndne_f64 Valu(V2 <- F64) [409 409 409 409 409];
-    v_fract_f64 Valu(V2 <- F64) [446 446 446 446 446];
     v_frexp_mant_f64 Valu(V2 <- F64) [445 445 445 445 445];
     v_frexp_exp_i32_f64 Valu(V1 <- F64) [444 444 444 444 444];
     v_ldexp_f64 Valu(V2 <- F64 B32) [360 811 811 811 811];
@@ -420,7 +372,6 @@ instructions! {
     v_div_fmas_f64 Valu(V2 <- F64 F64 F64) [368 568 568 568 568] reads_vcc;
     v_rcp_f64 Valu(V2 <- F64) [431 431 431 431 431] transcendental;
     v_rsq_f64 Valu(V2 <- F64) [433 433 433 433 433] transcendental;
-    v_sqrt_f64 Valu(V2 <- F64) [436 436 436 436 436] transcendental;
 
     // Conversions
     v_cvt_f32_i32 Valu(V1 <- B32) [389 389 389 389 389];
@@ -439,13 +390,7 @@ instructions! {
     v_cvt_f64_f32 Valu(V2 <- F32) [400 400 400 400 400];
     v_cvt_f16_f32 Valu(Half <- F32) [394 394 394 394 394];
     v_cvt_f32_f16 Valu(V1 <- F16) [395 395 395 395 395];
-    v_cvt_f16_i16 Valu(Half <- B16) [465 465 465 465 465];
-    v_cvt_f16_u16 Valu(Half <- B16) [464 464 464 464 464];
-    v_cvt_i16_f16 Valu(Half <- F16) [467 467 467 467 467];
-    v_cvt_u16_f16 Valu(Half <- F16) [466 466 466 466 466];
-    v_cvt_pk_rtz_f16_f32 Valu(V1 <- F32 F32) [303 303 303 303 303] formerly("v_cvt_pkrtz_f16_f32");
     v_cvt_pk_bf16_f32 Valu(V1 <- F32 F32) [_ _ _ _ 877];
-    v_pack_b32_f16 Valu(V1 <- F16 F16) [785 785 785 785 785];
 
     // Pairs of 16-bit values
     v_pk_add_u16 Packed(V1 <- PairB16 PairB16) [10 10 10 10 10];
@@ -457,9 +402,6 @@ instructions! {
     v_pk_min_u16 Packed(V1 <- PairB16 PairB16) [13 13 13 13 13];
     v_pk_max_i16 Packed(V1 <- PairB16 PairB16) [7 7 7 7 7];
     v_pk_max_u16 Packed(V1 <- PairB16 PairB16) [12 12 12 12 12];
-    v_pk_lshlrev_b16 Packed(V1 <- PairB16 PairB16) [4 4 4 4 4];
-    v_pk_lshrrev_b16 Packed(V1 <- PairB16 PairB16) [5 5 5 5 5];
-    v_pk_ashrrev_i16 Packed(V1 <- PairB16 PairB16) [6 6 6 6 6];
     v_pk_add_f16 Packed(V1 <- PairF16 PairF16) [15 15 15 15 15];
     v_pk_mul_f16 Packed(V1 <- PairF16 PairF16) [16 16 16 16 16];
     v_pk_min_f16 Packed(V1 <- PairF16 PairF16) [17 17 17 27 27] renamed(Rdna4, "v_pk_min_num_f16");
@@ -491,7 +433,6 @@ instructions! {
     v_cmp_nge_f32 Valu(Mask <- F32 F32) [9 25 25 25 25] swaps(v_cmp_nle_f32) narrows(v_cmpx_nge_f32);
     v_cmp_u_f32 Valu(Mask <- F32 F32) [8 24 24 24 24] commutes narrows(v_cmpx_u_f32);
     v_cmp_o_f32 Valu(Mask <- F32 F32) [7 23 23 23 23] commutes narrows(v_cmpx_o_f32);
-    v_cmp_class_f32 Valu(Mask <- F32 B32) [136 126 126 126 126];
 
     // Comparisons of 16 bits
     v_cmp_eq_u16 Valu(Mask <- B16 B16) [170 58 58 58 58] commutes;
@@ -516,7 +457,6 @@ instructions! {
     v_cmp_nge_f16 Valu(Mask <- F16 F16) [233 9 9 9 9] swaps(v_cmp_nle_f16);
     v_cmp_u_f16 Valu(Mask <- F16 F16) [232 8 8 8 8] commutes;
     v_cmp_o_f16 Valu(Mask <- F16 F16) [207 7 7 7 7] commutes;
-    v_cmp_class_f16 Valu(Mask <- F16 B16) [143 125 125 125 125];
 
     // Comparisons of 64 bits
     v_cmp_eq_u64 Valu(Mask <- B64 B64) [226 90 90 90 90] commutes narrows(v_cmpx_eq_u64);
@@ -541,7 +481,6 @@ instructions! {
     v_cmp_nge_f64 Valu(Mask <- F64 F64) [41 41 41 41 41] swaps(v_cmp_nle_f64);
     v_cmp_u_f64 Valu(Mask <- F64 F64) [40 40 40 40 40] commutes;
     v_cmp_o_f64 Valu(Mask <- F64 F64) [39 39 39 39 39] commutes;
-    v_cmp_class_f64 Valu(Mask <- F64 B32) [168 127 127 127 127];
 
     // Comparisons into EXEC
     v_cmpx_eq_u32 Valu(<- B32 B32) [210 202 202 202 202] commutes writes_exec;

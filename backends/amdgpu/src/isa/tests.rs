@@ -61,7 +61,7 @@ fn immediate(op: Opcode, cpu: Cpu, rng: &mut Rng) -> Operand {
             pick(rng, &dependency::ALL).set(bits, 0)
         }
         Opcode::s_delay_alu => delay::SECOND.set(delay::SKIP.set(rng.u32(..12), rng.u32(..6)), rng.u32(..12)),
-        Opcode::s_getreg_b32 | Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32 => {
+        Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32 => {
             use HardwareRegister::*;
             return pick(rng, &[Mode, ScratchLow, ScratchHigh]).bits(rng.u32(..16), rng.u32(1..16));
         }
