@@ -97,7 +97,7 @@ pub fn all() -> Vec<Example> {
         ),
         example("transpose", &[96, 96], &[16, 16], vec![data.floats(96 * 96), zeros(4 * 96 * 96), int(96)]),
         example("reduce", &[8192], &[256], vec![data.bytes(4 * 8100), zeros(4), int(8100)]),
-        example("scan", &[4096], &[256], vec![data.bytes(4 * 4000), zeros(4 * 4000), int(4000)]),
+        example("scan", &[2048], &[256], vec![data.bytes(4 * 2000), zeros(4 * 2000), int(2000)]),
         example("histogram", &[512], &[256], vec![data.bytes(8100), zeros(1024), int(8100)]),
         example(
             "softmax",

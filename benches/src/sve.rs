@@ -184,18 +184,43 @@ fn traced_address(line: &str) -> Option<u64> {
     u64::from_str_radix(line.strip_prefix("Trace")?.split('/').nth(1)?, 16).ok()
 }
 
-/// Gives addresses a label, and makes jumps of calls: the model would charge for a callee that it
-/// cannot see, and here the callee follows in the trace.
+/// What stands for an instruction in the model's input.
 fn for_model(line: &str) -> String {
     let line = match line.find(" <").and_then(|symbol| line[..symbol].rfind("0x")) {
         Some(address) => format!("{}target", &line[..address]),
         None => line.to_owned(),
     };
     match line.split_once('\t') {
+        // The model would charge for a callee that it cannot see, and here the callee follows.
         Some(("bl", target)) => format!("b {target}"),
         Some(("blr", register)) => format!("br {register}"),
-        _ => line,
+        Some((mnemonic, operands)) => {
+            as_load_and_store(mnemonic, operands).or_else(|| without_writeback(&line)).unwrap_or(line)
+        }
+        None => line,
     }
+}
+
+/// The model has no figures for atomic updates.
+fn as_load_and_store(mnemonic: &str, operands: &str) -> Option<String> {
+    const UPDATES: [&str; 8] = ["add", "clr", "eor", "set", "smax", "smin", "umax", "umin"];
+    let rest = mnemonic.strip_prefix("ld").or(mnemonic.strip_prefix("st"));
+    let updates = rest.is_some_and(|rest| UPDATES.iter().any(|update| rest.starts_with(update)));
+    let (registers, address) =
+        operands.split_once(", [").filter(|_| updates || mnemonic.starts_with("swp"))?;
+    let (operand, old) = registers.split_once(", ").unwrap_or((registers, "xzr"));
+    Some(format!("ldr {old}, [{address}\nstr {operand}, [{address}"))
+}
+
+/// The model makes a written-back address wait for the data of the access. That would chain the
+/// iterations of many of clang's loops, so the addition goes on a line of its own.
+fn without_writeback(line: &str) -> Option<String> {
+    let (_, address) = line.rsplit_once(" [")?;
+    let (access, (base, step)) = match line.strip_suffix('!') {
+        Some(access) => (access, address.strip_suffix("]!")?.split_once(", ")?),
+        None => (line.rsplit_once(", ")?.0, address.split_once("], ")?),
+    };
+    Some(format!("{access}\nadd {base}, {base}, {step}"))
 }
 
 fn names_a_vector(line: &str) -> bool {
@@ -217,6 +242,10 @@ mod tests {
         );
         assert_eq!(for_model("tbz\tw0, #0x3, 0x21a0 <main+0x10>"), "tbz\tw0, #0x3, target");
         assert_eq!(for_model("bl\t0x21a0 <memset>"), "b target");
+        assert_eq!(for_model("ldadd\tw1, w2, [x3]"), "ldr w2, [x3]\nstr w1, [x3]");
+        assert_eq!(for_model("stp\tq0, q1, [x2], #0x40"), "stp\tq0, q1, [x2]\nadd x2, x2, #0x40");
+        assert_eq!(for_model("str\tx0, [sp, #-0x10]!"), "str\tx0, [sp, #-0x10]\nadd sp, sp, #-0x10");
+        assert_eq!(for_model("ld1\t{ v0.s }[1], [x2]"), "ld1\t{ v0.s }[1], [x2]");
         assert!(names_a_vector("ld1w\t{ z0.s }, p0/z, [x0]") && !names_a_vector("cbz\tx1, target"));
     }
 }

@@ -4,7 +4,7 @@
 //! running maximum of a loop included.
 
 use cranelift_entity::EntitySet;
-use pisac_ir::{Arith, Def, FloatOp, Format, Function, Inst, Op, Primitive, Type, Value};
+use pisac_ir::{Arith, Def, FloatOp, Format, Function, Inst, Op, Primitive, Reduction, Type, Value};
 
 #[derive(Default)]
 pub struct QuietParams(EntitySet<Value>);
@@ -55,6 +55,7 @@ impl QuietParams {
                         && self.is_quiet(func, source)
                 }
                 Op::Arith(Arith::FloatConvert { from, .. }) => from != Format::Bf16,
+                Op::Reduce(Reduction::Float(..)) => true,
                 _ => false,
             },
         }
