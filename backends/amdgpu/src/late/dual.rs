@@ -36,19 +36,24 @@ fn is_candidate(inst: &Inst, cpu: Cpu) -> bool {
 
 fn find_partner(insts: &[Inst], loading: Registers, cpu: Cpu) -> Option<(usize, [Inst; 2])> {
     let first = insts.first().filter(|first| is_candidate(first, cpu))?;
+    // This test is far cheaper than following the registers of the whole window.
+    let may_pair =
+        |other: &Inst| other.op.dual_number(cpu).is_some() && apart(first.operands[0], other.operands[0], 2);
+    let last = insts[..insts.len().min(WINDOW)].iter().rposition(may_pair)?;
     // The partner may overwrite a source of `first`, which then leads the pair.
     let (mut read, mut written) = (Registers::NONE, first.writes());
     let mut late = Registers::NONE;
-    for (distance, other) in insts.iter().enumerate().take(WINDOW).skip(1) {
+    for (distance, other) in insts.iter().enumerate().take(last + 1).skip(1) {
         let row = other.op.row();
         let sets_mode = row.results == 0 && row.format == Format::Sopk;
         if matches!(row.format, Format::Pseudo | Format::Sopp) || sets_mode || other.leaves_function() {
             return None;
         }
         let (reads, writes) = (other.reads(), other.writes());
-        if is_candidate(other, cpu)
+        if may_pair(other)
             && !reads.meets(&(written | late))
             && !writes.meets(&(read | written))
+            && is_candidate(other, cpu)
             && let Some(pair) = pair(first, other, cpu)
         {
             return Some((distance, pair));
@@ -87,12 +92,13 @@ fn ports(inst: &Inst) -> [Operand; 3] {
     }
 }
 
+fn apart(x: Operand, y: Operand, banks: u8) -> bool {
+    !matches!((x, y), (Operand::Vgpr(x), Operand::Vgpr(y)) if x % banks == y % banks)
+}
+
+/// Whether the sources of the two can be read at once.
 fn fit(a: &Inst, b: &Inst, cpu: Cpu) -> bool {
     let is_rdna3 = cpu.generation() < Generation::Rdna4;
-    let apart = |x, y, banks: u8| match (x, y) {
-        (Operand::Vgpr(x), Operand::Vgpr(y)) => x % banks != y % banks,
-        _ => true,
-    };
     // The files have four banks, but RDNA 3 may read a stale value from two of equal parity.
     let banks = if is_rdna3 { 2 } else { 4 };
     let ([a0, a1, a2], [b0, b1, b2]) = (ports(a), ports(b));
@@ -100,8 +106,7 @@ fn fit(a: &Inst, b: &Inst, cpu: Cpu) -> bool {
     let sources = a.sources().iter().chain(b.sources());
     let scalars = sources.fold(Registers::NONE, |set, &source| set | Registers::of(source, 1));
     let literal = a.literal().or(b.literal());
-    apart(a.operands[0], b.operands[0], 2)
-        && (apart(a0, b0, banks) || both_move && !is_rdna3)
+    (apart(a0, b0, banks) || both_move && !is_rdna3)
         && apart(a1, b1, banks)
         && apart(a2, b2, 2)
         && b.literal().is_none_or(|word| literal == Some(word))
