@@ -110,7 +110,23 @@ impl Target {
 
 /// The table that `pisac targets` prints.
 pub fn describe_targets() -> String {
-    Target::all().map(|target| format!("{target:8} {}\n", target.triple())).collect()
+    let row = |name: &str, family: &str, checked: &str, features: &str| {
+        format!("{name:9}{family:10}{checked:17}{features}").trim_end().to_owned() + "\n"
+    };
+    let describe = |target: Target| match target.0 {
+        Processor::Aarch64(pisac_aarch64::Cpu::Sve2) => {
+            row(target.name(), "Armv9-A", "emulated", "SVE2, BF16, I8MM")
+        }
+        Processor::Aarch64(pisac_aarch64::Cpu::Sve2p2) => {
+            row(target.name(), "Armv9-A", "partly emulated", "SVE2, BF16, I8MM, FIRSTP, zeroing forms")
+        }
+        Processor::Amdgpu(cpu) => {
+            row(target.name(), cpu.generation().word(), "simulated", &cpu.highlights().join(", "))
+        }
+    };
+    let rows: String = Target::all().map(describe).collect();
+    let heading = row("target", "family", "checked", "uses");
+    format!("{heading}{rows}\nNone has been run on hardware. The triples are {AARCH64} and {AMDGPU}.\n")
 }
 
 const AARCH64: &str = "aarch64-unknown-linux-gnu";

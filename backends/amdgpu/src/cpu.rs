@@ -126,6 +126,18 @@ impl Cpu {
         }
     }
 
+    /// What code for this processor uses that not all have, in words for users.
+    pub fn highlights(self) -> Vec<&'static str> {
+        use crate::isa::Opcode;
+        let all = [
+            (self.has(Feature::DualIssue), "dual issue"),
+            (Opcode::s_add_f32.exists_on(self), "scalar floats"),
+            (Opcode::s_add_nc_u64.exists_on(self), "64-bit scalar arithmetic"),
+            (Opcode::v_cvt_pk_bf16_f32.exists_on(self), "bf conversions"),
+        ];
+        all.into_iter().filter_map(|(has, name)| has.then_some(name)).collect()
+    }
+
     /// The most VGPRs with which all waves of a work-group fit on the processor at once.
     pub fn max_vgprs(self, work_group_size: u32) -> u32 {
         self.vgprs_for_occupancy(work_group_size.div_ceil(self.wave_size()).div_ceil(SIMDS))

@@ -5,7 +5,7 @@ use cranelift_entity::SecondaryMap;
 use super::{Cfg, EdgeRef};
 use crate::{
     Arith, BinaryOp, Block, Condition, Def, Function, Inst, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, ShiftOp,
-    Sign, Special, Type, UnaryOp, Value,
+    Sign, Special, Type, UnaryOp, Value, ValueData,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,22 +91,22 @@ impl Bits {
     }
 }
 
+#[derive(Default)]
 pub struct KnownBits {
-    known: SecondaryMap<Value, Bits>,
-}
-
-impl Default for KnownBits {
-    /// Knows only the constants.
-    fn default() -> Self {
-        Self { known: SecondaryMap::with_default(Bits::ANY) }
-    }
+    known: SecondaryMap<Value, Option<Bits>>,
 }
 
 impl KnownBits {
+    /// Knows only the constants.
+    pub fn for_function(func: &Function) -> Self {
+        let mut known = SecondaryMap::with_capacity(func.values.len() * 3 / 2);
+        known.resize(func.values.len());
+        Self { known }
+    }
+
     pub fn compute(func: &Function) -> Self {
         let cfg = Cfg::compute(func);
-        let mut this = Self::default();
-        this.known.resize(func.values.len());
+        let mut this = Self::for_function(func);
         for &block in &func.layout {
             this.learn_params(func, &cfg, block);
             func[block].insts.iter().for_each(|&inst| this.learn(func, inst));
@@ -115,10 +115,10 @@ impl KnownBits {
     }
 
     pub fn get(&self, func: &Function, value: Value) -> Bits {
-        match func.def(value) {
-            Def::Const(bits) => Bits::constant(func.ty(value), bits),
-            _ => self.known[value].fit(func.ty(value)),
-        }
+        self.known[value].unwrap_or_else(|| match func.values[value] {
+            ValueData { ty, def: Def::Const(bits) } => Bits::constant(ty, bits),
+            ValueData { ty, .. } => Bits { max: ty.mask(), signed_width: ty.bits() as u8, ..Bits::ANY },
+        })
     }
 
     /// Learns the parameters of `block`, after all that comes before it in the layout.
@@ -131,7 +131,7 @@ impl KnownBits {
                 entries.iter().map(|edge| self.get(func, edge.get(func).args[index])).reduce(Bits::either);
             let first = first.unwrap_or(Bits::ANY);
             let later = repeats.iter().map(|&edge| self.repeated(func, param, first, edge, index));
-            self.known[param] = later.fold(first, Bits::either);
+            self.known[param] = Some(later.fold(first, Bits::either).fit(func.ty(param)));
         }
     }
 
@@ -178,7 +178,7 @@ impl KnownBits {
             let required = func.kernel.as_ref().and_then(|kernel| kernel.required_size);
             u64::from(required.map_or(MAX_WORK_GROUP_SIZE, |size| size[axis as usize]))
         };
-        self.known[result] = match data.op {
+        let bits = match data.op {
             Op::Arith(arith) => self.arith(func, arith, &data.args, func.ty(result)),
             Op::Special(Special::LocalId(axis)) => Bits::at_most(group_limit(axis).saturating_sub(1)),
             Op::Special(Special::LocalSize(axis) | Special::EnqueuedLocalSize(axis)) => {
@@ -188,6 +188,7 @@ impl KnownBits {
             Op::Special(Special::WorkDim) => Bits::at_most(3),
             _ => return,
         };
+        self.known[result] = Some(bits.fit(func.ty(result)));
     }
 
     fn arith(&self, func: &Function, arith: Arith, args: &[Value], ty: Type) -> Bits {

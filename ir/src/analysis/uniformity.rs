@@ -77,7 +77,7 @@ impl Uniformity {
             uses: Uses::compute(func),
             found: Self::default(),
             pending: Vec::new(),
-            budget: Some(100_000 + 32 * (func.layout.len() + func.values.len())),
+            budget: Some(100_000 + 8 * (func.layout.len() + func.values.len())),
         };
         func.params().iter().for_each(|&param| spread.vary(param));
         for inst in func.live_insts() {

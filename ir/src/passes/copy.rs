@@ -29,10 +29,11 @@ impl<'a> Copier<'a> {
         let copies: Vec<Block> = blocks.iter().map(|_| func.create_block()).collect();
         blocks.iter().zip(&copies).for_each(|(&block, &copy)| self.blocks[block] = copy.into());
         blocks.iter().zip(&copies).for_each(|(&block, &copy)| self.copy_block(block, copy, func));
-        for &block in blocks {
+        // Within one function the same copier goes on to other blocks, where these stand for themselves.
+        for &block in blocks.iter().filter(|_| self.other.is_none()) {
             self.blocks[block] = None.into();
-            let data = &self.other.unwrap_or(func)[block];
-            let results = data.insts.iter().flat_map(|&inst| &self.other.unwrap_or(func)[inst].results);
+            let data = &func[block];
+            let results = data.insts.iter().flat_map(|&inst| &func[inst].results);
             data.params.iter().chain(results).for_each(|&value| self.values[value] = None.into());
         }
         copies

@@ -5,9 +5,10 @@
 //! are expanded from the roots down, which keeps a long chain of single calls linear.
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use rayon::prelude::*;
 
 use super::copy::Copier;
-use super::restore_order;
+use super::{Trace, restore_order};
 use crate::analysis::CallGraph;
 use crate::{Block, Datum, Def, Edge, Func, Function, Inst, Linkage, Module, Op, Slot, Symbol, Terminator};
 
@@ -18,10 +19,10 @@ const GROWTH_FOR_ONE: usize = 4000;
 /// Frames add up when calls are inlined, where before they overlapped.
 const MAX_FRAME_BYTES: u64 = 4096;
 
-/// Returns whether anything may have changed.
-pub(super) fn inline(module: &mut Module) -> bool {
+/// Runs `afterwards` on each function that has grown.
+pub(super) fn inline(module: &mut Module, trace: &Trace, afterwards: impl Fn(&mut Function) + Sync) {
     if module.functions.values().all(|func| func.kernel.is_some()) {
-        return false;
+        return;
     }
     let graph = CallGraph::compute(module);
     let is_root = |id: Func| {
@@ -30,17 +31,25 @@ pub(super) fn inline(module: &mut Module) -> bool {
     };
     let chosen = choose(module, &graph, is_root);
     let mut pending: Vec<Func> = module.functions.keys().filter(|&id| is_root(id)).collect();
-    let mut needed = SecondaryMap::<Func, Option<Function>>::new();
+    let mut needed = EntitySet::new();
+    let mut grown = Vec::new();
     while let Some(id) = pending.pop() {
-        if needed[id].is_none() {
-            let mut func = module.functions[id].clone();
-            expand(&mut func, module, &chosen);
+        let func = &module.functions[id];
+        if !needed.insert(id) {
+            continue;
+        }
+        if callees(func).any(|callee| chosen.contains(callee)) {
+            let mut func = func.clone();
+            trace.pass("inline", &mut func, |func| expand(func, module, &chosen));
             pending.extend(callees(&func));
-            needed[id] = Some(func);
+            grown.push((id, func));
+        } else {
+            pending.extend(callees(func));
         }
     }
-    keep_only(module, needed);
-    true
+    grown.par_iter_mut().for_each(|(_, func)| afterwards(func));
+    grown.into_iter().for_each(|(id, func)| module.functions[id] = func);
+    keep_only(module, &needed);
 }
 
 fn callees(func: &Function) -> impl Iterator<Item = Func> + '_ {
@@ -135,10 +144,11 @@ fn splice(func: &mut Function, callee: &Function, block: Block, call: Inst, rest
     body
 }
 
-fn keep_only(module: &mut Module, mut needed: SecondaryMap<Func, Option<Function>>) {
+fn keep_only(module: &mut Module, needed: &EntitySet<Func>) {
     let mut functions = PrimaryMap::new();
+    let all = std::mem::take(&mut module.functions).into_iter();
     let renamed: Vec<Option<Func>> =
-        needed.values_mut().map(|func| Some(functions.push(func.take()?))).collect();
+        all.map(|(id, func)| needed.contains(id).then(|| functions.push(func))).collect();
     let rename = |id: &mut Func| *id = renamed[id.index()].expect("what is referred to is kept");
     for func in functions.values_mut() {
         for inst in func.layout.iter().flat_map(|&block| &func.blocks[block].insts) {

@@ -34,11 +34,8 @@ pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
         canonical::merge_returns(pipeline.func);
         pipeline.run("simplify", simplify);
     });
-    let inlined = trace.time("inline", || inline::inline(module));
-    in_parallel(module, &|pipeline| {
-        pipeline.run_and_simplify("inline", |_| inlined);
-        pipeline.optimize();
-    });
+    inline::inline(module, trace, |func| trace.pass("simplify", func, simplify));
+    in_parallel(module, &|pipeline| pipeline.optimize());
 }
 
 struct Pipeline<'a> {

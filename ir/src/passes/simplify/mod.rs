@@ -8,6 +8,8 @@ mod divide;
 mod fold;
 mod narrow;
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use super::Substitution;
@@ -28,8 +30,8 @@ pub(super) fn simplify(func: &mut Function, rules: Rules) {
     let cfg = Cfg::compute(func);
     let mut simplifier = Simplifier {
         dominators: Dominators::compute(&cfg),
-        numbered: FxHashMap::with_capacity_and_hasher(func.insts.len().min(1 << 16), Default::default()),
-        known: KnownBits::default(),
+        numbered: FxHashMap::with_capacity_and_hasher(func.size(&func.layout), Default::default()),
+        known: KnownBits::for_function(func),
         substitution: Substitution::default(),
         block: func.entry(),
         loc: Loc::NONE,
@@ -114,21 +116,22 @@ impl Simplifier<'_> {
         }
         let mut expression = Expression { op, ty, args: [Value::from_u32(0); 4] };
         expression.args[..args.len()].copy_from_slice(&args);
-        if let Some(&(value, block)) = self.numbered.get(&expression)
-            && self.dominators.dominates(block, self.block)
+        let entry = self.numbered.entry(expression);
+        if let Entry::Occupied(earlier) = &entry
+            && self.dominators.dominates(earlier.get().1, self.block)
         {
-            return value;
+            return earlier.get().0;
         }
         let inst = original.unwrap_or_else(|| self.func.create_inst(op, &[], &[ty], self.loc));
         let data = &mut self.func[inst];
         (data.op, data.args) = (op, args);
         let result = data.results[0];
         self.known.learn(self.func, inst);
-        if let Some(bits) = self.bits(result).as_const(ty) {
-            return self.constant(ty, bits);
+        if let Some(bits) = self.known.get(self.func, result).as_const(ty) {
+            return self.func.constant(ty, bits);
         }
         self.func[self.block].insts.push(inst);
-        self.numbered.insert(expression, (result, self.block));
+        entry.insert_entry((result, self.block));
         result
     }
 
