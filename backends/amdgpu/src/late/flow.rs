@@ -50,7 +50,7 @@ pub fn run<A: Analysis>(analysis: &A, entry: &A::State, code: &mut Code) {
                     assumed[label] = Some(state.clone());
                 }
             } else if let Some(target) = inst.branch_target() {
-                if !loops[target].is_some_and(|(start, _)| start < index) {
+                if loops[target].is_none_or(|(start, _)| start > index) {
                     analysis.merge(arriving[target].get_or_insert_default(), &state);
                 } else if let Some(header) = assumed[target].as_mut().filter(|_| sweep < PRECISE_SWEEPS) {
                     let earlier = header.clone();

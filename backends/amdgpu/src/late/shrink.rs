@@ -5,10 +5,10 @@ use crate::isa::{Inst, Modifiers, Opcode, Operand, Slot};
 
 pub fn run(inst: &mut Inst, cpu: Cpu) {
     match (inst.op, inst.operands) {
-        (Opcode::s_mov_b32, [_, value @ Operand::Const(bits), ..]) => {
-            if !value.is_inline(Slot::B32) && bits as i16 as u32 == bits {
-                inst.op = Opcode::s_movk_i32;
-            }
+        (Opcode::s_mov_b32, [_, value @ Operand::Const(bits), ..])
+            if !value.is_inline(Slot::B32) && bits as i16 as u32 == bits =>
+        {
+            inst.op = Opcode::s_movk_i32;
         }
         (Opcode::v_fma_f32, _) if inst.mods == Modifiers::default() => {
             *inst = multiply_add(inst).unwrap_or(*inst)

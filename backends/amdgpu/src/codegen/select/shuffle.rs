@@ -44,7 +44,8 @@ impl Permutation {
             return Some(Self::Dpp(dpp));
         }
         let table = table(Dpp::ROW);
-        let within_row = |lane: u8| lane & Dpp::ROW | (table >> (4 * (lane % Dpp::ROW))) as u8 % Dpp::ROW;
+        let within_row =
+            |lane: u8| lane & Dpp::ROW | (table >> (4 * (lane % Dpp::ROW))) as u8 & (Dpp::ROW - 1);
         let mut rows = [(v_permlane16_b32, 0), (v_permlanex16_b32, Dpp::ROW)].into_iter();
         rows.find(|(_, other_row)| matches(&|lane| within_row(lane) ^ other_row))
             .map(|(op, _)| Self::Table(op, table))
