@@ -7,7 +7,7 @@ use pisac_ir::{Diagnostic, Function, Loc};
 use crate::code::{Body, Code, Entry, Frame, Item, Label, Target};
 use crate::context::MAX_WORKSPACE_BYTES;
 use crate::frame::{self, Guard};
-use crate::isa::{Class, Cond, Inst, Opcode, Role, Size, Traits};
+use crate::isa::{Class, Inst, Opcode, Role, Size, Traits};
 
 /// As far as `b` and `bl` reach.
 pub(crate) const MAX_CODE_BYTES: usize = 128 << 20;
@@ -50,46 +50,30 @@ pub fn finish(body: Body, function: &Function, options: &Options) -> Result<Rout
     }
     let guard = if function.kernel.is_some() { Guard::Unchecked } else { Guard::Checked };
     let mut code = frame::wrap(code, frame, guard);
-    untie(&mut code.items);
+    code.items = code.items.into_iter().flat_map(untie).collect();
     lengthen_branches(&mut code, options.stress.short_branches);
     Ok(Routine { encoded: encode(code, function.loc)?, frame, entry, needs_workspace, spills, remarks })
 }
 
-/// Copies each tied input to the register of the result, with `movprfx` where the processor can fuse that.
-fn untie(items: &mut Vec<Item>) {
-    let mut copies = Vec::new();
-    for index in 0..items.len() {
-        let (before, rest) = items.split_at_mut(index);
-        let Item::Inst(inst) = &mut rest[0] else { continue };
-        let Some(tied) = inst.fields().iter().position(|field| field.role == Role::Tied) else { continue };
-        let (result, input) = (inst.regs()[0], inst.regs()[tied]);
-        if inst.roles().any(|(reg, role)| reg == result && matches!(role, Role::Use | Role::Governing)) {
-            // A copy would destroy that operand. The encoder refuses the instruction if it needs one.
-            continue;
-        }
-        let copy = match result.class() {
+/// Copies a tied input to the register of the result, with `movprfx` where the processor can fuse that.
+fn untie(mut item: Item) -> impl Iterator<Item = Item> {
+    let mut copy = None;
+    if let Item::Inst(inst) = &mut item
+        && let Some(tied) = inst.fields().iter().position(|field| field.role == Role::Tied)
+        && let (result, input) = (inst.regs()[0], inst.regs()[tied])
+        // If a copy would destroy another operand, the encoder refuses the instruction.
+        && inst.uses().all(|reg| reg != result)
+    {
+        let op = match result.class() {
             Class::X => Opcode::Mov,
             Class::Z if inst.op.is(Traits::NO_PREFIX) => Opcode::ZMov,
             Class::Z => Opcode::ZMovprfx,
             Class::P => Opcode::PMov,
         };
-        if input != result {
-            inst.regs_mut()[tied] = result;
-            copies.push((index, Inst::new(copy, Size::D, &[result, input]).at(inst.loc)));
-        } else if let Some(Item::Inst(previous)) = before.last_mut()
-            && previous.op == Opcode::ZMov
-            && previous.regs()[0] == result
-        {
-            previous.op = copy;
-        }
+        inst.regs_mut()[tied] = result;
+        copy = Some(Item::Inst(Inst::new(op, Size::D, &[result, input]).at(inst.loc)));
     }
-    if !copies.is_empty() {
-        let mut copies = copies.into_iter().peekable();
-        let with_copies = items.iter().enumerate().flat_map(|(index, &item)| {
-            copies.next_if(|&(at, _)| at == index).map(|(_, copy)| Item::Inst(copy)).into_iter().chain([item])
-        });
-        *items = with_copies.collect();
-    }
+    copy.into_iter().chain([item])
 }
 
 /// The word at which each label lies, if each conditional branch takes so many.
@@ -107,22 +91,9 @@ fn label_positions(code: &Code, conditional_words: i64) -> SecondaryMap<Label, O
 
 fn words(item: &Item, conditional_words: i64) -> i64 {
     match item {
-        Item::Branch(inst, _) if opposite(*inst).is_some() => conditional_words,
+        Item::Branch(inst, _) if inst.opposite().is_some() => conditional_words,
         _ => item.inst().is_some().into(),
     }
-}
-
-fn opposite(branch: Inst) -> Option<Inst> {
-    let mut opposite = branch;
-    match branch.op {
-        Opcode::BCond => opposite.imm = Cond::ALL.get(branch.imm as usize)?.inverse().into(),
-        Opcode::Cbz => opposite.op = Opcode::Cbnz,
-        Opcode::Cbnz => opposite.op = Opcode::Cbz,
-        Opcode::Tbz => opposite.op = Opcode::Tbnz,
-        Opcode::Tbnz => opposite.op = Opcode::Tbz,
-        _ => return None,
-    }
-    Some(opposite)
 }
 
 /// Replaces each conditional branch that might not reach its label by one over a `b`. Distances are
@@ -140,7 +111,7 @@ fn lengthen_branches(code: &mut Code, short_range: bool) {
     let mut position = 0;
     for item in std::mem::take(&mut code.items) {
         if let Item::Branch(branch, label) = item
-            && let Some(opposite) = opposite(branch)
+            && let Some(opposite) = branch.opposite()
             && positions[label].is_some_and(|to| !reaches(branch, to - position))
         {
             let next = code.labels.push(None);

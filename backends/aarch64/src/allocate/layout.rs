@@ -5,7 +5,7 @@ use pisac_ir::Loc;
 
 use crate::code::{Code, Item, Label};
 use crate::graph::{Block, Flow};
-use crate::isa::{Cond, Inst, Opcode, Size};
+use crate::isa::{Inst, Opcode, Size};
 
 #[derive(Clone, Default)]
 pub struct Laid {
@@ -36,8 +36,9 @@ pub fn lay_out(flow: &Flow, mut blocks: SecondaryMap<Block, Laid>) -> Code {
         }
         if let Some(((test, taken), (other, _))) = laid.branch.as_mut().zip(laid.jump.as_mut())
             && Some(*taken) == next
+            && let Some(opposite) = test.opposite()
         {
-            *test = inverted(*test);
+            *test = opposite;
             std::mem::swap(taken, other);
         }
         laid.jump.take_if(|(to, _)| Some(*to) == next);
@@ -65,15 +66,4 @@ pub fn lay_out(flow: &Flow, mut blocks: SecondaryMap<Block, Laid>) -> Code {
         );
     }
     code
-}
-
-fn inverted(mut branch: Inst) -> Inst {
-    match branch.op {
-        Opcode::Cbz => branch.op = Opcode::Cbnz,
-        Opcode::Cbnz => branch.op = Opcode::Cbz,
-        Opcode::Tbz => branch.op = Opcode::Tbnz,
-        Opcode::Tbnz => branch.op = Opcode::Tbz,
-        _ => branch.imm = Cond::ALL[branch.imm as usize].inverse().into(),
-    }
-    branch
 }

@@ -3,7 +3,7 @@
 use pisac_ir::{Loc, Order, Type};
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
 
-use super::{Field, Opcode, Reg, Role};
+use super::{Class, Field, Opcode, Reg, Role};
 
 /// The width of a lane, a scalar or an access. For integer registers, `S` is `w` and `D` is `x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,6 +72,11 @@ impl From<Cond> for i64 {
     }
 }
 
+/// The immediate of an atomic read-modify-write.
+pub fn ordering(order: Order) -> i64 {
+    i64::from(order.acquires()) << 1 | i64::from(order.releases())
+}
+
 /// Registers come in the order of the row's format: results, the governing predicate, the tied
 /// input, then the others. A store has its data first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -117,10 +122,17 @@ impl Inst {
         Self { imm2, ..self }
     }
 
-    /// Sets the immediate of an atomic read-modify-write.
-    #[must_use]
-    pub fn with_order(self, order: Order) -> Self {
-        self.with_imm(i64::from(order.acquires()) << 1 | i64::from(order.releases()))
+    /// The conditional branch that is taken when this one is not.
+    pub fn opposite(mut self) -> Option<Self> {
+        match self.op {
+            Opcode::BCond => self.imm = Cond::ALL.get(self.imm as usize)?.inverse().into(),
+            Opcode::Cbz => self.op = Opcode::Cbnz,
+            Opcode::Cbnz => self.op = Opcode::Cbz,
+            Opcode::Tbz => self.op = Opcode::Tbnz,
+            Opcode::Tbnz => self.op = Opcode::Tbz,
+            _ => return None,
+        }
+        Some(self)
     }
 
     #[must_use]
@@ -167,11 +179,14 @@ impl Inst {
     }
 
     /// The allocator's view of the virtual registers, in order. Physical ones are left out, so they
-    /// must be ones that it does not hand out.
-    pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
+    /// must be ones that it does not hand out. The vectors of a structure lie `lowered_by` below `z28`.
+    pub fn operands(&self, lowered_by: u32) -> impl Iterator<Item = Operand> + '_ {
         let tied = self.roles().filter(|(reg, _)| reg.is_virtual()).position(|(_, role)| role == Role::Tied);
         self.regs.iter().zip(self.fields()).filter_map(move |(reg, field)| {
-            let constraint = match (field.fixed().and_then(Reg::as_physical), field.role, tied) {
+            let lower =
+                |reg: Reg| if reg.class() == Class::Z { Reg::z(reg.index() - lowered_by) } else { reg };
+            let fixed = field.fixed().map(lower);
+            let constraint = match (fixed.and_then(Reg::as_physical), field.role, tied) {
                 (Some(fixed), ..) => OperandConstraint::FixedReg(fixed),
                 (None, Role::Def, Some(input)) => OperandConstraint::Reuse(input),
                 (None, Role::Governing, _) => OperandConstraint::Limit(8),

@@ -2,7 +2,7 @@
 
 use pisac_ir::{Arith, Format, Rounding, Sign, Type};
 
-use super::{Place, Selector};
+use super::{Place, Selector, float};
 use crate::graph::Node;
 use crate::isa::Opcode::*;
 use crate::isa::Size::{self, D, S};
@@ -66,7 +66,12 @@ impl Selector<'_> {
         let (to, from) = (Size::of(self.source.ty(node)), Size::of(self.source.ty(a)));
         let (form, mask) = (opcode.of(to).source(from).rounding(rounding), self.all_lanes());
         let convert = |this: &mut Self, half: usize| {
-            let z = this.z(a, half);
+            let z = match (this.z(a, half), arith) {
+                (z, Arith::FloatToInt(.., rounding)) if rounding != Rounding::Zero => {
+                    this.unary(float::to_integral(rounding).of(from), mask, z)
+                }
+                (z, _) => z,
+            };
             let z = if to == D && from < D { this.unpack(z, Sign::Unsigned, half) } else { z };
             this.unary(form, mask, z)
         };

@@ -1,6 +1,6 @@
 //! Float operations on vectors. Each names the rounding that it needs, and `FPCR` is set later.
 
-use pisac_ir::{Arith, FloatOp, Primitive, Rounding, Sign};
+use pisac_ir::{Arith, FloatOp, Format, Primitive, Rounding, Sign};
 
 use super::{Part, Selector};
 use crate::graph::Node;
@@ -17,6 +17,16 @@ pub(super) fn merging(op: FloatOp) -> Option<Opcode> {
     }
 }
 
+pub(super) fn to_integral(rounding: Rounding) -> Opcode {
+    match rounding {
+        Rounding::NearestEven => ZFrintnM,
+        Rounding::Down => ZFrintmM,
+        Rounding::Up => ZFrintpM,
+        Rounding::Zero => ZFrintzM,
+        Rounding::NearestAway => ZFrintaM,
+    }
+}
+
 impl Selector<'_> {
     pub(super) fn float(&mut self, op: FloatOp, rounding: Rounding, args: &[Node], part: Part) -> Node {
         let form = |opcode: Opcode| opcode.of(part.size()).rounding(rounding);
@@ -30,15 +40,30 @@ impl Selector<'_> {
             (FloatOp::Fma, _) => return self.fma(rounding, args, part),
             (FloatOp::Sqrt, _) => ZFsqrtM,
             (FloatOp::Neg, _) => ZFnegM,
-            (FloatOp::Round, Rounding::NearestEven) => ZFrintnM,
-            (FloatOp::Round, Rounding::Down) => ZFrintmM,
-            (FloatOp::Round, Rounding::Up) => ZFrintpM,
-            (FloatOp::Round, Rounding::Zero) => ZFrintzM,
-            (FloatOp::Round, Rounding::NearestAway) => ZFrintaM,
+            (FloatOp::Round, _) => to_integral(rounding),
+            (FloatOp::Min | FloatOp::Max | FloatOp::Abs | FloatOp::Saturate, _) => {
+                return self.on_quiet(op, args, part);
+            }
             _ => unreachable!("{op} is expanded"),
         };
         let (mask, z) = (self.all(part), self.z(args[0], part.half));
         self.unary(form(opcode), mask, z)
+    }
+
+    /// Operations on `hf` that are native once a signalling NaN has been made quiet.
+    fn on_quiet(&mut self, op: FloatOp, args: &[Node], part: Part) -> Node {
+        let (size, mask) = (part.size(), self.all(part));
+        let [a, b] =
+            [args[0], args[args.len() - 1]].map(|arg| self.under(ZFmaxnmM.of(size), mask, &[arg, arg], part));
+        match op {
+            FloatOp::Min => self.make(ZFminnmM.of(size), &[mask, a, b]),
+            FloatOp::Max => self.make(ZFmaxnmM.of(size), &[mask, a, b]),
+            FloatOp::Abs => self.unary(ZFabsM.of(size), mask, a),
+            _ => {
+                let positive = self.make(ZFmaxnmImmM.of(size), &[mask, a]);
+                self.make(ZFminnmImmM.of(size).imm(Format::F16.one() as i64), &[mask, positive])
+            }
+        }
     }
 
     fn fma(&mut self, rounding: Rounding, args: &[Node], part: Part) -> Node {

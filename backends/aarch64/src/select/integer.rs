@@ -108,6 +108,9 @@ impl Selector<'_> {
             return None;
         }
         let (size, ty) = (part.size(), part.ty);
+        if let Some(product) = (op == B::Mul).then(|| self.widening_product(&[a, b], part)).flatten() {
+            return Some(product);
+        }
         let Some(bits) = self.source.as_const(b) else {
             return self
                 .fused(op, a, b, part)
@@ -119,8 +122,11 @@ impl Selector<'_> {
             B::SMax => ZSmaxImm.of(size).holding(signed),
             B::UMin => ZUminImm.of(size).holding(unsigned),
             B::UMax => ZUmaxImm.of(size).holding(unsigned),
+            B::Mul if size >= S && matches!(bits, 3 | 5 | 9) => {
+                return Some(self.on_z(ZAdr.of(size).imm(bits.ilog2()), &[a, a], part));
+            }
             // These overwrite their operand, as the forms with a register do not.
-            _ if !self.is_spent(a) => None,
+            _ if !self.dies_here(a) => None,
             B::Add => {
                 return self.fused(op, b, a, part).or_else(|| {
                     let form = ZAddImm
@@ -159,12 +165,41 @@ impl Selector<'_> {
             (B::Add, Arith::Shift(ShiftOp::Left)) if size >= S && (1..=3).contains(&count) => {
                 self.on_z(ZAdr.of(size).imm(count), &[a, args[0]], part)
             }
-            (B::Add, Arith::Shift(ShiftOp::Right)) if self.is_spent(a) => {
+            (B::Add, Arith::Shift(ShiftOp::Right)) if self.dies_here(a) => {
                 self.on_z(ZUsra.of(size).holding(count)?, &[a, args[0]], part)
+            }
+            (B::Add, Arith::Shift(ShiftOp::RightSigned)) if self.dies_here(a) => {
+                self.on_z(ZSsra.of(size).holding(count)?, &[a, args[0]], part)
+            }
+            (B::Xor, Arith::Binary(B::And)) => {
+                let [mask, ones] = self.chosen_bits(a, args)?;
+                self.on_z(ZBsl.of(size), &[ones, a, mask], part)
             }
             (B::And, Arith::Unary(UnaryOp::Not)) => self.on_z(ZBic.of(size), &[a, args[0]], part),
             _ => return None,
         })
+    }
+
+    /// The mask and `ones`, if `factors` are a mask and `ones ^ zeros`.
+    fn chosen_bits(&self, zeros: Node, factors: &[Node]) -> Option<[Node; 2]> {
+        [0, 1].into_iter().find_map(|side| match self.absorbable(factors[side])? {
+            (Arith::Binary(B::Xor), &[ones, other] | &[other, ones]) if other == zeros => {
+                Some([factors[1 - side], ones])
+            }
+            _ => None,
+        })
+    }
+
+    /// The product of two extended 32-bit vectors, from its halves. That saves unpacking both.
+    fn widening_product(&mut self, args: &[Node], part: Part) -> Option<Node> {
+        let (Arith::Extend(sign), &[a]) = self.source.as_arith(args[0])? else { return None };
+        let b = self.source.as_arith(args[1]).filter(|&(arith, _)| arith == Arith::Extend(sign))?.1[0];
+        if part.ty != Type::I64 || [a, b].map(|node| self.source.ty(node)) != [Type::I32; 2] {
+            return None;
+        }
+        let high = if sign == Sign::Signed { ZSmulh } else { ZUmulh };
+        let halves = [ZMul, high].map(|opcode| self.on_z(opcode.of(S), &[a, b], part));
+        Some(self.make([ZZip1, ZZip2][part.half].of(S), &halves))
     }
 
     /// `a * b + sum`, in the form that overwrites the sum or that which overwrites a factor.
@@ -175,8 +210,8 @@ impl Selector<'_> {
         [a, b, sum]: [Node; 3],
         part: Part,
     ) -> Node {
-        let is_spent = |node: Node| self.is_spent(node) && matches!(self.places[node], super::Place::Z(_));
-        match (is_spent(sum), is_spent(a), is_spent(b)) {
+        let dies = |node: Node| self.dies_here(node) && matches!(self.places[node], super::Place::Z(_));
+        match (dies(sum), dies(a), dies(b)) {
             (false, true, _) => self.under(into_factor, mask, &[a, b, sum], part),
             (false, _, true) => self.under(into_factor, mask, &[b, a, sum], part),
             _ => self.under(into_sum, mask, &[sum, a, b], part),
@@ -204,7 +239,7 @@ impl Selector<'_> {
                     (self.all(part), self.z(a, part.half), self.low_bits(count, 63, part));
                 let amounts =
                     if size == D { self.unpack(amounts, Sign::Unsigned, part.half) } else { amounts };
-                match self.is_spent(a) {
+                match self.dies_here(a) {
                     true => self.make(register.of(size), &[mask, z, amounts]),
                     false => self.make(reversed.of(size), &[mask, amounts, z]),
                 }
@@ -239,7 +274,7 @@ impl Selector<'_> {
             _ if args[0] == args[1] => {
                 // A rotation takes the exclusive-or before it for free.
                 let operands = match self.source.as_arith(args[0]).filter(|_| self.uses[args[0]] == 2) {
-                    Some((Arith::Binary(B::Xor), &[a, b])) if self.is_spent(a) => {
+                    Some((Arith::Binary(B::Xor), &[a, b])) if self.dies_here(a) => {
                         [self.z(a, 0), self.z(b, 0)]
                     }
                     Some((Arith::Binary(B::Xor), &[a, b])) => [self.z(b, 0), self.z(a, 0)],

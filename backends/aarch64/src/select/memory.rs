@@ -7,7 +7,7 @@ use super::{Form, Part, Place, Selector};
 use crate::graph::{Node, Nodes};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{D, S};
-use crate::isa::{Class, Size};
+use crate::isa::{Class, Size, ordering};
 use crate::strips::{Offsets, Op};
 
 impl Selector<'_> {
@@ -200,9 +200,7 @@ impl Selector<'_> {
     fn atomic(&mut self, node: Node, op: AtomicOp, order: Order, args: &[Node]) -> Place {
         let size = Size::of(self.source.ty(node));
         let mut operands: Nodes = args[1..].iter().chain(&args[..1]).map(|&arg| self.x(arg)).collect();
-        let ordered = |opcode: Opcode| {
-            opcode.of(size).imm(i64::from(order.acquires()) << 1 | i64::from(order.releases()))
-        };
+        let ordered = |opcode: Opcode| opcode.of(size).imm(ordering(order));
         let form = match op {
             AtomicOp::Load => if order.acquires() { Ldar } else { Ldr }.of(size),
             AtomicOp::Store => if order.releases() { Stlr } else { Str }.of(size),

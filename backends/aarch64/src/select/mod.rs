@@ -64,6 +64,8 @@ impl Part {
 struct Selector<'a> {
     source: &'a Strips,
     uses: SecondaryMap<Node, u32>,
+    /// How many of those uses have been selected.
+    reads: SecondaryMap<Node, u32>,
     banks: Banks,
     cpu: Cpu,
     graph: Graph<Machine>,
@@ -74,8 +76,15 @@ pub fn select(mut source: Strips, cpu: Cpu) -> Graph<Machine> {
     let uses = source.prune();
     let source = &source;
     let (banks, graph) = (Banks::choose(source, &uses), Graph::over(source.flow.clone()));
-    let mut selector =
-        Selector { source, uses, banks, cpu, graph, places: SecondaryMap::with_capacity(source.nodes.len()) };
+    let mut selector = Selector {
+        source,
+        uses,
+        reads: SecondaryMap::with_capacity(source.nodes.len()),
+        banks,
+        cpu,
+        graph,
+        places: SecondaryMap::with_capacity(source.nodes.len()),
+    };
     for &block in &source.flow.order {
         source.code[block].params.iter().for_each(|&param| selector.param(block, param));
     }
@@ -84,6 +93,7 @@ pub fn select(mut source: Strips, cpu: Cpu) -> Graph<Machine> {
         for &node in &source.code[block].nodes {
             selector.graph.loc = source[node].loc;
             selector.places[node] = selector.node(node);
+            source[node].args.iter().for_each(|&arg| selector.reads[arg] += 1);
         }
         selector.graph.loc = source.code[block].exit_loc;
         let exit = selector.exit(&source.code[block].exit);
@@ -149,9 +159,14 @@ impl<'a> Selector<'a> {
             Op::Symbol(symbol) => Place::X(self.graph.pure(Machine::Symbol(symbol), in_x, &[])),
             Op::Lanes(strips) => Place::X(self.make(Cnt.of(S).imm(strips), &[])),
             Op::LaneIndex => Place::Z([self.make(ZIndexImmImm.of(S).imm2(1), &[]); 2]),
-            Op::While | Op::Any | Op::FirstOnly | Op::FirstIndex | Op::Extract | Op::Reduce(_) => {
-                self.across_lanes(data.op, args)
-            }
+            Op::While
+            | Op::Any
+            | Op::Count
+            | Op::Rank
+            | Op::FirstOnly
+            | Op::FirstIndex
+            | Op::Extract
+            | Op::Reduce(_) => self.across_lanes(data.op, args),
             Op::Call(_) | Op::CallIndirect => {
                 let args: Nodes = args.iter().map(|&arg| self.x(arg)).collect();
                 let call = if let Op::Call(target) = data.op {
@@ -213,11 +228,19 @@ impl<'a> Selector<'a> {
     }
 
     /// Whether nothing else reads `node`, and it is not computed outside the current loop. Its one user
-    /// may then absorb it or overwrite it.
+    /// may then absorb it.
     fn is_spent(&self, node: Node) -> bool {
         self.uses[node] == 1
             && self.source.flow.share_a_loop(self.source[node].block, self.graph.block)
             && self.source.as_const(node).is_none()
+    }
+
+    /// Whether the node being selected is the last to read `node`, and so overwrites it at no cost.
+    fn dies_here(&self, node: Node) -> bool {
+        self.is_spent(node)
+            || self.source[node].block == self.graph.block
+                && self.source.as_const(node).is_none()
+                && self.reads[node] + 1 == self.uses[node]
     }
 
     /// The operation and operands of a node that its user may absorb.
@@ -309,7 +332,7 @@ impl<'a> Selector<'a> {
         part: Part,
     ) -> Node {
         let (mask, a, b) = (self.all(part), self.z(args[0], part.half), self.z(args[1], part.half));
-        match reversed.filter(|_| !self.is_spent(args[0]) && self.is_spent(args[1])) {
+        match reversed.filter(|_| !self.dies_here(args[0]) && self.dies_here(args[1])) {
             Some(op) => self.make(Form { op, ..form }, &[mask, b, a]),
             None => self.make(form, &[mask, a, b]),
         }

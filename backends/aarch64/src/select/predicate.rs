@@ -192,6 +192,14 @@ impl Selector<'_> {
                 let p = self.p(args[0]);
                 Place::Flags(self.make(Ptest.of(S), &[p, p]), Cond::Ne)
             }
+            Op::Count => {
+                let p = self.p(args[0]);
+                Place::X(self.make(Cntp.of(S), &[p, p]))
+            }
+            Op::Rank => {
+                let (mask, keys) = (self.p(args[0]), self.z(args[1], 0));
+                Place::Z([self.make(ZHistcnt.of(S), &[mask, keys, keys]); 2])
+            }
             Op::FirstOnly => {
                 let p = self.p(args[0]);
                 Place::P(self.make(Brka.of(S), &[p, p]))

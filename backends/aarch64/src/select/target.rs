@@ -27,9 +27,12 @@ impl Target for Sve {
             Arith::Float(FloatOp::Neg, _) => true,
             Arith::Float(_, mode) if mode.format == Format::Bf16 => false,
             Arith::Float(FloatOp::Round | FloatOp::MinNan | FloatOp::MaxNan, _) => true,
+            Arith::Float(FloatOp::Min | FloatOp::Max | FloatOp::Abs | FloatOp::Saturate, mode) => {
+                mode.format == Format::F16
+            }
             Arith::Float(op, mode) => op.rounds() && is_in_fpcr(mode.rounding),
             Arith::FloatCompare(_, format) => format != Format::Bf16,
-            Arith::FloatToInt(format, _, rounding) => rounding == Rounding::Zero && converts(format, result),
+            Arith::FloatToInt(format, ..) => converts(format, result),
             Arith::IntToFloat(format, _, rounding) => is_in_fpcr(rounding) && converts(format, operand),
             Arith::FloatConvert { from, to, rounding } => {
                 is_in_fpcr(rounding)
@@ -55,6 +58,9 @@ impl Target for Sve {
 
     fn has_atomic(&self, atomic: Atomic, _: Type) -> bool {
         use AtomicOp::*;
-        matches!(atomic.op, Load | Store | Exchange | CompareExchange | Int(_))
+        match atomic.op {
+            Float(op, format) => matches!(op, FloatOp::Add | FloatOp::Sub) && format != Format::Bf16,
+            op => matches!(op, Load | Store | Exchange | CompareExchange | Int(_)),
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! A skeleton or a region, with all that lowering needs to know about it.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_backend::wave::WavePlan;
-use pisac_ir::analysis::{Cfg, Flow, Uniformity};
-use pisac_ir::{Block, Function, Op, Terminator, Type, Value, passes};
+use pisac_ir::analysis::{Cfg, Flow, Uniformity, Uses};
+use pisac_ir::{Block, Function, Op, Space, Terminator, Type, Value, passes};
 
 use super::MAX_STRIPS;
 use super::shapes::{Shape, Shapes};
@@ -17,6 +19,7 @@ pub struct Body {
     pub plan: WavePlan,
     /// A run has nothing to do unless each of these settled predicates has this value.
     pub guards: Vec<(Value, bool)>,
+    uses: OnceCell<Uses>,
 }
 
 impl Body {
@@ -33,11 +36,23 @@ impl Body {
     fn complete(func: Function, mut shapes: Shapes, guards: Vec<(Value, bool)>) -> Self {
         let flow = Flow::compute(&func);
         let uniformity = shapes.complete(&func, &flow);
-        Self { plan: WavePlan::compute(&flow, &uniformity), func, flow, shapes, uniformity, guards }
+        Self {
+            plan: WavePlan::compute(&flow, &uniformity),
+            func,
+            flow,
+            shapes,
+            uniformity,
+            guards,
+            uses: OnceCell::new(),
+        }
     }
 
     pub fn has(&self, test: impl Fn(Op) -> bool) -> bool {
         self.func.live_insts().any(|inst| test(self.func[inst].op))
+    }
+
+    pub fn is_read(&self, value: Value) -> bool {
+        !self.uses.get_or_init(|| Uses::compute(&self.func)).users(value).is_empty()
     }
 
     pub fn returns(&self) -> bool {
@@ -56,8 +71,10 @@ impl Body {
         let branches =
             func.layout.iter().filter(|&&block| self.uniformity.is_divergent_branch(block)).count();
         let budget = if self.flow.loops.is_empty() { 160 } else { 640 };
-        if self.has(|op| matches!(op, Op::Atomic(_)) || Intrinsic::of(op) == Some(Intrinsic::First))
-            || branches > 6
+        if self.has(|op| {
+            matches!(op, Op::Atomic(atomic) if atomic.space != Space::Shared)
+                || Intrinsic::of(op) == Some(Intrinsic::First)
+        }) || branches > 6
         {
             return 1;
         }

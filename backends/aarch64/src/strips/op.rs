@@ -32,6 +32,10 @@ pub enum Op {
     While,
     /// `mask -> pred`
     Any,
+    /// `mask -> i32`: the number of active lanes.
+    Count,
+    /// `mask, vector -> vector`: for each lane, how many active ones up to it and with it have its `i32`.
+    Rank,
     /// `mask -> mask`: only its first lane.
     FirstOnly,
     /// `mask, pred -> i32`: the first lane where both hold, or all ones.
