@@ -76,7 +76,7 @@ impl Dimension {
             }),
             // All are live at once, since no load can pass a store.
             Self::Registers => kernel(&mut text, 0, |text| {
-                _ = writeln!(text, ".reg .32b %r<{size}>;");
+                _ = writeln!(text, ".reg .32b %r<0~{size}>;");
                 (0..size).for_each(|r| _ = writeln!(text, "ld.global.32b %r{r}, [%at + {}];", 4 * r));
                 *text += "umad.full.32b %at, %x, 4, %at;\n";
                 (0..size)

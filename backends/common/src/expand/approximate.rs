@@ -16,7 +16,6 @@ use super::trigonometry;
 #[expect(clippy::approx_constant, reason = "a fitted coefficient")]
 const EXP2: [f64; 7] = [1.0, 0.6931472, 0.24022646, 0.055503596, 0.009618652, 0.0013390981, 0.00015291998];
 /// `log2(1 + r) / r` on `[-0.25, 0.5]`.
-#[expect(clippy::approx_constant, reason = "a fitted coefficient")]
 const LOG2: [f64; 9] = [
     1.4426949,
     -0.721349,

@@ -6,8 +6,9 @@ use std::cell::{Cell, OnceCell, Ref, RefCell};
 
 use pisac_ir::eval::evaluate;
 use pisac_ir::{
-    Arith, Block, Builder, Diagnostic, Edge, Function, Inst, Loc, Op, Terminator, Type, Value, Values,
+    Arith, Block, Builder, Diagnostic, Edge, Format, Function, Inst, Loc, Op, Terminator, Type, Value, Values,
 };
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Target;
@@ -21,6 +22,8 @@ pub struct Emitter<'t> {
     layout: RefCell<Vec<Block>>,
     loc: Cell<Loc>,
     quiet_params: QuietParams,
+    /// The results of flushing operations, which need no second flush.
+    pub flushed: RefCell<FxHashSet<(Value, Format)>>,
     error: OnceCell<Diagnostic>,
 }
 
@@ -32,6 +35,7 @@ impl<'t> Emitter<'t> {
             func: RefCell::new(func),
             layout: RefCell::default(),
             loc: Cell::default(),
+            flushed: RefCell::default(),
             error: OnceCell::new(),
         }
     }

@@ -55,10 +55,17 @@ fn flushing<'e>(op: FloatOp, rounding: Rounding, args: &[Float<'e>]) -> Float<'e
     if let Some(estimate) = approximate::flushing_estimate(op, args[0]) {
         return estimate;
     }
-    let args: SmallVec<[Float; 3]> = args.iter().map(|arg| arg.unary(Flush)).collect();
+    let flushed = &args[0].bits.emitter.flushed;
+    let flush = |&x: &Float<'e>| {
+        let already = flushed.borrow().contains(&(x.bits.value, x.format));
+        if already { x } else { x.unary(Flush) }
+    };
+    let args: SmallVec<[Float; 3]> = args.iter().map(flush).collect();
     let result = Float::apply(op, rounding, &args);
     let may_underflow = matches!(op, Add | Sub | Mul | Fma | Div | FastDiv | Rcp | Exp2 | Sin | Cos | Tanh);
-    if may_underflow { result.unary(Flush) } else { result }
+    let result = if may_underflow { result.unary(Flush) } else { result };
+    flushed.borrow_mut().insert((result.bits.value, result.format));
+    result
 }
 
 fn quiet(x: Float<'_>) -> Float<'_> {

@@ -184,7 +184,7 @@ fn multiply_high_wide<'e>(a: Bits<'e>, b: Bits<'e>) -> Bits<'e> {
 }
 
 /// As many ones as the low six bits of `width` say.
-pub fn low_ones(width: Bits<'_>) -> Bits<'_> {
+fn low_ones(width: Bits<'_>) -> Bits<'_> {
     !(width.i32(-1) << width)
 }
 

@@ -297,6 +297,13 @@ fn special_operands() {
             [FloatOp::Add, FloatOp::Max]
                 .map(|op| [Form::float(FloatOp::Abs, single), Form::float(op, single)]),
         );
+        let flushing = |op, format| {
+            Form::float(op, FloatMode { denormals: Denormals::Flush, ..FloatMode::ieee(format) })
+        };
+        let formats = [Format::F16, Format::Bf16];
+        chains.extend(
+            formats.map(|format| [flushing(FloatOp::Neg, Format::Bf16), flushing(FloatOp::Add, format)]),
+        );
         for [first, second] in chains {
             let params = vec![first.params[0]; second.params.len()];
             let func = expanded(machine, &params, |builder, args| {
