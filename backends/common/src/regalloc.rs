@@ -70,6 +70,17 @@ impl Problem {
         Self { spill_slot_sizes, ..Self::default() }
     }
 
+    pub fn reserve(&mut self, blocks: usize, insts: usize, operands: usize) {
+        self.operands.items.reserve(operands);
+        self.operands.bounds.reserve(insts);
+        self.block_of.reserve(insts);
+        self.block_ends.reserve(blocks);
+        self.params.bounds.reserve(blocks);
+        self.successors.bounds.reserve(blocks);
+        self.successors.items.reserve(2 * blocks);
+        self.edge_args.bounds.reserve(2 * blocks);
+    }
+
     /// Makes the next virtual register. They are numbered from 0, across classes.
     pub fn new_vreg(&mut self, class: RegClass) -> VReg {
         self.vreg_count += 1;

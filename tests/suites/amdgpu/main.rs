@@ -5,6 +5,7 @@ mod hardware;
 mod hazards;
 mod host;
 mod mir;
+mod registers;
 mod selection;
 
 use pisac::{Compiled, Compiler, Sources};

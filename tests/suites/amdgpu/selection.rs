@@ -215,3 +215,70 @@ fn atomics_that_may_cross_the_bus_to_the_host_are_those_that_it_carries() {
     assert!(assembly("system.xor").contains("global_atomic_cmpswap"));
     assert!(assembly("gpu.xor").contains("global_atomic_xor"));
 }
+
+#[test]
+fn integer_operations_absorb_their_operands() {
+    let patterns = [
+        ("v_add3_u32", "iadd.32b %t, %a, %b; iadd.32b %r, %t, %c;"),
+        ("v_xad_u32", "xor.32b %t, %a, %b; iadd.32b %r, %t, %c;"),
+        ("v_lshl_add_u32", "shl.32b %t, %a, 7; iadd.32b %r, %t, %c;"),
+        ("v_add_lshl_u32", "iadd.32b %t, %a, %c; shl.32b %r, %t, 9;"),
+        ("v_lshl_or_b32", "shl.32b %t, %b, 3; or.32b %r, %t, %c;"),
+        ("v_and_or_b32", "and.32b %t, %a, %b; or.32b %r, %t, %c;"),
+        ("v_or3_b32", "or.32b %t, %a, %b; or.32b %r, %t, %c;"),
+        ("v_xor3_b32", "xor.32b %t, %a, %c; xor.32b %r, %t, %b;"),
+        ("v_bfi_b32", "not.32b %t, %a; and.32b %r, %t, %c;"),
+        ("v_min3_i32", "smin.32b %t, %a, %b; smin.32b %r, %t, %c;"),
+        ("v_max3_u32", "umax.32b %t, %a, %b; umax.32b %r, %t, %c;"),
+        ("v_med3_i32", "smax.32b %t, %a, -9; smin.32b %r, %t, 1000;"),
+        ("v_med3_u32", "umin.32b %t, %b, 1000; umax.32b %r, %t, 9;"),
+        // Bounds in the wrong order are no median.
+        ("", "smax.32b %t, %c, 1000; smin.32b %r, %t, -9;"),
+        ("v_bfe_u32", "shr.32b %t, %a, 5; and.32b %r, %t, 0x7ff;"),
+        ("v_bfe_i32", "shl.32b %t, %b, 6; asr.32b %r, %t, 21;"),
+        ("v_mad_u32_u24", "shr.32b %t, %a, 8; shr.32b %r, %b, 8; umad.32b %r, %t, %r, %c;"),
+        ("v_mad_i32_i24", "asr.32b %t, %a, 8; asr.32b %r, %b, 8; umad.32b %r, %t, %r, %c;"),
+        // One bit too wide for those two.
+        ("", "shr.32b %t, %a, 7; asr.32b %r, %b, 7; umad.32b %r, %t, %r, %c;"),
+        ("", "umad.32b %r, %a, %c, 0xe6546b64;"),
+        ("", "umad.32b %r, %b, %c, -3;"),
+        ("", "umad.32b %r, %b, %a, %groupid.x;"),
+        ("", "umul.32b %r, %c, 17;"),
+    ];
+    for assembly in run(&patterns.map(|(_, snippet)| snippet.into()), Results::Bits) {
+        patterns.iter().for_each(|(mnemonic, _)| assert!(assembly.contains(mnemonic), "{mnemonic}"));
+    }
+}
+
+#[test]
+fn a_signed_field_of_a_uniform_pair_is_one_instruction() {
+    let load = "ld.param.64b %w, [%in]; ld.global.64b %w, [%w + 8];";
+    let fold = "trunc.32b.64b %r, %w; shr.64b %w, %w, 32; trunc.32b.64b %t, %w; umad.32b %r, %r, 3, %t;";
+    let fields = ["shl.64b %w, %w, 11; asr.64b %w, %w, 24;", "trunc.16b.64b %s, %w; sext.64b.16b %w, %s;"];
+    let snippets = fields.map(|field| format!("{{ .reg .64b %w; .reg .16b %s; {load} {field} {fold} }}"));
+    run(&snippets, Results::Bits);
+
+    let source = ".version 0.1; .target 100;
+        .kernel @k(.param[8] .addrspace(global) %out, .param[8] %word) {
+          .reg .64b %at, %w, %field;
+          .reg .16b %low;
+          ld.param.64b %at, [%out];
+          ld.param.64b %w, [%word];
+          shl.64b %field, %w, 11;
+          asr.64b %field, %field, 24;
+          st.global.64b [%at], %field;
+          trunc.16b.64b %low, %w;
+          sext.64b.16b %field, %low;
+          st.global.64b [%at + 8], %field;
+        }";
+    for processor in PROCESSORS {
+        let object = compile(&compiler(processor), source).object().unwrap();
+        let words: Vec<u32> =
+            object.chunks_exact(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect();
+        // SOP2 with a literal as its second source, which holds the width and the offset.
+        let opcode = if processor == "gfx1030" { 42 } else { 41 };
+        let is_field = |pair: &&[u32]| pair[0] & 0xff80_ff00 == 0x8000_ff00 | opcode << 23;
+        let controls: Vec<u32> = words.windows(2).filter(is_field).map(|pair| pair[1]).collect();
+        assert_eq!(controls, [40 << 16 | 13, 16 << 16], "{processor}");
+    }
+}

@@ -65,15 +65,15 @@ impl<'a> Marker<'a> {
             first_definition: vec![END; graph.reg_count],
             definitions: Vec::with_capacity(graph.reg_count),
             starts: Vec::with_capacity(graph.blocks.len()),
-            needed: Vec::new(),
+            needed: Vec::with_capacity(graph.inst_count()),
             read: EntitySet::with_capacity(graph.reg_count),
-            pending: Vec::new(),
+            pending: Vec::with_capacity(graph.reg_count),
         };
         for (at, block) in graph.blocks.iter().enumerate() {
             marker.starts.push(marker.needed.len());
             marker.needed.resize(marker.needed.len() + block.insts.len(), false);
             for (index, inst) in block.insts.iter().enumerate() {
-                for reg in inst.results().iter().filter_map(|word| word.reg()) {
+                for reg in inst.defined() {
                     marker.define(reg, Site::Inst { block: at as u32, index: index as u32 });
                 }
                 if inst.has_effects() {

@@ -149,7 +149,7 @@ impl Inst {
     /// An instruction whose operands are one word each.
     pub fn simple(op: Op, results: &[Word], sources: &[Word], loc: Loc) -> Self {
         let mut inst = Self::new(op, loc);
-        inst.words.extend(results.iter().chain(sources).copied());
+        results.iter().chain(sources).for_each(|&word| inst.words.push(word));
         inst.result_words = results.len() as u8;
         inst
     }
@@ -165,7 +165,7 @@ impl Inst {
 
     pub fn push_source(&mut self, words: &[Word]) {
         self.joined |= ((1 << words.len()) - 2) << self.words.len();
-        self.words.extend_from_slice(words);
+        words.iter().for_each(|&word| self.words.push(word));
     }
 
     pub fn remove_results(&mut self) {
@@ -176,6 +176,11 @@ impl Inst {
 
     pub fn results(&self) -> &[Word] {
         &self.words[..self.result_words.into()]
+    }
+
+    /// The virtual registers among the results.
+    pub fn defined(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.results().iter().filter_map(|word| word.reg())
     }
 
     pub fn sources(&self) -> &[Word] {
@@ -291,6 +296,10 @@ impl Graph {
 
     pub fn new_word(&mut self, file: File) -> Word {
         Word::Virtual(file, self.new_reg())
+    }
+
+    pub fn inst_count(&self) -> usize {
+        self.blocks.iter().map(|block| block.insts.len()).sum()
     }
 
     /// For each block, the blocks that lead to it, in order.

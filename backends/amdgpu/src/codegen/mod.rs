@@ -94,7 +94,7 @@ fn compile_function(
     if options.opt_level == OptLevel::O2 {
         trace.time("schedule", || {
             pairing::run(&mut lanes.graph);
-            schedule::run(&mut lanes.graph, |graph| allocate::spare_vgprs(graph, pool));
+            schedule::run(&mut lanes.graph, pool);
         });
     }
     let vgprs = trace.time("allocate-vgprs", || allocate::run(&mut lanes.graph, pool, options, func.loc))?;

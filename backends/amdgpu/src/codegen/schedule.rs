@@ -7,6 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
+use super::allocate::{Pool, spare_vgprs};
 use super::mir::{File, Graph, Inst, Op, Reg, Test, Word};
 use crate::isa::{Format, Operand};
 
@@ -88,24 +89,23 @@ struct Scheduler<'a> {
     room: [i64; 2],
 }
 
-pub fn run(graph: &mut Graph, spare_vgprs: impl FnOnce(&Graph) -> u32) {
+pub fn run(graph: &mut Graph, vgprs: Pool) {
     let has_loads = |insts: &[Inst]| insts.iter().filter(|inst| is_load(inst)).nth(1).is_some();
     let blocks: Vec<usize> =
         (0..graph.blocks.len()).filter(|&block| has_loads(&graph.blocks[block].insts)).collect();
     if blocks.is_empty() {
         return;
     }
-    let room = [SCALAR_WORDS_AHEAD.into(), spare_vgprs(graph).min(VECTOR_WORDS_AHEAD).into()];
-    let mut definitions = SecondaryMap::with_capacity(graph.reg_count);
+    let room = [SCALAR_WORDS_AHEAD.into(), spare_vgprs(graph, vgprs, VECTOR_WORDS_AHEAD).into()];
+    let mut definitions = SecondaryMap::new();
+    definitions.resize(graph.reg_count);
     for block in blocks {
         let block = &mut graph.blocks[block];
-        let results =
-            |inst: &Inst| inst.results().iter().filter_map(|word| word.reg()).collect::<SmallVec<[Reg; 4]>>();
         for (index, inst) in (1..).zip(&block.insts) {
-            results(inst).into_iter().for_each(|reg| definitions[reg] = index);
+            inst.defined().for_each(|reg| definitions[reg] = index);
         }
         let order = Scheduler::new(&block.insts, block.test, &definitions, room).order();
-        block.insts.iter().flat_map(results).for_each(|reg| definitions[reg] = 0);
+        block.insts.iter().flat_map(Inst::defined).for_each(|reg| definitions[reg] = 0);
         if !order.is_sorted() {
             let mut insts: Vec<Option<Inst>> = block.insts.drain(..).map(Some).collect();
             block.insts.extend(order.into_iter().filter_map(|index| insts[index].take()));

@@ -70,7 +70,7 @@ fn rename_within_blocks(graph: &mut Graph) -> Vec<Mention> {
                 *reg = current[reg.index()].1;
             }
             let assigned = if inst.op == Op::Assign { inst.words[1].reg() } else { None };
-            for reg in inst.results().iter().filter_map(|word| word.reg()) {
+            for reg in inst.defined() {
                 current[reg.index()] = (block, assigned.unwrap_or(reg));
                 written.push(reg);
             }

@@ -36,7 +36,11 @@ impl Pressure {
                 loop_ends[edge.target] = Some(end_of(index));
             }
         }
-        let mut this = Self { values: Vec::new(), intervals: vec![(0, 0); graph.reg_count], peak: 0 };
+        let mut this = Self {
+            values: Vec::with_capacity(trace.steps.len()),
+            intervals: vec![(0, 0); graph.reg_count],
+            peak: 0,
+        };
         let mut open_loops: Vec<(u32, u32)> = Vec::new();
         for (index, block) in graph.blocks.iter().enumerate() {
             let mut time = (trace.range(index).start + index) as u32;
@@ -189,7 +193,13 @@ impl Run<'_> {
     }
 
     fn machine(&self) -> MachineEnv {
-        let registers = |class| (0..self.size as usize).map(|number| PReg::new(number, class)).collect();
+        let registers = |class| {
+            let mut below = PRegSet::empty();
+            below.add_up_to(PReg::new(0, class));
+            let mut all = PRegSet::empty();
+            all.add_up_to(PReg::new(self.size as usize, class));
+            all & below.invert()
+        };
         MachineEnv {
             preferred_regs_by_class: CLASSES.map(registers),
             non_preferred_regs_by_class: [PRegSet::empty(); 3],
@@ -205,6 +215,11 @@ impl Run<'_> {
 
     fn describe(&mut self, trace: &Trace) -> Problem {
         let mut problem = Problem::new([1; 3]);
+        problem.reserve(
+            self.graph.blocks.len(),
+            trace.steps.len() + self.graph.blocks.len(),
+            trace.accesses.len(),
+        );
         self.vregs = vec![VReg::invalid(); self.bank_of.len()];
         let written = trace.accesses.iter().filter_map(|access| match access.place {
             Place::Virtual(reg) if access.writes => Some(reg),

@@ -20,7 +20,6 @@ pub struct Group {
 }
 
 /// A group has the number of a web in its first column.
-#[derive(Default)]
 pub struct Groups {
     pub groups: Vec<Group>,
     /// The web that each one was tied to, or itself, and how far after it it lies.
@@ -54,6 +53,10 @@ fn unite(into: &mut Spans, mut from: Spans) {
 }
 
 impl Groups {
+    pub fn with_capacity(webs: usize) -> Self {
+        Self { groups: Vec::with_capacity(webs), links: Vec::with_capacity(webs) }
+    }
+
     pub fn add(&mut self, spans: Spans) -> u32 {
         let web = self.groups.len() as u32;
         self.groups.push(Group { columns: smallvec![spans], starts: ANY_START });

@@ -12,12 +12,12 @@ mod rename;
 mod trace;
 mod webs;
 
-use pisac_backend::{OptLevel, Options};
+use pisac_backend::Options;
 use pisac_ir::{Diagnostic, Loc};
 
 use self::rename::Strategy;
 use self::trace::Trace;
-use super::mir::{File, Graph};
+use super::mir::{File, Graph, Inst};
 use crate::cpu::{Cpu, Feature};
 
 /// What regalloc2 is given under [`Stress::few_registers`](pisac_backend::Stress).
@@ -50,39 +50,46 @@ impl Pool {
     }
 }
 
-/// About how many more VGPRs could be live everywhere before fewer waves fit, or something spills.
-pub fn spare_vgprs(graph: &Graph, pool: Pool) -> u32 {
+/// How many of `wanted` more VGPRs could be live everywhere before fewer waves fit, or something spills.
+pub fn spare_vgprs(graph: &Graph, pool: Pool, wanted: u32) -> u32 {
     const FRAGMENTATION: u32 = 4;
+    let insts = graph.blocks.iter().flat_map(|block| &block.insts);
+    let values = insts.flat_map(Inst::results).filter(|word| word.is_vector()).count()
+        + graph.blocks.iter().map(|block| block.params.len()).sum::<usize>();
+    let room = |waves| pool.cpu.vgprs_for_occupancy(waves).min(pool.limit);
+    if values as u32 + FRAGMENTATION <= room(pool.cpu.occupancy(1, 0, 1)) {
+        return wanted;
+    }
     let needed = banks::Pressure::of(&Trace::of(graph, pool), graph).peak + FRAGMENTATION;
-    let waves = pool.cpu.occupancy(needed, 0, 1);
-    pool.cpu.vgprs_for_occupancy(waves).min(pool.limit).saturating_sub(needed)
+    room(pool.cpu.occupancy(needed, 0, 1)).saturating_sub(needed).min(wanted)
 }
 
 /// Replaces the virtual registers of the pool's file, and the block parameters, which belong to it.
 pub fn run(graph: &mut Graph, pool: Pool, options: &Options, loc: Loc) -> Result<Usage, Diagnostic> {
     let trace = Trace::of(graph, pool);
-    let reserved = trace.fixed_registers() + 2 * trace.most_tuple_words();
-    let (roomy, safe) = (pool.limit + pool.limit / 4, pool.limit - reserved);
-    // Renaming may need a few registers more than regalloc2 did, so each attempt gives regalloc2
-    // fewer. The last keeps its choices, and cannot fail.
-    let pack = |capacity| (capacity, Strategy::Pack);
-    let keep = |capacity| (capacity, Strategy::Keep { first: reserved });
-    let few = FEW_REGISTERS.max(trace.most_words() + 2).min(safe);
-    let attempts = match (options.stress.few_registers, options.opt_level) {
-        (false, _) => &[pack(roomy), pack(pool.limit - 2), pack(pool.limit - 16), keep(safe)][..],
-        (true, OptLevel::O2) => &[pack(few), keep(few)],
-        (true, OptLevel::O0) => &[keep(few)],
-    };
     let pressure = banks::Pressure::of(&trace, graph);
-    for &(capacity, strategy) in attempts {
-        if capacity == roomy && pressure.peak > 2 * pool.limit {
-            continue;
-        }
+    let attempt = |capacity, strategy| -> Result<_, Diagnostic> {
         let (banked, spill_slots) = banks::allocate(&trace, graph, &pressure, capacity, options.verify, loc)?;
-        if let Some((renamed, registers)) = rename::run(&banked, graph, pool, strategy) {
-            renamed.apply(graph, pool.file);
-            return Ok(Usage { registers, spill_slots });
-        }
+        let renamed = rename::run(&banked, graph, pool, strategy);
+        Ok(renamed.map(|(renamed, registers)| (renamed, Usage { registers, spill_slots })))
+    };
+    let few = options.stress.few_registers.then(|| FEW_REGISTERS.max(trace.most_words() + 2));
+    // Renaming may need a few registers more than regalloc2 did, so each attempt gives regalloc2 fewer.
+    let capacities = match few {
+        // Half of all functions go straight to the last resort.
+        Some(few) => &[few][..trace.steps.len() % 2],
+        None if pressure.peak > 2 * pool.limit => &[pool.limit - 4, pool.limit - 16],
+        None => &[pool.limit + pool.limit / 4, pool.limit - 2, pool.limit - 16],
+    };
+    let packed = capacities.iter().find_map(|&capacity| attempt(capacity, Strategy::Pack).transpose());
+    // The last resort keeps the choices of regalloc2, and so cannot fail.
+    let found = packed.or_else(|| {
+        let first = trace.fixed_registers() + 2 * trace.most_tuple_words();
+        attempt(few.unwrap_or(u32::MAX).min(pool.limit - first), Strategy::Keep { first }).transpose()
+    });
+    if let Some((renamed, usage)) = found.transpose()? {
+        renamed.apply(graph, pool.file);
+        return Ok(usage);
     }
     Err(Diagnostic::error(loc, "internal error: the registers could not be renamed"))
 }

@@ -33,8 +33,8 @@ pub fn run(trace: &Trace, graph: &Graph, pool: Pool, strategy: Strategy) -> Opti
         trace,
         pool,
         of_access,
-        pinned: Vec::with_capacity(webs.len()),
-        groups: Groups::default(),
+        pinned: Vec::with_capacity(webs.len() + 8),
+        groups: Groups::with_capacity(webs.len() + 8),
         stand_ins: FxHashMap::default(),
         hints: Vec::new(),
     };

@@ -87,7 +87,7 @@ impl Trace {
             }
             _ => None,
         };
-        let mut trace = Self::default();
+        let mut trace = Self::with_capacity(graph.inst_count(), 3 * graph.inst_count(), graph.blocks.len());
         for block in &graph.blocks {
             for (position, inst) in block.insts.iter().enumerate() {
                 let first = trace.accesses.len();
@@ -112,13 +112,17 @@ impl Trace {
         trace
     }
 
+    fn with_capacity(steps: usize, accesses: usize, blocks: usize) -> Self {
+        Self {
+            steps: Vec::with_capacity(steps),
+            accesses: Vec::with_capacity(accesses),
+            block_ends: Vec::with_capacity(blocks),
+        }
+    }
+
     /// An empty trace with room for one like this.
     pub fn successor(&self) -> Self {
-        Self {
-            steps: Vec::with_capacity(self.steps.len() + 16),
-            accesses: Vec::with_capacity(self.accesses.len() + 32),
-            block_ends: Vec::with_capacity(self.block_ends.len()),
-        }
+        Self::with_capacity(self.steps.len() + 16, self.accesses.len() + 32, self.block_ends.len())
     }
 
     pub fn push(&mut self, kind: Kind, position: u32, accesses: impl IntoIterator<Item = Access>) {

@@ -98,9 +98,11 @@ impl Webs {
         let live = liveness(trace, graph);
         // A piece is the part of a web from a write, or from the start of a block, to the last read
         // in that block. Those that are live at a block's start are numbered together.
-        let mut pieces: Vec<(Place, Range<u32>)> = Vec::with_capacity(trace.steps.len());
+        let live_ins: usize =
+            live.iter().flat_map(|places| places.0).map(|bits| bits.count_ones() as usize).sum();
+        let mut pieces: Vec<(Place, Range<u32>)> = Vec::with_capacity(trace.accesses.len() + live_ins);
         let mut first_piece = Vec::with_capacity(graph.blocks.len());
-        let mut crossings = Vec::new();
+        let mut crossings = Vec::with_capacity(2 * live_ins);
         let mut current = [0; PLACES];
         let mut of_access = vec![0; trace.accesses.len()];
         for (block, data) in graph.blocks.iter().enumerate() {
@@ -138,7 +140,7 @@ impl Webs {
             sets.union(piece, first_piece[target as usize] + rank);
         }
         let mut web_of = vec![u32::MAX; pieces.len()];
-        let mut webs: Vec<Web> = Vec::with_capacity(trace.steps.len());
+        let mut webs: Vec<Web> = Vec::with_capacity(trace.accesses.len());
         for (piece, (place, span)) in pieces.into_iter().enumerate() {
             let root = sets.find_mut(piece as u32) as usize;
             if web_of[root] == u32::MAX {

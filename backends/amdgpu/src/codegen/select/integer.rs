@@ -103,7 +103,7 @@ impl Selector<'_> {
         for (inner, other) in [(a, b), (b, a)] {
             let fused = match ty {
                 Type::I32 | Type::Pred if !is_vector => self.fuse_scalar(op, inner, other),
-                Type::I32 => self.fuse_vector(op, inner, other),
+                Type::I32 => self.fuse_vector(op, inner, other, result),
                 _ => None,
             };
             if fused.is_some() {
@@ -179,7 +179,7 @@ impl Selector<'_> {
     }
 
     /// Likewise for a vector instruction.
-    fn fuse_vector(&mut self, op: BinaryOp, inner: Value, other: Value) -> Option<Word> {
+    fn fuse_vector(&mut self, op: BinaryOp, inner: Value, other: Value, result: Value) -> Option<Word> {
         use BinaryOp::*;
         let (inner_op, args) = self.absorbable(inner)?;
         let other = self.word(other);
@@ -195,6 +195,7 @@ impl Selector<'_> {
             (Add, Arith::Binary(Mul)) => match self.short_product(x, y) {
                 Some((_, multiply_add)) => multiply_add,
                 None if v_mad_u32.exists_on(self.cpu) => v_mad_u32,
+                None if self.is_carried_past_overlap(result) => return None,
                 // The scalar unit multiplies four times as fast.
                 None if self.is_scalar(inner) && self.flow.loops.depth(self.block) > 0 => return None,
                 None => {

@@ -105,7 +105,7 @@ pub fn run(
         known: KnownBits::compute(func),
         in_vgprs: EntitySet::new(),
         out: Selection { graph: Graph::default(), positions: SecondaryMap::new(), remarks: Vec::new() },
-        words: SecondaryMap::with_capacity(func.values.len()),
+        words: SecondaryMap::new(),
         extension: SecondaryMap::new(),
         variables: SecondaryMap::new(),
         copies: operands::Copies::default(),
@@ -119,6 +119,8 @@ pub fn run(
         mode: Need::default(),
         scc: None,
     };
+    selector.words.resize(func.values.len());
+    selector.extension.resize(func.values.len());
     selector.find_vector_values();
     let resets = selector.create_blocks();
     selector.enter();

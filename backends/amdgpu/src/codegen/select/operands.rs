@@ -1,11 +1,11 @@
 //! Builds ALU instructions from any words, moving into registers what the encoding cannot hold.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Selector, Words, low};
-use crate::codegen::mir::{File, Inst, Op, Reg, Word};
+use crate::codegen::mir::{File, Inst, Op, Word};
 use crate::isa::{Modifiers, Opcode, Operand, Slot};
 
 /// How many instructions may lie between a copy and a use that shares it. Further apart, the
@@ -38,8 +38,8 @@ impl From<Word> for Source {
 pub struct Copies {
     /// The copy of a word in a file and a block, and its position there.
     made: FxHashMap<(Word, File, u32), (Word, usize)>,
-    /// The block of the graph that defines each register.
-    homes: SecondaryMap<Reg, u32>,
+    /// The block of the graph that defines each register, where that is not the entry.
+    homes: Vec<u32>,
     hoisted: SecondaryMap<pisac_ir::Block, u8>,
 }
 
@@ -79,7 +79,8 @@ impl Bus {
 impl Selector<'_> {
     pub(super) fn new_word(&mut self, file: File) -> Word {
         let reg = self.out.graph.new_reg();
-        self.copies.homes[reg] = self.out.positions[self.block] as u32;
+        self.copies.homes.resize(reg.index(), 0);
+        self.copies.homes.push(self.out.positions[self.block] as u32);
         Word::Virtual(file, reg)
     }
 
@@ -104,7 +105,9 @@ impl Selector<'_> {
         let position = |selector: &Self, block| selector.out.positions[block] as u32;
         let preheader = self.flow.loops.innermost(self.block).map(|this| self.preheader(this));
         let preheader = preheader.filter(|&preheader| match word {
-            Word::Virtual(_, reg) => self.copies.homes[reg] <= position(self, preheader),
+            Word::Virtual(_, reg) => {
+                self.copies.homes.get(reg.index()).is_none_or(|&home| home <= position(self, preheader))
+            }
             Word::Fixed(operand) => operand.is_constant(),
         });
         if let Some(preheader) = preheader {

@@ -1,5 +1,6 @@
 //! 64-bit integers, as pairs of words. What is known of the upper word often saves its work.
 
+use pisac_ir::analysis::User;
 use pisac_ir::{Arith, BinaryOp, ShiftOp, Sign, UnaryOp, Value};
 
 use super::bits::shift_sign;
@@ -19,6 +20,10 @@ fn is_whole([low, high]: Words) -> bool {
         }
         _ => low.file() == high.file(),
     }
+}
+
+fn upper_product(extension: Option<Sign>) -> BinaryOp {
+    if extension == Some(Sign::Signed) { BinaryOp::SMulHigh } else { BinaryOp::UMulHigh }
 }
 
 impl Selector<'_> {
@@ -55,6 +60,12 @@ impl Selector<'_> {
                 [self.apply(op, self.word(a), self.word(b)), Word::ZERO]
             }
             Add | Sub => self.add_pairs(op, self.words(a), self.words(b)),
+            Mul if self.is_carried_past_overlap(result) && any_vector(&[self.words(a), self.words(b)]) => {
+                let (extension, [a, b]) = (self.common_extension(a, b), [a, b].map(|x| self.sparse_words(x)));
+                let high = self.apply(upper_product(extension), a[0], b[0]);
+                let high = self.add_cross_products(extension, high, a, b);
+                [self.apply(Mul, a[0], b[0]), high]
+            }
             Mul => self.multiply_add(
                 self.common_extension(a, b),
                 [a, b].map(|x| self.sparse_words(x)),
@@ -114,23 +125,33 @@ impl Selector<'_> {
             let product = self.alu_wide(s_mul_u64, &[a.into(), b.into()]);
             return self.add_pairs(BinaryOp::Add, product, addend);
         }
-        let [low, mut high] = if is_vector {
+        let [low, high] = if is_vector {
             let op = if is_signed { v_mad_i64_i32 } else { v_mad_u64_u32 };
             self.alu_wide(op, &[a[0].into(), b[0].into(), addend.into()])
         } else {
-            let upper = if is_signed { BinaryOp::SMulHigh } else { BinaryOp::UMulHigh };
-            let product = [BinaryOp::Mul, upper].map(|op| self.apply(op, a[0], b[0]));
+            let product = [BinaryOp::Mul, upper_product(extension)].map(|op| self.apply(op, a[0], b[0]));
             self.add_pairs(BinaryOp::Add, product, addend)
         };
-        if extension.is_none() {
-            let [x, y] = [(a[0], b[1]), (a[1], b[0])].map(|(x, y)| self.apply(BinaryOp::Mul, x, y));
-            if is_vector && x != Word::ZERO && y != Word::ZERO {
-                high = self.alu(v_add3_u32, [high, x, y]);
-            } else {
-                high = [x, y].into_iter().fold(high, |sum, cross| self.apply(BinaryOp::Add, sum, cross));
-            }
+        [low, self.add_cross_products(extension, high, a, b)]
+    }
+
+    fn add_cross_products(&mut self, extension: Option<Sign>, high: Word, a: Words, b: Words) -> Word {
+        if extension.is_some() {
+            return high;
         }
-        [low, high]
+        let [x, y] = [(a[0], b[1]), (a[1], b[0])].map(|(x, y)| self.apply(BinaryOp::Mul, x, y));
+        if high.is_vector() && x != Word::ZERO && y != Word::ZERO {
+            return self.alu(v_add3_u32, [high, x, y]);
+        }
+        [x, y].into_iter().fold(high, |sum, cross| self.apply(BinaryOp::Add, sum, cross))
+    }
+
+    /// Whether `value` is likely to replace an operand in its registers, which the result of a 64-bit
+    /// multiply-add cannot do on this processor.
+    pub(super) fn is_carried_past_overlap(&self, value: Value) -> bool {
+        v_mad_u64_u32.clobbers_early(self.cpu)
+            && self.flow.loops.depth(self.block) > 0
+            && self.uses.users(value).iter().any(|user| matches!(user, User::Edge(..)))
     }
 
     /// `op` is `Add` or `Sub`.
