@@ -49,7 +49,11 @@ impl Sources {
 
     /// Checks the program without compiling it, and returns its warnings.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
-        crate::compiler::contained(|| self.load(Purpose::Check).map(|(_, warnings)| warnings))
+        crate::compiler::contained(|| {
+            let (module, warnings) = self.load(Purpose::Check)?;
+            pisac_backend::data::sections(&module).map_err(|fault| self.error(&fault))?;
+            Ok(warnings)
+        })
     }
 
     pub(crate) fn load(&self, purpose: Purpose) -> Result<(Module, Vec<Diagnostic>), Error> {

@@ -1,6 +1,7 @@
 //! The `pisac` command as a user meets it, from an empty folder.
 
 mod builds;
+mod code;
 mod failures;
 mod outputs;
 

@@ -4,6 +4,11 @@ use serde_json::Value;
 
 use crate::{BOTH, Folder};
 
+fn is_followed_by_fma(listing: &str, source_line: &str) -> bool {
+    let is_fma = |line: &str| line.contains("fmac_") || line.contains("fma_") || line.contains("fmla");
+    listing.split(source_line).skip(1).any(|after| after.lines().take(4).any(is_fma))
+}
+
 #[test]
 fn one_run_makes_what_several_would() {
     for (target, extension) in BOTH.into_iter().zip(["o", "hsaco"]) {
@@ -48,8 +53,7 @@ fn assembly_shows_the_source_and_the_shape_of_control_flow() {
     let folder = Folder::with(&["spmv.pisa"]);
     for target in BOTH {
         let plain = folder.pisac(&format!("compile spmv.pisa --target {target} --emit asm")).text();
-        let (_, after) = plain.split_once("fmad.f %sum, %value, %factor, %sum;\n").unwrap();
-        assert!(after.lines().take(4).any(|line| line.contains("fma") || line.contains("fmla")), "{plain}");
+        assert!(is_followed_by_fma(&plain, "fmad.f %sum, %value, %factor, %sum;\n"), "{plain}");
         assert!(["next_entry", "loop", "divergent"].iter().all(|word| plain.contains(word)), "{plain}");
         assert!(!plain.contains('\x1b'));
         let colored = folder.pisac(&format!("compile spmv.pisa --target {target} --emit asm --color always"));
@@ -63,8 +67,7 @@ fn line_tables_lead_objdump_to_the_source() {
     for (target, flag) in BOTH.into_iter().zip(["--mattr=+sve2", "--mcpu=gfx1100"]) {
         folder.pisac(&format!("compile saxpy.pisa --target {target} -g -o out")).text();
         let listing = folder.tool(&format!("llvm-objdump-22 -S {flag} out")).text();
-        let (_, after) = listing.split_once("fmad.f %yi, %factor, %xi, %yi;\n").unwrap();
-        assert!(after.lines().take(4).any(|line| line.contains("fma") || line.contains("fmla")), "{listing}");
+        assert!(is_followed_by_fma(&listing, "fmad.f %yi, %factor, %xi, %yi;\n"), "{listing}");
     }
 }
 
