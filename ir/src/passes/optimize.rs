@@ -14,14 +14,11 @@ pub struct Tuning {
     /// The most instructions that a loop may become when it is unrolled wholly, and in part.
     pub(super) unrolled_size: usize,
     pub(super) partly_unrolled_size: usize,
-    joins_accesses: bool,
 }
 
 impl Tuning {
-    /// Neighbouring accesses of one work-item are often the contiguous accesses of the next, so the
-    /// back end is left to decide which belong together.
-    pub const VECTOR_CPU: Self = Self { unrolled_size: 256, partly_unrolled_size: 64, joins_accesses: false };
-    pub const GPU: Self = Self { unrolled_size: 640, partly_unrolled_size: 160, joins_accesses: true };
+    pub const VECTOR_CPU: Self = Self { unrolled_size: 256, partly_unrolled_size: 64 };
+    pub const GPU: Self = Self { unrolled_size: 640, partly_unrolled_size: 160 };
 }
 
 pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
@@ -72,9 +69,7 @@ impl Pipeline<'_> {
         }
         self.run("simplify", simplify);
         self.run_and_simplify("reuse-loads", memory::reuse_loads);
-        if tuning.joins_accesses {
-            self.run_and_simplify("join-accesses", memory::join_accesses);
-        }
+        self.run_and_simplify("join-accesses", memory::join_accesses);
         promote::remove_unused_slots(self.func);
         self.run("compact", compact);
     }

@@ -262,7 +262,7 @@ impl<'a> Steps<'a> {
 fn flag_setting(op: Opcode) -> Option<Opcode> {
     match op {
         Opcode::PAnd => Some(Opcode::PAnds),
-        Opcode::PBic => Some(Opcode::PBics),
+        Opcode::PNot => Some(Opcode::PNots),
         Opcode::POrr => Some(Opcode::POrrs),
         _ => None,
     }

@@ -496,6 +496,7 @@ instructions! {
     WhileltW = "whilelt", P_WHILE_W, bhsd(0x2520_0400), SETS_FLAGS;
     PMov = "mov", P_MOVE, any(0x2580_4000);
     PNot = "not", P_NOT, any(0x2500_4200);
+    PNots = "nots", P_NOT, any(0x2540_4200), SETS_FLAGS;
     PAnd = "and", P_LOGIC, any(0x2500_4000);
     POrr = "orr", P_LOGIC, any(0x2580_4000);
     PEor = "eor", P_LOGIC, any(0x2500_4200);

@@ -12,6 +12,8 @@ pub struct Banks {
     read_as_vector: EntitySet<Node>,
     /// The nodes that are only ever sign-extended.
     signed: EntitySet<Node>,
+    /// The parameters to which only loads that extend with zeros are passed.
+    loaded: EntitySet<Node>,
 }
 
 /// Whether the `x` registers have instructions for `node`.
@@ -78,7 +80,13 @@ impl Banks {
             }
             reached
         };
-        Self { read_as_scalar: spread(scalar), read_as_vector: spread(vector), signed }
+        let is_load = |node: Node| matches!(graph[node].op, Op::LoadStrip { fields: 1, .. } | Op::Gather(_));
+        let params = graph.flow.order.iter().flat_map(|&block| &graph.code[block].params).copied();
+        let mut loaded = EntitySet::new();
+        loaded.extend(params.filter(|&param| {
+            graph.ty(param) < Type::I32 && graph.incoming(graph[param].block, index_of[param]).all(is_load)
+        }));
+        Self { read_as_scalar: spread(scalar), read_as_vector: spread(vector), signed, loaded }
     }
 
     /// For a scalar that is loaded, or is a parameter.
@@ -93,7 +101,7 @@ impl Banks {
             Op::LoadStrip { fields: 1, .. } | Op::Gather(_) | Op::Load | Op::Invariant => {
                 Some(Sign::Unsigned)
             }
-            _ => None,
+            _ => self.loaded.contains(node).then_some(Sign::Unsigned),
         }
     }
 }

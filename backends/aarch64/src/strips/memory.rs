@@ -2,7 +2,7 @@
 
 use pisac_backend::RemarkKind;
 use pisac_ir::BinaryOp::{Add, Mul, Sub};
-use pisac_ir::{Condition, InstData, Sign, Space, Type, Value};
+use pisac_ir::{Arith, Condition, InstData, Sign, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::address::{Address, Index};
@@ -73,7 +73,29 @@ impl Walk<'_, '_> {
         self.graph().binary_imm(Add, pointer, u64::from(ty.bytes()) * field as u64)
     }
 
+    /// For fields that overlap those of the next work-item, as a stencil's do. Each alone is contiguous.
+    fn field_by_field(&mut self, address: &Address, access: Access) -> Loaded {
+        let mut loaded = Loaded::from_elem(Nodes::new(), self.mask.len());
+        for field in 0..access.fields {
+            let offset = address.offset.wrapping_add(i64::from(access.ty.bytes()) * field as i64);
+            let alone =
+                Access { fields: 1, stored: access.stored.get(field..=field).unwrap_or_default(), ..access };
+            let strips = self.access(&Address { offset, ..address.clone() }, alone);
+            loaded.iter_mut().zip(strips).for_each(|(fields, strip)| fields.extend(strip));
+        }
+        loaded
+    }
+
     fn access(&mut self, address: &Address, access: Access) -> Loaded {
+        let stride = match address.index {
+            Some(index) => {
+                self.body.shapes[index.value].stride().map(|stride| stride.wrapping_mul(index.scale as i64))
+            }
+            None => Some(address.stride),
+        };
+        if access.fields > 1 && stride == Some(access.ty.bytes().into()) {
+            return self.field_by_field(address, access);
+        }
         let is_dense = |stride: i64| {
             access.fields <= MAX_FIELDS && stride == (access.fields * access.ty.bytes() as usize) as i64
         };
@@ -152,23 +174,33 @@ impl Walk<'_, '_> {
         variables.chunks(access.fields).map(read).collect()
     }
 
+    /// A gather or scatter costs about the same for each element, so 32-bit fields move in pairs.
     fn scattered(&mut self, address: &Address, access: Access) -> Loaded {
+        let step = if access.ty == Type::I32 { 2 } else { 1 };
         let mut loaded = Loaded::new();
-        for strip in 0..self.mask.len() {
-            let (Spread { pointer, offsets, form }, mask) =
-                (self.spread(address, access.ty, strip), self.mask[strip]);
+        for (strip, mask) in self.mask.clone().into_iter().enumerate() {
             let mut fields = Nodes::new();
-            for field in 0..access.fields {
+            for field in (0..access.fields).step_by(step) {
+                let count = step.min(access.fields - field);
+                let ty = if count == 2 { Type::I64 } else { access.ty };
+                let Spread { pointer, offsets, form } = self.spread(address, ty, strip);
                 let at = self.field(pointer, access.ty, field);
-                if let Some(&value) = access.stored.get(field) {
-                    let value = self.lanes(value, strip);
-                    self.graph().effect(Op::Scatter(form), &[mask, at, offsets, value]);
+                let stored =
+                    self.all_lanes(access.stored.get(field..field + count).unwrap_or_default(), strip);
+                let graph = self.graph();
+                let value = match stored[..] {
+                    [] => graph.push(Op::Gather(form), Kind::vector(ty), &[mask, at, offsets]),
+                    [value] => value,
+                    _ => graph.arith(Arith::Concat, &stored, ty),
+                };
+                if !stored.is_empty() {
+                    graph.effect(Op::Scatter(form), &[mask, at, offsets, value]);
+                } else if count == 2 {
+                    fields.extend(
+                        [Arith::Truncate, Arith::High].map(|half| graph.arith(half, &[value], access.ty)),
+                    );
                 } else {
-                    fields.push(self.graph().push(
-                        Op::Gather(form),
-                        Kind::vector(access.ty),
-                        &[mask, at, offsets],
-                    ));
+                    fields.push(value);
                 }
             }
             loaded.push(fields);
