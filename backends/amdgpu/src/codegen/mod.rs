@@ -70,8 +70,11 @@ fn compile_function(
     options: &Options,
 ) -> Result<Code, Diagnostic> {
     let trace = &options.trace;
+    let before = func.insts.len();
     let mut remarks = trace.pass("expand", func, |func| expand::function(func, &select::Native(cpu)))?;
-    trace.pass("cleanup", func, passes::cleanup);
+    if options.opt_level == OptLevel::O0 || func.insts.len() > before {
+        trace.pass("cleanup", func, passes::cleanup);
+    }
     trace.pass("indirect-calls", func, indirect::group_by_target);
     trace.pass("canonicalize", func, passes::canonicalize);
     let func = &*func;

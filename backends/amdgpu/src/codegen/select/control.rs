@@ -98,18 +98,21 @@ impl Selector<'_> {
         let mut split = position;
         for edge in data.terminator.edges() {
             let target = self.out.positions[edge.target];
-            let before = self.insts().len();
-            let args = self.pass_arguments(edge);
-            let is_critical = self.is_critical(block, edge.target);
-            let blocks = &mut self.out.graph.blocks;
-            if is_critical {
-                split += 1;
-                blocks[position].edges.push(Edge::to(split));
-                blocks[split].edges.push(Edge { target, args });
-            } else {
-                blocks[position].edges.push(Edge { target, args });
+            let (args, copies) = self.pass_arguments(edge);
+            if !self.is_critical(block, edge.target) {
+                self.insert_before_comparison(copies);
+                self.out.graph.blocks[position].edges.push(Edge { target, args });
+                continue;
             }
-            self.keep_comparison_last(before);
+            split += 1;
+            // Code on a divergent edge needs a mask of its own, which costs more than it saves.
+            if is_divergent {
+                self.insert_before_comparison(copies);
+            } else {
+                self.out.graph.blocks[split].insts = copies;
+            }
+            self.out.graph.blocks[position].edges.push(Edge::to(split));
+            self.out.graph.blocks[split].edges.push(Edge { target, args });
         }
         if let Terminator::Branch(condition, _) = data.terminator {
             self.out.graph.blocks[position].test = if is_divergent {
@@ -132,39 +135,44 @@ impl Selector<'_> {
         Test::Lanes { mask: self.in_file(self.word(value), File::Scalar), negated, is_private: is_comparison }
     }
 
-    /// Moves a vector comparison past the constants from `start` on, so that it can write EXEC.
-    fn keep_comparison_last(&mut self, start: usize) {
-        let Some([comparison, rest @ ..]) = start.checked_sub(1).map(|last| &mut self.insts()[last..]) else {
-            return;
-        };
-        let narrows = |op: Opcode| op.row().into_exec.is_some();
-        let reads_it = |inst: &Inst| inst.sources().contains(&comparison.words[0]);
-        if comparison.opcode().is_some_and(narrows) && !rest.iter().any(reads_it) {
-            self.insts()[start - 1..].rotate_left(1);
-        }
+    /// Appends instructions that read no mask, but keeps last a comparison that could write EXEC.
+    fn insert_before_comparison(&mut self, copies: Vec<Inst>) {
+        let insts = self.insts();
+        let narrows = |inst: &Inst| inst.opcode().is_some_and(|op| op.row().into_exec.is_some());
+        let position = insts.len() - usize::from(insts.last().is_some_and(narrows));
+        insts.splice(position..position, copies);
     }
 
-    /// Assigns the scalar parameters, and returns the arguments for the others.
-    fn pass_arguments(&mut self, edge: &pisac_ir::Edge) -> Vec<Reg> {
-        let mut args = Vec::new();
+    /// Assigns the scalar parameters. Returns the arguments for the others, and the code that makes them.
+    fn pass_arguments(&mut self, edge: &pisac_ir::Edge) -> (Vec<Reg>, Vec<Inst>) {
+        let (mut args, mut copies) = (Vec::new(), Vec::new());
         for (&arg, &param) in edge.args.iter().zip(&self.func[edge.target].params) {
-            let file = if self.in_vgprs.contains(param) { File::Vector } else { File::Scalar };
+            let is_undefined = self.func.def(arg) == Def::Undef;
             for half in 0..self.width(param) {
-                let (variable, word) = (self.variables[param][half], self.words(arg)[half]);
-                let word = match word {
-                    _ if self.is_merged(edge.target, param) => self.merge_lanes(variable, word),
-                    _ if self.func.def(arg) == Def::Undef => self.undefined(file),
-                    Word::Virtual(own, _) if own == file => word,
-                    // A register of its own can share one with the parameter.
-                    _ => self.copy(word, file),
-                };
-                match file {
-                    File::Vector => args.extend(word.reg()),
-                    File::Scalar => self.assign(variable, word),
+                let (variable, mut word) = (self.variables[param][half], self.words(arg)[half]);
+                if !self.in_vgprs.contains(param) {
+                    let word = match word {
+                        _ if self.is_merged(edge.target, param) => self.merge_lanes(variable, word),
+                        _ if is_undefined => self.undefined(File::Scalar),
+                        Word::Virtual(File::Scalar, _) => word,
+                        _ => self.copy(word, File::Scalar),
+                    };
+                    self.assign(variable, word);
+                    continue;
                 }
+                // A copy that nothing else reads can share the parameter's register.
+                if !word.is_vector() {
+                    let source = std::mem::replace(&mut word, self.new_word(File::Vector));
+                    copies.push(if is_undefined {
+                        Inst::simple(Op::Undefined, &[word], &[], self.loc)
+                    } else {
+                        Inst::machine(Opcode::v_mov_b32, word, &[source], self.loc)
+                    });
+                }
+                args.extend(word.reg());
             }
         }
-        args
+        (args, copies)
     }
 
     /// `mask` in the active lanes, and `others` in the rest.

@@ -148,7 +148,9 @@ impl Selector<'_> {
 
     pub(super) fn load(&mut self, space: Space, address: Value, results: &[Value]) {
         let Some(op) = self.scalar_load_opcode(space, results[0]).filter(|_| self.is_scalar(address)) else {
-            return self.load_vector(space, address, results, None);
+            // A register that is loaded but never read would be waited for as soon as it is reused.
+            let last_read = results.iter().rposition(|&result| !self.uses.users(result).is_empty());
+            return self.load_vector(space, address, &results[..=last_read.unwrap_or(0)], None);
         };
         let fits = |_, offset: i64| {
             offset % 4 == 0 && op.takes_offset(self.cpu, offset) && op.takes_offset(self.cpu, offset + 32)
