@@ -99,7 +99,6 @@ impl Build {
         let (cramped, divergent) = (self == Self::Cramped, self == Self::Divergent);
         Options {
             opt_level: if self == Self::Plain { OptLevel::O0 } else { OptLevel::O2 },
-            verify: true,
             stress: Stress {
                 few_registers: cramped,
                 short_branches: cramped,
@@ -140,7 +139,17 @@ impl Engine {
     /// The interpreter, on what the front end gives.
     pub const REFERENCE: Self = Self { target: Target::Interpreter, build: Build::Plain };
 
+    /// Compiles with the IR verifier and the register allocator's checker.
     pub fn compile(self, program: &Program) -> Result<Executable<'_>, String> {
+        self.compile_with(program, Options { verify: true, ..self.build.options() })
+    }
+
+    /// Compiles without them, in less than half the time.
+    pub fn compile_unverified(self, program: &Program) -> Result<Executable<'_>, String> {
+        self.compile_with(program, self.build.options())
+    }
+
+    fn compile_with(self, program: &Program, options: Options) -> Result<Executable<'_>, String> {
         let code = without_panic(|| {
             if self == Self::REFERENCE {
                 return Ok(Code::Source);
@@ -152,7 +161,7 @@ impl Engine {
                 self.target
             };
             let mut compiler = Compiler::new(tuned_for.name().parse().map_err(|error| format!("{error}"))?);
-            *internal::options(&mut compiler) = self.build.options();
+            *internal::options(&mut compiler) = options;
             let compiled = || {
                 compiler
                     .compile(&program.sources)

@@ -31,6 +31,8 @@ const RANGES: &[(&[u64], &[u32])] = &[
     (&[32, 3], &[32, 2]),
     (&[5, 4, 3], &[3, 4, 3]),
 ];
+/// One round in so many is compiled with the verifiers, which cost more than all else together.
+const VERIFIED_ROUNDS: usize = 7;
 const SHARED_BYTES: u32 = (MAX_ITEMS * CELL_BYTES) as u32;
 
 #[derive(Clone)]
@@ -87,8 +89,7 @@ impl Kernel {
 pub struct Failure {
     pub seed: u64,
     pub engine: Engine,
-    /// The vector length, if the engine has one.
-    pub vector_bits: u32,
+    round: usize,
     pub message: String,
 }
 
@@ -117,8 +118,9 @@ impl Batch {
     }
 
     /// A verdict for each kernel, unless they fail as a whole.
-    fn run(&self, engine: Engine, vector_bits: u32) -> Result<Vec<Result<(), String>>, String> {
-        let runs = engine.compile(&self.program)?.run(&self.launches, &[vector_bits])?;
+    fn run(&self, engine: Engine, round: usize) -> Result<Vec<Result<(), String>>, String> {
+        let compile = if round.is_multiple_of(VERIFIED_ROUNDS) { Engine::compile } else { Engine::compile_unverified };
+        let runs = compile(engine, &self.program)?.run(&self.launches, &[VECTOR_BITS[round % VECTOR_BITS.len()]])?;
         let judge = |(run, expected): (Run, &Launch)| {
             run.check(|actual| {
                 buffers(actual)
@@ -131,11 +133,10 @@ impl Batch {
     }
 }
 
-/// Runs `kernels`, as one program, on each engine. `round` chooses the vector length.
+/// Runs `kernels`, as one program, on each engine. `round` chooses the vector length, and whether to verify.
 pub fn check(kernels: &[Kernel], engines: &[Engine], round: usize) -> Vec<Failure> {
-    let vector_bits = VECTOR_BITS[round % VECTOR_BITS.len()];
     let failure =
-        |kernel: &Kernel, engine, message| Failure { seed: kernel.seed, engine, vector_bits, message };
+        |kernel: &Kernel, engine, message| Failure { seed: kernel.seed, engine, round, message };
     // What fails as a whole is halved, until one kernel is to blame or neither half is.
     let blame = |engine, engines: &[Engine], message: String| {
         if let [kernel] = kernels {
@@ -150,7 +151,7 @@ pub fn check(kernels: &[Kernel], engines: &[Engine], round: usize) -> Vec<Failur
         Ok(batch) => batch,
         Err(message) => return blame(Engine::REFERENCE, engines, message),
     };
-    let on_engine = |&engine: &Engine| match batch.run(engine, vector_bits) {
+    let on_engine = |&engine: &Engine| match batch.run(engine, round) {
         Ok(verdicts) => verdicts
             .into_iter()
             .zip(kernels)

@@ -31,9 +31,9 @@ struct Search<'a> {
 impl Search<'_> {
     /// Keeps `candidate` if it fails in the same way.
     fn keep(&mut self, candidate: Kernel) -> bool {
-        let Failure { engine, vector_bits, ref message, .. } = *self.failure;
+        let Failure { engine, round, ref message, .. } = *self.failure;
         let outcome = match Batch::new(slice::from_ref(&candidate)) {
-            Ok(batch) => batch.run(engine, vector_bits).and_then(|mut verdicts| verdicts.remove(0)).err(),
+            Ok(batch) => batch.run(engine, round).and_then(|mut verdicts| verdicts.remove(0)).err(),
             Err(message) => (engine == Engine::REFERENCE).then_some(message),
         };
         let Some(message) = outcome.filter(|new| symptom(new) == symptom(message)) else { return false };
