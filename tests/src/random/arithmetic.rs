@@ -186,7 +186,7 @@ impl Generator {
                 _ => format!("{constant:#x}"),
             };
             let result = scratch_register(ty);
-            match self.rng.u8(..12) {
+            match self.rng.u8(..14) {
                 0..=2 if next != ty => {
                     let resize = if next < ty { "trunc" } else { self.pick(&["sext", "zext"]) };
                     emit!(self, "{resize}.{}b.{bits}b {}, {value};", next.bits(), scratch_register(next));
@@ -209,6 +209,10 @@ impl Generator {
                     self.pick(&["udiv", "sdiv", "udiv.rem", "sdiv.rem"]),
                     constant.max(1)
                 ),
+                8 | 9 => {
+                    emit!(self, "and.32b %u, {}, {};", self.source(WORD, uniform), self.pick(&[3, 7, bits - 1, 63]));
+                    emit!(self, "{}.{bits}b {result}, {value}, %u;", self.pick(&["shl", "shr", "asr"]));
+                }
                 _ => {
                     let op = self.pick(&[
                         "iadd", "iadd", "isub", "umul", "and", "and", "or", "xor", "umin", "smax", "umax",
@@ -240,7 +244,7 @@ impl Generator {
         if self.one_in(4) {
             return format!("{negation}{}", self.source(PREDICATE, uniform));
         }
-        let value = self.source(WORD, uniform);
+        let value = if self.one_in(10) { self.rng.u8(..8).to_string() } else { self.source(WORD, uniform) };
         match self.rng.u8(..4) {
             0 if !uniform => emit!(
                 self,

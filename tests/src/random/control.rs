@@ -72,6 +72,9 @@ impl Generator {
         emit!(self, "{top}:");
         let tests_first = self.rng.bool();
         if tests_first {
+            if self.rng.bool() {
+                self.block(self.inner(&[], Some(counter)), 2);
+            }
             emit!(self, "ucmp.ge.32b %q, {counter}, {limit};");
             emit!(self, "goto.cond %q, {end};");
         }
@@ -131,6 +134,13 @@ impl Generator {
             self.block(place, 4);
             self.repeat(&count, &label);
         }
+    }
+
+    /// The test with which most real kernels start.
+    pub fn range_guard(&mut self) {
+        emit!(self, "and.32b %u, %key, 127;");
+        emit!(self, "{}.32b %q, %id, %u;", self.pick(&["ucmp.ge", "scmp.ge", "ucmp.gt", "scmp.lt"]));
+        emit!(self, "return.cond %q;");
     }
 
     pub fn early_return(&mut self) {

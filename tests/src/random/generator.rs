@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use pisac_frontend::{Form, Shape};
+use pisac_ir::interpret::Range;
 use pisac_ir::{Space, Type, keywords};
 
 use super::sketch::Sketch;
@@ -47,6 +48,8 @@ keywords! {
         Barriers = "barriers",
         Atomics = "atomics",
         Pressure = "pressure",
+        /// So few statements that the paths for short kernels are taken.
+        Small = "small",
     }
 }
 
@@ -125,6 +128,7 @@ impl Generator {
             Feature::Branches | Feature::Loops => 75,
             Feature::Calls | Feature::Barriers | Feature::SubGroups => 35,
             Feature::Pressure => 12,
+            Feature::Small => 30,
             _ => 50,
         };
         let features = Feature::ALL
@@ -277,7 +281,7 @@ impl Generator {
     }
 
     /// The whole program.
-    pub fn program(mut self, dimensions: u32) -> Sketch {
+    pub fn program(mut self, range: &Range) -> Sketch {
         self.choose_pools();
         self.signature = self.any_shape();
         self.group(|this| {
@@ -292,7 +296,7 @@ impl Generator {
                 *count += self.rng.usize(..if *shape == WORD { 90 } else { 16 / usize::from(shape.count()) });
             }
         }
-        self.group(|this| this.kernel(dimensions));
+        self.group(|this| this.kernel(range));
         self.sketch
     }
 
@@ -364,12 +368,14 @@ impl Generator {
         self.callees.push(callee);
     }
 
-    fn kernel(&mut self, dimensions: u32) {
+    fn kernel(&mut self, range: &Range) {
+        let [x, y, z] = range.local_size;
+        let attribute = if self.one_in(4) { format!(" .reqd_work_group_size({x}, {y}, {z})") } else { String::new() };
         let pointer = ".param[8] .addrspace(global) .ptr_align(32)";
         let local = ".param[4] .addrspace(shared) .ptr_align(32)";
         emit!(
             self,
-            ".kernel @{}({pointer} %input, {pointer} %output, {local} %local, .param[4] %seed) {{",
+            ".kernel{attribute} @{}({pointer} %input, {pointer} %output, {local} %local, .param[4] %seed) {{",
             self.name
         );
         for (register, bits) in CONTEXT {
@@ -390,14 +396,22 @@ impl Generator {
                 emit!(this, "umad.32b %key, %groupid.x, 0x9e3779b9, %key;");
             }
         });
-        self.group(|this| this.global_index(&["x", "y", "z"][..dimensions as usize]));
+        self.group(|this| this.global_index(&["x", "y", "z"][..range.dimensions as usize]));
         self.group(Self::set_up_shared);
         self.group(|this| this.point_to_cell(Space::Global));
-        self.initialize();
-        for _ in 0..3 {
-            self.block(Place { converged: true, returned: Some(String::new()), ..Place::default() }, 10);
+        if self.has(Feature::Returns) && self.rng.bool() {
+            self.group(Self::range_guard);
         }
-        self.each_register(Self::observe);
+        self.initialize();
+        let is_small = self.has(Feature::Small);
+        for _ in 0..if is_small { 1 } else { 3 } {
+            self.block(Place { converged: true, returned: Some(String::new()), ..Place::default() }, if is_small { 5 } else { 10 });
+        }
+        self.each_register(|this, shape, register| {
+            if !is_small || this.one_in(5) {
+                this.observe(shape, register);
+            }
+        });
         self.group(Self::store_checksum);
         emit!(self, "}}");
     }

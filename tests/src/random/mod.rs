@@ -50,7 +50,7 @@ impl Kernel {
         let range = Range::new(global, local, &[]);
         Self {
             seed,
-            sketch: Generator::new(seed, without).program(range.dimensions),
+            sketch: Generator::new(seed, without).program(&range),
             range,
             key: rng.u32(..),
         }

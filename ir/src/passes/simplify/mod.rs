@@ -42,6 +42,18 @@ pub(super) fn simplify(func: &mut Function, rules: Rules) {
     for &block in cfg.order() {
         simplifier.visit_block(&cfg, block);
     }
+    // This comes last, since `cfg` names edges by their position in the terminator.
+    cfg.order().iter().for_each(|&block| drop_negation(func, block));
+}
+
+fn drop_negation(func: &mut Function, block: Block) {
+    if let Terminator::Branch(negated, _) = func[block].terminator
+        && let Some((Arith::Unary(UnaryOp::Not), &[inner])) = func.as_arith(negated)
+        && let Terminator::Branch(condition, edges) = &mut func[block].terminator
+    {
+        *condition = inner;
+        edges.swap(0, 1);
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -76,15 +88,7 @@ impl Simplifier<'_> {
         for inst in insts {
             self.visit(inst);
         }
-        let mut terminator = std::mem::take(&mut self.func[block].terminator);
-        terminator.uses_mut().for_each(|arg| *arg = self.substitution.resolve(*arg));
-        if let Terminator::Branch(condition, edges) = &mut terminator
-            && let Some((Arith::Unary(UnaryOp::Not), &[inner])) = self.func.as_arith(*condition)
-        {
-            *condition = inner;
-            edges.swap(0, 1);
-        }
-        self.func[block].terminator = terminator;
+        self.func[block].terminator.uses_mut().for_each(|arg| *arg = self.substitution.resolve(*arg));
     }
 
     fn visit(&mut self, inst: Inst) {
