@@ -210,7 +210,12 @@ impl Generator {
                     constant.max(1)
                 ),
                 8 | 9 => {
-                    emit!(self, "and.32b %u, {}, {};", self.source(WORD, uniform), self.pick(&[3, 7, bits - 1, 63]));
+                    emit!(
+                        self,
+                        "and.32b %u, {}, {};",
+                        self.source(WORD, uniform),
+                        self.pick(&[3, 7, bits - 1, 63])
+                    );
                     emit!(self, "{}.{bits}b {result}, {value}, %u;", self.pick(&["shl", "shr", "asr"]));
                 }
                 _ => {

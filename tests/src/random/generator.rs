@@ -370,7 +370,8 @@ impl Generator {
 
     fn kernel(&mut self, range: &Range) {
         let [x, y, z] = range.local_size;
-        let attribute = if self.one_in(4) { format!(" .reqd_work_group_size({x}, {y}, {z})") } else { String::new() };
+        let attribute =
+            if self.one_in(4) { format!(" .reqd_work_group_size({x}, {y}, {z})") } else { String::new() };
         let pointer = ".param[8] .addrspace(global) .ptr_align(32)";
         let local = ".param[4] .addrspace(shared) .ptr_align(32)";
         emit!(
@@ -405,7 +406,10 @@ impl Generator {
         self.initialize();
         let is_small = self.has(Feature::Small);
         for _ in 0..if is_small { 1 } else { 3 } {
-            self.block(Place { converged: true, returned: Some(String::new()), ..Place::default() }, if is_small { 5 } else { 10 });
+            self.block(
+                Place { converged: true, returned: Some(String::new()), ..Place::default() },
+                if is_small { 5 } else { 10 },
+            );
         }
         self.each_register(|this, shape, register| {
             if !is_small || this.one_in(5) {

@@ -48,12 +48,7 @@ impl Kernel {
         let rng = &mut Rng::with_seed(!seed);
         let (global, local) = pick(rng, RANGES);
         let range = Range::new(global, local, &[]);
-        Self {
-            seed,
-            sketch: Generator::new(seed, without).program(&range),
-            range,
-            key: rng.u32(..),
-        }
+        Self { seed, sketch: Generator::new(seed, without).program(&range), range, key: rng.u32(..) }
     }
 
     fn launch(&self) -> Launch {
@@ -119,8 +114,10 @@ impl Batch {
 
     /// A verdict for each kernel, unless they fail as a whole.
     fn run(&self, engine: Engine, round: usize) -> Result<Vec<Result<(), String>>, String> {
-        let compile = if round.is_multiple_of(VERIFIED_ROUNDS) { Engine::compile } else { Engine::compile_unverified };
-        let runs = compile(engine, &self.program)?.run(&self.launches, &[VECTOR_BITS[round % VECTOR_BITS.len()]])?;
+        let compile =
+            if round.is_multiple_of(VERIFIED_ROUNDS) { Engine::compile } else { Engine::compile_unverified };
+        let runs =
+            compile(engine, &self.program)?.run(&self.launches, &[VECTOR_BITS[round % VECTOR_BITS.len()]])?;
         let judge = |(run, expected): (Run, &Launch)| {
             run.check(|actual| {
                 buffers(actual)
@@ -135,8 +132,7 @@ impl Batch {
 
 /// Runs `kernels`, as one program, on each engine. `round` chooses the vector length, and whether to verify.
 pub fn check(kernels: &[Kernel], engines: &[Engine], round: usize) -> Vec<Failure> {
-    let failure =
-        |kernel: &Kernel, engine, message| Failure { seed: kernel.seed, engine, round, message };
+    let failure = |kernel: &Kernel, engine, message| Failure { seed: kernel.seed, engine, round, message };
     // What fails as a whole is halved, until one kernel is to blame or neither half is.
     let blame = |engine, engines: &[Engine], message: String| {
         if let [kernel] = kernels {

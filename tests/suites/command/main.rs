@@ -4,6 +4,7 @@ mod builds;
 mod code;
 mod failures;
 mod outputs;
+mod run;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
