@@ -130,7 +130,9 @@ impl KnownBits {
             let first =
                 entries.iter().map(|edge| self.get(func, edge.get(func).args[index])).reduce(Bits::either);
             let first = first.unwrap_or(Bits::ANY);
-            let later = repeats.iter().map(|&edge| self.repeated(func, param, first, edge, index));
+            // With several back edges, a counter may go on from whatever another of them has passed.
+            let start = if repeats.len() == 1 { first } else { Bits::ANY };
+            let later = repeats.iter().map(|&edge| self.repeated(func, param, start, edge, index));
             self.known[param] = Some(later.fold(first, Bits::either).fit(func.ty(param)));
         }
     }

@@ -101,9 +101,7 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
     let is_optimized = options.opt_level != OptLevel::O0;
     calls::serialize_indirect_calls(&mut func);
     passes::canonicalize(&mut func);
-    if waits.polls {
-        waiting::insert_yields(&mut func);
-    }
+    waiting::insert_yields(&mut func, waits);
     let prepared = |mut func: Function, owners: Owners| {
         let mut frame = Frame::default();
         prepare::prepare(&mut func, shared, owners, &mut frame);
@@ -121,7 +119,10 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
         // The function is needed again only if it cannot be divided, which takes a barrier or an endless loop.
         let (copy, mut frame) =
             prepared(func.clone(), if has_barrier { Owners::Group(size) } else { Owners::SubGroup });
-        if let Some((skeleton, regions)) = outline::outline(copy, Level::Group { size }, &mut frame) {
+        // Without a barrier the frame has no room for all work-items, so an endless loop must not divide them.
+        if let Some((skeleton, regions)) = outline::outline(copy, Level::Group { size }, &mut frame)
+            && (has_barrier || skeleton.layout.len() == 1)
+        {
             let divide = |region: Function| {
                 let meets = region.live_insts().any(|inst| Level::SubGroup.is_cut(region[inst].op));
                 if meets {

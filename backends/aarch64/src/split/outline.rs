@@ -19,6 +19,9 @@ use super::intrinsic::{has_effects, is_pure};
 use super::prepare::has_bit;
 use super::{Intrinsic, Level, cuts, idle_blocks, reduction_identity};
 
+/// Each is tested again in every later region of a work-group. With more, coroutines make less code.
+const MAX_EARLY_RETURNS: usize = 8;
+
 /// The function that is being divided, and what is known about it.
 pub struct Source<'a> {
     pub func: &'a Function,
@@ -136,7 +139,7 @@ struct Outliner<'a> {
 }
 
 /// Returns the skeleton and its regions, or `None` if the work-items of a work-group might not reach
-/// its barriers together.
+/// its barriers together, or return from too many places.
 pub fn outline(mut func: Function, level: Level, frame: &mut Frame) -> Option<(Function, Vec<Function>)> {
     let source = &Source::new(&mut func, level);
     let loc = source.func.loc;
@@ -199,7 +202,10 @@ impl Outliner<'_> {
             let mut leaving = None;
             if matches!(self.level, Level::Group { .. }) && source.uniformity.is_divergent_branch(block) {
                 leaving = Some(cfg.successors(block).iter().position(|&to| idle.contains(to))?);
-                if reach > position || source.flow.loops.innermost(block).is_some() {
+                if reach > position
+                    || source.flow.loops.innermost(block).is_some()
+                    || self.survival.len() == MAX_EARLY_RETURNS
+                {
                     return None;
                 }
             }

@@ -1,7 +1,7 @@
 //! Finds the loops in which one sub-group may wait for another.
 //!
-//! Such a loop *polls*: it reads the result of an atomic operation, perhaps in a call. This is decided
-//! before expansion, whose compare-and-exchange loops wait for nobody.
+//! Such a loop *polls*: it reads the result of an atomic operation, perhaps in a call. Recursion is a
+//! loop too. This is decided before expansion, whose compare-and-exchange loops wait for nobody.
 
 use cranelift_entity::{EntityRef, EntitySet};
 use pisac_ir::analysis::{CallGraph, Cfg, Loops, Uses};
@@ -13,12 +13,15 @@ use super::Intrinsic;
 pub struct Waits {
     /// Whether one of the function's own loops polls.
     pub polls: bool,
+    /// Whether it may poll by calling itself.
+    pub polls_by_recursion: bool,
     /// Whether it polls, or calls something that polls or has a barrier.
     pub needs_scheduler: bool,
 }
 
 pub struct Waiting {
     polls: EntitySet<Func>,
+    polls_by_recursion: EntitySet<Func>,
     needs_scheduler: EntitySet<Func>,
 }
 
@@ -39,14 +42,20 @@ impl Waiting {
                 !latches_around(func, observes).is_empty()
             }
         });
+        let recursive = having(&|id, _| observers.contains(id) && calls.is_recursive(id));
         let has_barrier = |func: &Function| func.live_insts().any(|inst| func[inst].op == Op::Barrier);
         let nested_barriers = having(&|_, func| func.kernel.is_none() && has_barrier(func));
-        let needs_scheduler = calls.with_callers(polls.iter().copied().chain(nested_barriers));
-        Self { polls: set_of(polls), needs_scheduler }
+        let needs_scheduler =
+            calls.with_callers(polls.iter().chain(&recursive).copied().chain(nested_barriers));
+        Self { polls: set_of(polls), polls_by_recursion: set_of(recursive), needs_scheduler }
     }
 
     pub fn of(&self, func: Func) -> Waits {
-        Waits { polls: self.polls.contains(func), needs_scheduler: self.needs_scheduler.contains(func) }
+        Waits {
+            polls: self.polls.contains(func),
+            polls_by_recursion: self.polls_by_recursion.contains(func),
+            needs_scheduler: self.needs_scheduler.contains(func),
+        }
     }
 }
 
@@ -74,10 +83,12 @@ fn latches_around(func: &Function, wanted: impl Fn(Inst) -> bool) -> Vec<Block> 
     found.iter().map(|this| func.layout[loops.range(this).end - 1]).collect()
 }
 
-/// Lets the other sub-groups run in each iteration of a loop that may poll.
-pub fn insert_yields(func: &mut Function) {
+/// Lets the other sub-groups run in each iteration of a loop that may poll, and in each call that may.
+pub fn insert_yields(func: &mut Function, waits: Waits) {
     let may_observe = |inst: Inst| matches!(func[inst].op, Op::Atomic(_) | Op::Call(_) | Op::CallIndirect);
-    for block in latches_around(func, may_observe) {
+    let mut blocks = if waits.polls { latches_around(func, may_observe) } else { Vec::new() };
+    blocks.extend(waits.polls_by_recursion.then(|| func.entry()));
+    for block in blocks {
         Builder { loc: func[block].terminator_loc, func, block }.inst(Intrinsic::Yield.into(), &[], &[]);
     }
 }
