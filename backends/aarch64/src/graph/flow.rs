@@ -122,10 +122,11 @@ impl Flow {
     }
 
     /// Where to compute something for `block` whose operands are ready at position `ready`: before
-    /// the outermost loop in which they do not change.
+    /// the outermost loop in which they do not change. Cold code stays cold.
     pub(super) fn hoist(&self, mut block: Block, ready: u32) -> Block {
-        while let Some(this) = self.blocks[block].innermost.filter(|_| !self.blocks[block].is_cold)
+        while let Some(this) = self.blocks[block].innermost
             && self.position(self.loops[this].header) > ready
+            && self.blocks[self.loops[this].preheader].is_cold == self.blocks[block].is_cold
         {
             block = self.loops[this].preheader;
         }

@@ -73,6 +73,8 @@ pub struct Graph<Op: Operation> {
     pub block: Block,
     /// The source location that they get.
     pub loc: Loc,
+    /// Whether the blocks that are entered from now on are expected not to run.
+    pub is_cold: bool,
     known: FxHashMap<(Op, Op::Kind, Nodes), Node>,
     variables: Variables<Op::Kind>,
 }
@@ -102,6 +104,7 @@ impl<Op: Operation> Graph<Op> {
             nodes: PrimaryMap::with_capacity(512),
             code: SecondaryMap::new(),
             loc: Loc::NONE,
+            is_cold: false,
             known: FxHashMap::with_capacity_and_hasher(448, Default::default()),
             variables: Variables::default(),
         }
@@ -173,6 +176,7 @@ impl<Op: Operation> Graph<Op> {
     /// Goes on in `block`, to which every forward jump has been made.
     pub fn enter(&mut self, block: Block) {
         self.flow.enter(block);
+        self.flow.blocks[block].is_cold |= self.is_cold;
         self.block = block;
     }
 

@@ -146,6 +146,8 @@ formats! {
     LOAD_UNSCALED = "$0, [$1I]" [RD, BASE] [UNSCALED_OFFSET];
     LOAD_ADDED = "$0, [$1, $2]" [RD, BASE, XM];
     LOAD_INDEXED = "$0, [$1, $2, lsl #K]" [RD, BASE, XM];
+    LOAD_UXTW = "$0, [$1, $2, uxtw #K]" [RD, BASE, WM];
+    LOAD_SXTW = "$0, [$1, $2, sxtw #K]" [RD, BASE, WM];
     LOAD_PAIR = "$0, $1, [$2, I]" [RD, def(R, 10), BASE] [PAIR_OFFSET];
     /// For the stack pointer only, since the allocator is not told that the base changes.
     POP_PAIR = "$0, $1, [$2], I" [RD, def(R, 10), BASE] [PAIR_OFFSET];
@@ -158,6 +160,9 @@ formats! {
     PUSH_PAIR = "$0, $1, [$2, I]!" [RT, read(R, 10), BASE] [PAIR_OFFSET];
     STORE_PLAIN = "$0, [$1]" [RT, BASE];
     F_LOAD = "$0, [$1I]" [FD, BASE] [SCALED_OFFSET];
+    F_LOAD_INDEXED = "$0, [$1, $2, lsl #K]" [FD, BASE, XM];
+    F_LOAD_UXTW = "$0, [$1, $2, uxtw #K]" [FD, BASE, WM];
+    F_LOAD_SXTW = "$0, [$1, $2, sxtw #K]" [FD, BASE, WM];
     F_LOAD_PAIR = "$0, $1, [$2, I]" [FD, def(F, 10), BASE] [PAIR_OFFSET];
     F_STORE = "$0, [$1I]" [FT, BASE] [SCALED_OFFSET];
     F_STORE_PAIR = "$0, $1, [$2, I]" [FT, read(F, 10), BASE] [PAIR_OFFSET];

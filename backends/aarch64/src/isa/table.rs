@@ -147,6 +147,8 @@ instructions! {
     Ldur = "ldurB", LOAD_UNSCALED, access(0x3840_0000), LOADS;
     LdrAdded = "ldrB", LOAD_ADDED, access(0x3860_6800), LOADS;
     LdrIndexed = "ldrB", LOAD_INDEXED, access(0x3860_7800), LOADS;
+    LdrUxtw = "ldrB", LOAD_UXTW, access(0x3860_5800), LOADS;
+    LdrSxtw = "ldrB", LOAD_SXTW, access(0x3860_d800), LOADS;
     Ldrs = "ldrsM", LOAD, family(SignedLoad, 0x3980_0000), LOADS;
     Ldp = "ldp", LOAD_PAIR, wx(0x2940_0000), LOADS;
     LdpPop = "ldp", POP_PAIR, wx(0x28c0_0000), LOADS, PINNED;
@@ -157,6 +159,9 @@ instructions! {
     Stp = "stp", STORE_PAIR, wx(0x2900_0000), STORES;
     StpPush = "stp", PUSH_PAIR, wx(0x2980_0000), STORES, PINNED;
     FLdr = "ldr", F_LOAD, access(0x3d40_0000), LOADS;
+    FLdrIndexed = "ldr", F_LOAD_INDEXED, access(0x3c60_7800), LOADS;
+    FLdrUxtw = "ldr", F_LOAD_UXTW, access(0x3c60_5800), LOADS;
+    FLdrSxtw = "ldr", F_LOAD_SXTW, access(0x3c60_d800), LOADS;
     FStr = "str", F_STORE, access(0x3d00_0000), STORES;
     FLdp = "ldp", F_LOAD_PAIR, only(D, 0x6d40_0000), LOADS;
     FStp = "stp", F_STORE_PAIR, only(D, 0x6d00_0000), STORES;

@@ -10,6 +10,8 @@ use crate::strips::{Op, Strips};
 pub struct Banks {
     read_as_scalar: EntitySet<Node>,
     read_as_vector: EntitySet<Node>,
+    /// The scalars of which more than the first lane is looked at, if they are in a vector.
+    broadcast: EntitySet<Node>,
     /// The nodes that are only ever sign-extended.
     signed: EntitySet<Node>,
     /// The parameters to which only loads that extend with zeros are passed.
@@ -36,9 +38,13 @@ pub fn has_scalar_form(graph: &Strips, node: Node, arith: Arith) -> bool {
         }
 }
 
+fn is_lanewise(op: Op) -> bool {
+    matches!(op, Op::Arith(_) | Op::Packed(_))
+}
+
 impl Banks {
     pub fn choose(graph: &Strips, uses: &SecondaryMap<Node, u32>) -> Self {
-        let (mut scalar, mut vector) = (Vec::new(), Vec::new());
+        let (mut scalar, mut vector, mut spread_out) = (Vec::new(), Vec::new(), Vec::new());
         let mut extensions = SecondaryMap::<Node, u32>::new();
         let mut signed = EntitySet::new();
         let mut index_of = SecondaryMap::<Node, usize>::new();
@@ -49,7 +55,7 @@ impl Banks {
                 let (as_scalars, as_vectors): (&[Node], &[Node]) = match graph[node].op {
                     Op::Arith(Arith::Select) if !graph[node].kind.is_vector => (&[], &[]),
                     Op::Arith(arith) if has_scalar_form(graph, node, arith) => (args, &[]),
-                    Op::Arith(_) | Op::Packed(_) => (&[], args),
+                    Op::Arith(_) | Op::Packed(_) | Op::Permute(_) => (&[], args),
                     Op::Store => (&args[..1], &[]),
                     Op::LoadStrip { .. } | Op::StoreStrip { .. } | Op::Gather(_) | Op::Scatter(_) => {
                         args.split_at(2)
@@ -61,21 +67,33 @@ impl Banks {
                 };
                 scalar.extend(as_scalars.iter().filter(is_open));
                 vector.extend(as_vectors.iter().filter(is_open));
+                let kind = graph[node].kind;
+                if graph[node].op != Op::Store && (kind.is_vector || kind.ty == Type::Pred || !is_lanewise(graph[node].op)) {
+                    spread_out.extend(args.iter().filter(|&&arg| !graph[arg].kind.is_vector));
+                }
                 if graph[node].op == Op::Arith(Arith::Extend(Sign::Signed)) {
                     extensions[args[0]] += 1;
                     signed.extend((extensions[args[0]] == uses[args[0]]).then_some(args[0]));
                 }
             }
             if let Exit::Jump(target, args) = &code.exit {
-                let passed = args.iter().zip(&graph.code[*target].params);
-                vector.extend(passed.filter(|&(_, &param)| graph[param].kind.is_vector).map(|(&arg, _)| arg));
+                for (&arg, _) in args.iter().zip(&graph.code[*target].params).filter(|&(_, &param)| graph[param].kind.is_vector) {
+                    vector.push(arg);
+                    spread_out.push(arg);
+                }
             }
         }
-        let spread = |mut pending: Vec<Node>| {
+        let trace_back = |mut pending: Vec<Node>, through_arithmetic: bool| {
             let mut reached = EntitySet::new();
             while let Some(node) = pending.pop() {
-                if graph[node].kind.ty != Type::Pred && reached.insert(node) && graph[node].op == Op::Param {
-                    pending.extend(graph.incoming(graph[node].block, index_of[node]));
+                let data = &graph[node];
+                if data.kind.ty == Type::Pred || data.kind.is_vector || !reached.insert(node) {
+                    continue;
+                }
+                match data.op {
+                    Op::Param => pending.extend(graph.incoming(data.block, index_of[node])),
+                    op if through_arithmetic && is_lanewise(op) => pending.extend_from_slice(&data.args),
+                    _ => {}
                 }
             }
             reached
@@ -86,7 +104,12 @@ impl Banks {
         loaded.extend(params.filter(|&param| {
             graph.ty(param) < Type::I32 && graph.incoming(graph[param].block, index_of[param]).all(is_load)
         }));
-        Self { read_as_scalar: spread(scalar), read_as_vector: spread(vector), signed, loaded }
+        let (read_as_scalar, read_as_vector) = (trace_back(scalar, false), trace_back(vector, false));
+        Self { read_as_scalar, read_as_vector, broadcast: trace_back(spread_out, true), signed, loaded }
+    }
+
+    pub fn is_broadcast(&self, node: Node) -> bool {
+        self.broadcast.contains(node)
     }
 
     /// For a scalar that is loaded, or is a parameter.

@@ -12,12 +12,11 @@ use crate::strips::{Offsets, Op};
 
 impl Selector<'_> {
     pub(super) fn memory(&mut self, node: Node, op: Op, args: &[Node]) -> Place {
-        let ty = self.source.ty(node);
         match op {
             Op::Invariant => {}
             Op::Load => {
                 let class = if self.banks.prefers_vector(node) { Class::Z } else { Class::X };
-                let (form, operands) = self.scalar_load(ty, args[0], class);
+                let (form, operands) = self.scalar_load(node, class);
                 let value = self.push(form, &operands)[0];
                 return if class == Class::Z { Place::Z([value; 2]) } else { Place::X(value) };
             }
@@ -26,7 +25,7 @@ impl Selector<'_> {
                 return self.load_strip(node, strip.into(), fields.into(), args);
             }
             Op::StoreStrip { strip } => self.store_strip(strip.into(), args),
-            Op::Gather(form) => return self.gather(ty, form, args),
+            Op::Gather(form) => return self.gather(self.source.ty(node), form, args),
             Op::Scatter(form) => self.scatter(form, args),
             Op::Atomic(op, order) => return self.atomic(node, op, order, args),
             Op::Fence(order) => {
@@ -39,46 +38,66 @@ impl Selector<'_> {
 
     /// Loads into the kind of register that wants the value.
     pub(super) fn invariant(&mut self, node: Node, class: Class) -> Node {
-        let (form, operands) = self.scalar_load(self.source.ty(node), self.source[node].args[0], class);
+        let (form, operands) = self.scalar_load(node, class);
         self.make(form, &operands)
     }
 
     /// The first of `forms` that can add the constant part of `address`, and the register to add it to.
     fn with_offset(&mut self, forms: &[Form], address: Node) -> (Form, Node) {
         let folded = self.source.as_with_const(address, Arith::Binary(B::Add)).and_then(|(base, offset)| {
-            let fits = |form: &&Form| Form { size: form.source, ..**form }.holding(offset as i64).is_some();
-            Some((forms.iter().find(fits)?.imm(offset as i64), base))
+            Some((forms.iter().find_map(|form| form.holding(offset as i64))?, base))
         });
         let (form, base) = folded.unwrap_or((forms[0], address));
         (form, self.x(base))
     }
 
-    /// The base and the index, if `address` adds a number of elements and nothing else needs the sum.
-    fn as_indexed(&mut self, address: Node, element: Size) -> Option<[Node; 2]> {
-        let (Arith::Binary(B::Add), &[base, distance]) =
-            self.source.as_arith(address).filter(|_| self.uses[address] <= 2)?
-        else {
+    /// The base and the index, if `address` adds a number of elements and little else needs the sum.
+    pub(super) fn as_indexed(&self, address: Node, element: Size) -> Option<[Node; 2]> {
+        let (Arith::Binary(B::Add), &[a, b]) = self.source.as_arith(address).filter(|_| self.uses[address] <= 2)? else {
             return None;
         };
-        let index = match self.source.as_with_const(distance, Arith::Shift(ShiftOp::Left)) {
-            _ if element == Size::B => Some(distance).filter(|&index| {
-                self.source.as_arith(index).is_none() && self.source.as_const(index).is_none()
-            }),
-            shifted => shifted.filter(|&(_, count)| count == element as u64).map(|(index, _)| index),
+        let indexed = |base: Node, distance: Node| match self.source.as_with_const(distance, Arith::Shift(ShiftOp::Left)) {
+            Some((index, count)) if count == element as u64 => Some([base, index]),
+            _ => (element == Size::B && self.source.as_const(distance).is_none()).then_some([base, distance]),
         };
-        let index =
-            index.filter(|&index| !matches!(self.source.as_arith(index), Some((Arith::Extend(_), _))))?;
-        Some([self.x(base), self.x(index)])
+        indexed(a, b).or_else(|| indexed(b, a).filter(|_| element != Size::B))
     }
 
-    fn scalar_load(&mut self, ty: Type, address: Node, class: Class) -> (Form, Nodes) {
-        let size = Size::of(ty);
-        if class == Class::Z {
-            let (form, base) = self.with_offset(&[Ld1r.of(size.max(S)).source(size)], address);
-            return (form, Nodes::from_slice(&[self.all_lanes(), base]));
+    fn scalar_load(&mut self, node: Node, class: Class) -> (Form, Nodes) {
+        let (size, address) = (Size::of(self.source.ty(node)), self.source[node].args[0]);
+        if class == Class::Z && self.banks.is_broadcast(node) {
+            return self.broadcast_load(size, address);
         }
-        let (form, base) = self.with_offset(&[Ldr.of(size), Ldur.of(size)], address);
+        let (offset_forms, [by_x, by_unsigned, by_signed]) = match class {
+            Class::Z => (&[FLdr.of(size)][..], [FLdrIndexed, FLdrUxtw, FLdrSxtw]),
+            _ => (&[Ldr.of(size), Ldur.of(size)][..], [LdrIndexed, LdrUxtw, LdrSxtw]),
+        };
+        if let Some([base, index]) = self.as_indexed(address, size) {
+            let (opcode, index) = match self.source.as_arith(index) {
+                Some((Arith::Extend(sign), &[narrow])) if self.source.ty(narrow) == Type::I32 => {
+                    (if sign == Sign::Signed { by_signed } else { by_unsigned }, narrow)
+                }
+                _ => (by_x, index),
+            };
+            return (opcode.of(size), Nodes::from_slice(&[self.x(base), self.x(index)]));
+        }
+        let (form, base) = self.with_offset(offset_forms, address);
         (form, Nodes::from_slice(&[base]))
+    }
+
+    /// The offset has only six bits, so neighbouring loads share the rest of theirs.
+    fn broadcast_load(&mut self, size: Size, address: Node) -> (Form, Nodes) {
+        let (form, all) = (Ld1r.of(size.max(S)).source(size), self.all_lanes());
+        let element = u64::from(size.bytes());
+        let parts = self.source.as_with_const(address, Arith::Binary(B::Add)).filter(|(_, offset)| offset % element == 0);
+        let parts = parts.and_then(|(base, offset)| {
+            let near = offset % (64 * element);
+            Some((base, AddImm.of(D).holding((offset - near) as i64)?, near))
+        });
+        let Some((base, far, near)) = parts else { return (form, Nodes::from_slice(&[all, self.x(address)])) };
+        let base = self.x(base);
+        let base = if far.imm == 0 { base } else { self.make(far, &[base]) };
+        (form.imm(near as i64), Nodes::from_slice(&[all, base]))
     }
 
     fn scalar_store(&mut self, address: Node, value: Node) {
@@ -89,53 +108,6 @@ impl Selector<'_> {
         };
         let (form, base) = self.with_offset(forms, address);
         self.push(form, &[data, base]);
-    }
-
-    /// The form and the operands after the data, for one register or structure of a contiguous access.
-    fn contiguous(
-        &mut self,
-        [plain, indexed]: [Opcode; 2],
-        strip: usize,
-        fields: usize,
-        args: &[Node],
-        part: Part,
-    ) -> (Form, Nodes) {
-        let (element, mask) = (part.size(), self.mask_for(args[0], part));
-        let form = |opcode: Opcode| opcode.of(element.max(S)).source(element);
-        let is_alone = strip == 0 && fields == 1 && element != D && self.source[args[0]].kind.is_vector;
-        if let Some([base, index]) = is_alone.then(|| self.as_indexed(args[1], element)).flatten() {
-            return (form(indexed), Nodes::from_slice(&[mask, base, index]));
-        }
-        let registers = if element == D { 2 * strip + part.half } else { strip };
-        (form(plain).imm((registers * fields) as i64), Nodes::from_slice(&[mask, self.x(args[1])]))
-    }
-
-    fn load_strip(&mut self, node: Node, strip: usize, fields: usize, args: &[Node]) -> Place {
-        let ty = self.source.ty(node);
-        let is_signed = ty < Type::I32 && self.banks.loaded_sign(self.source, node) == Some(Sign::Signed);
-        let opcodes =
-            if is_signed { [Ld1s, Ld1sIndexed] } else { [[Ld1, Ld2, Ld3, Ld4][fields - 1], Ld1Indexed] };
-        let halves: Vec<Nodes> = parts(ty)
-            .map(|part| {
-                let (form, operands) = self.contiguous(opcodes, strip, fields, args, part);
-                self.push(form, &operands)
-            })
-            .collect();
-        for (field, result) in self.source.results(node).into_iter().enumerate() {
-            self.places[result] = Place::Z([halves[0][field], halves[halves.len() - 1][field]]);
-        }
-        self.places[node]
-    }
-
-    fn store_strip(&mut self, strip: usize, args: &[Node]) {
-        let fields = &args[2..];
-        for part in parts(self.source.ty(fields[0])) {
-            let opcodes = [[St1, St2, St3, St4][fields.len() - 1], St1Indexed];
-            let (form, address) = self.contiguous(opcodes, strip, fields.len(), args, part);
-            let operands: Nodes =
-                fields.iter().map(|&field| self.z(field, part.half)).chain(address).collect();
-            self.push(form, &operands);
-        }
     }
 
     /// The form, mask, base and offsets of each instruction of a gather or scatter. There are two if the
@@ -228,6 +200,6 @@ impl Selector<'_> {
 }
 
 /// The registers of a vector of `ty`.
-fn parts(ty: Type) -> impl Iterator<Item = Part> {
+pub(super) fn parts(ty: Type) -> impl Iterator<Item = Part> {
     (0..=usize::from(ty == Type::I64)).map(move |half| Part { ty, half, is_packed: false })
 }

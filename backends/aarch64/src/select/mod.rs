@@ -16,6 +16,7 @@ mod machine;
 mod memory;
 mod predicate;
 mod scalar;
+mod strip;
 mod target;
 
 use banks::Banks;
@@ -154,6 +155,7 @@ impl<'a> Selector<'a> {
                 let part = Part { ty: Type::I16, half: 0, is_packed: true };
                 Place::Z([self.elementwise(arith, args, part); 2])
             }
+            Op::Permute(picks) => Place::Z([self.permute(picks, args); 2]),
             Op::Frame => Place::X(self.graph.pure(Machine::Frame, in_x, &[])),
             Op::Argument(register) => Place::X(self.graph.push(Machine::Argument(register), in_x, &[])),
             Op::Symbol(symbol) => Place::X(self.graph.pure(Machine::Symbol(symbol), in_x, &[])),

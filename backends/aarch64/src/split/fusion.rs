@@ -6,6 +6,10 @@
 use cranelift_entity::SecondaryMap;
 use pisac_ir::{Arith, Axis, BinaryOp, Function, Op, ShiftOp, Sign, Space, Special, Value};
 
+/// The most work-items in a row of work-groups that run as one.
+pub const MAX_FUSED_WIDTH: u32 = 1 << 18;
+const MAX_EXACT_FACTOR: u64 = (1 << 30) / MAX_FUSED_WIDTH as u64;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Part {
     /// The value stays the same when a work-item is counted from an earlier work-group.
@@ -13,7 +17,8 @@ enum Part {
     Unaffected,
     Size,
     Group,
-    Local,
+    /// Exactly this multiple of `localid`, which is small enough not to wrap.
+    Local(u64),
     /// Something unaffected, plus these multiples of `groupid * size` and of `localid`.
     Sum(u64, u64),
 }
@@ -22,7 +27,7 @@ impl Part {
     fn multiples(self) -> Option<(u64, u64)> {
         match self {
             Self::Unaffected | Self::Size => Some((0, 0)),
-            Self::Local => Some((0, 1)),
+            Self::Local(factor) => Some((0, factor)),
             Self::Sum(groups, locals) => Some((groups, locals)),
             Self::Group => None,
         }
@@ -41,7 +46,7 @@ pub fn can_fuse_groups(func: &Function) -> bool {
             let part = match data.op {
                 Op::Special(Special::EnqueuedLocalSize(Axis::X)) => Some(Part::Size),
                 Op::Special(Special::GroupId(Axis::X)) => Some(Part::Group),
-                Op::Special(Special::LocalId(Axis::X)) => Some(Part::Local),
+                Op::Special(Special::LocalId(Axis::X)) => Some(Part::Local(1)),
                 Op::Special(Special::LocalSize(Axis::X) | Special::LaneId) | Op::SharedAddress(_) => None,
                 op if op.is_convergent() => None,
                 _ if data.args.iter().all(|&arg| is_unaffected(parts[arg])) => {
@@ -75,9 +80,9 @@ fn combine(
     let (a, b) = (parts[args[0]], args.get(1).map_or(Part::Unaffected, |&arg| parts[arg]));
     let scaled = |factor: u64| a.multiples().map(|(g, l)| (g.wrapping_mul(factor), l.wrapping_mul(factor)));
     let (groups, locals) = match arith {
-        Arith::Extend(Sign::Unsigned) if matches!(a, Part::Group | Part::Local) => return Some(a),
-        Arith::Extend(Sign::Signed) if a == Part::Local => return Some(a),
-        Arith::Truncate if matches!(a, Part::Sum(..)) => scaled(1)?,
+        Arith::Extend(Sign::Unsigned) if matches!(a, Part::Group | Part::Local(_)) => return Some(a),
+        Arith::Extend(Sign::Signed) if matches!(a, Part::Local(_)) => return Some(a),
+        Arith::Truncate => scaled(1)?,
         Arith::Binary(BinaryOp::Mul)
             if matches!((a, b), (Part::Group, Part::Size) | (Part::Size, Part::Group)) =>
         {
@@ -93,5 +98,10 @@ fn combine(
         _ => return None,
     };
     let is_balanced = (groups ^ locals) & func.ty(result).mask() == 0;
-    Some(if is_balanced { Part::Unaffected } else { Part::Sum(groups, locals) })
+    let is_scaling = matches!(arith, Arith::Binary(BinaryOp::Mul) | Arith::Shift(_)) && matches!(a, Part::Local(_));
+    Some(match is_balanced {
+        true => Part::Unaffected,
+        false if is_scaling && locals <= MAX_EXACT_FACTOR => Part::Local(locals),
+        false => Part::Sum(groups, locals),
+    })
 }

@@ -16,15 +16,17 @@ mod indices;
 mod intrinsic;
 mod outline;
 mod prepare;
+mod shuffles;
 mod waiting;
 
 use cranelift_entity::EntitySet;
 pub use frame::Frame;
 use frame::Owners;
+pub use fusion::MAX_FUSED_WIDTH;
 pub use intrinsic::{Intrinsic, has_effects, is_pure};
 use pisac_backend::{OptLevel, Options};
 use pisac_ir::analysis::Variation;
-use pisac_ir::{BinaryOp, Block, Function, InstData, MAX_WORK_GROUP_SIZE, Op, Special, passes};
+use pisac_ir::{Axis, BinaryOp, Block, Function, InstData, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special, passes};
 pub use waiting::{Waiting, Waits};
 
 use crate::shared::SharedLayout;
@@ -54,7 +56,7 @@ impl Level {
     pub fn variation(self, inst: &InstData) -> Variation {
         match inst.op {
             Op::ActiveMask | Op::FirstLane | Op::Reduce(_) if self == Self::SubGroup => Variation::Never,
-            Op::ActiveMask | Op::FirstLane | Op::Reduce(_) | Op::Atomic(_) => Variation::Always,
+            Op::ActiveMask | Op::FirstLane | Op::Reduce(_) | Op::Shuffle(..) | Op::Atomic(_) => Variation::Always,
             Op::Special(Special::LocalId(_) | Special::LaneId) => Variation::Always,
             op => match Intrinsic::of(op) {
                 Some(Intrinsic::LinearId | Intrinsic::InMask) => Variation::Always,
@@ -73,8 +75,8 @@ pub struct Split {
 pub enum Region {
     /// No work-item meets another here.
     Strips(Function),
-    /// Runs once for each sub-group.
-    SubGroups(Split),
+    /// Runs once for each sub-group: divided further, or as it is if a sub-group fits in registers.
+    SubGroups { whole: Function, split: Box<Split> },
 }
 
 /// What the outermost skeleton runs for.
@@ -90,8 +92,26 @@ pub enum Unit {
     Call,
 }
 
+/// What is known or likely about the shape of a work-group.
+#[derive(Clone, Copy, Default)]
+pub struct Geometry {
+    pub required_size: Option<[u32; 3]>,
+    /// Whether it has rows that share data.
+    is_tiled: bool,
+}
+
+impl Geometry {
+    /// The width of a row, if that is short.
+    pub fn tile_width(self) -> Option<u32> {
+        const USUAL_TILE_WIDTH: u32 = 16;
+        let width = self.required_size.map(|[width, ..]| width).or(self.is_tiled.then_some(USUAL_TILE_WIDTH));
+        width.filter(|&width| width % 4 == 0 && width <= SUBGROUP_SIZE)
+    }
+}
+
 pub struct Plan {
     pub unit: Unit,
+    pub geometry: Geometry,
     pub split: Split,
     pub frame: Frame,
 }
@@ -115,7 +135,10 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
         let size = kernel.required_size.map_or(MAX_WORK_GROUP_SIZE, |size| size.iter().product());
         let unit =
             if is_optimized && fusion::can_fuse_groups(&func) { Unit::FusedGroups } else { Unit::Group };
-        let has_barrier = func.live_insts().any(|inst| func[inst].op == Op::Barrier);
+        let has = |op: Op| func.live_insts().any(|inst| func[inst].op == op);
+        let has_barrier = has(Op::Barrier);
+        let is_tiled = has_barrier && has(Op::Special(Special::LocalId(Axis::Y)));
+        let geometry = Geometry { required_size: kernel.required_size, is_tiled };
         // The function is needed again only if it cannot be divided, which takes a barrier or an endless loop.
         let (copy, mut frame) =
             prepared(func.clone(), if has_barrier { Owners::Group(size) } else { Owners::SubGroup });
@@ -125,22 +148,22 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
         {
             let divide = |region: Function| {
                 let meets = region.live_insts().any(|inst| Level::SubGroup.is_cut(region[inst].op));
-                if meets {
-                    Region::SubGroups(split_sub_group(region, &mut frame))
-                } else {
-                    Region::Strips(region)
+                if !meets {
+                    return Region::Strips(region);
                 }
+                Region::SubGroups { split: Box::new(split_sub_group(region.clone(), &mut frame)), whole: region }
             };
             let split = Split { skeleton, regions: regions.into_iter().map(divide).collect() };
-            return Plan { unit, split, frame };
+            return Plan { unit, geometry, split, frame };
         }
     }
     let unit = if func.kernel.is_some() { Unit::Coroutine } else { Unit::Call };
     let (func, mut frame) = prepared(func, Owners::SubGroup);
-    Plan { unit, split: split_sub_group(func, &mut frame), frame }
+    Plan { unit, geometry: Geometry::default(), split: split_sub_group(func, &mut frame), frame }
 }
 
-fn split_sub_group(func: Function, frame: &mut Frame) -> Split {
+fn split_sub_group(mut func: Function, frame: &mut Frame) -> Split {
+ shuffles::lower_shuffles(&mut func, frame);
     let (skeleton, regions) =
         outline::outline(func, Level::SubGroup, frame).expect("a mask can follow any branch");
     Split { skeleton, regions: regions.into_iter().map(Region::Strips).collect() }

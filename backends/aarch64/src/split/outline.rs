@@ -16,7 +16,7 @@ use super::frame::{Array, Frame, Owners};
 use super::homes::Homes;
 use super::indices::Indices;
 use super::intrinsic::{has_effects, is_pure};
-use super::prepare::has_bit;
+use super::shuffles::has_bit;
 use super::{Intrinsic, Level, cuts, idle_blocks, reduction_identity};
 
 /// Each is tested again in every later region of a work-group. With more, coroutines make less code.
@@ -502,7 +502,9 @@ impl Outliner<'_> {
         let mut result = None;
         if region.has_effects || combined.is_some() {
             let (op, types) = (Intrinsic::Region(self.regions.len() as u32), combined.map(|_| Type::I32));
-            result = self.outside().inst(op.into(), &region.imports, types.as_slice()).pop();
+            // The loops around a region belong to no line of it.
+            let loc = self.source.func.loc;
+            result = Builder { loc, ..self.outside() }.inst(op.into(), &region.imports, types.as_slice()).pop();
             self.regions.push(region.func);
         }
         for &(value, cell) in cells {

@@ -1,15 +1,14 @@
-//! Spells out in arithmetic and memory accesses whatever the launcher, the frame or another lane holds.
+//! Spells out in arithmetic and memory accesses whatever the launcher or the frame holds.
 //!
-//! Afterwards a private address differs between work-items, as its memory does; a shuffle is a store
-//! and a load with a fence between them; and a call takes only the address of an area that holds an
-//! array for each argument and result.
+//! Afterwards a private address differs between work-items, as its memory does, and a call takes only
+//! the address of an area that holds an array for each argument and result.
 
 use cranelift_entity::SecondaryMap;
-use pisac_ir::BinaryOp::{Add, And, Or, Sub, Xor};
+use pisac_ir::BinaryOp::{Add, And, Sub};
 use pisac_ir::passes::Substitution;
 use pisac_ir::{
-    Axis, Builder, Condition, Function, Inst, InstData, Op, Order, SUBGROUP_SIZE, Scope, Segments, ShiftOp,
-    ShuffleMode, Sign, Slot, Space, Special, Terminator, Type, UnaryOp, Value, Values,
+    Axis, Builder, Condition, Function, Inst, InstData, Op, SUBGROUP_SIZE, Sign, Slot, Space, Special,
+    Terminator, Type, Value, Values,
 };
 
 use super::Intrinsic;
@@ -89,7 +88,6 @@ impl Rewriter<'_> {
             Op::ToGeneric(space) => to_generic(builder, space, args[0]),
             Op::FromGeneric(space) => from_generic(builder, space, args[0]),
             Op::IsSpace(space) => is_space(builder, space, args[0]),
-            Op::Shuffle(mode, segments) => self.shuffle(builder, mode, segments, &args),
             _ => return None,
         };
         Some(Values::from_slice(&[value]))
@@ -122,63 +120,6 @@ impl Rewriter<'_> {
         let load = |(&ty, position)| call_array(Intrinsic::Frame, area, position, ty).load(builder);
         results.iter().zip(args.len()..).map(load).collect()
     }
-
-    fn shuffle(
-        &mut self,
-        builder: &mut Builder,
-        mode: ShuffleMode,
-        segments: Segments,
-        args: &[Value],
-    ) -> Value {
-        // A source lane may lie up to 31 outside the sub-group. Its value is read, and not used.
-        let margin = 4 * u64::from(SUBGROUP_SIZE);
-        let offset = self.frame.reserve(3 * margin, 16) + margin;
-        let values = Array { base: Intrinsic::Frame, offset, owners: Owners::SubGroup, ty: Type::I32 };
-        values.store(builder, args[0]);
-        builder.inst(Op::Fence(Space::Private, Order::AcqRel, Scope::SubGroup), &[], &[]);
-        let active = builder.value(Op::ActiveMask, &[], Type::I32);
-        let members = builder.binary(And, active, args[2]);
-
-        let lane = builder.value(Op::Special(Special::LaneId), &[], Type::I32);
-        let mut field = |at: u32| {
-            let shifted = builder.shift_imm(ShiftOp::Right, args[1], at);
-            builder.binary_imm(And, shifted, 31)
-        };
-        let (distance, clamp, segment) = (field(0), field(8), field(16));
-        let in_segment = |builder: &mut Builder, index: Value| {
-            let (start, within) = (builder.binary(And, lane, segment), builder.unary(UnaryOp::Not, segment));
-            let index = builder.binary(And, index, within);
-            builder.binary(Or, start, index)
-        };
-        let source = match (mode, segments) {
-            (ShuffleMode::Up, _) => builder.binary(Sub, lane, distance),
-            (ShuffleMode::Down, _) => builder.binary(Add, lane, distance),
-            (ShuffleMode::Xor, _) => builder.binary(Xor, lane, distance),
-            (ShuffleMode::Index, Segments::Whole) => distance,
-            (ShuffleMode::Index, Segments::FromControl) => in_segment(builder, distance),
-        };
-        let mut is_taken = has_bit(builder, members, source);
-        if segments == Segments::FromControl {
-            let bound = in_segment(builder, clamp);
-            let within = if mode == ShuffleMode::Up { Condition::SGe } else { Condition::SLe };
-            let is_within = builder.compare(within, source, bound);
-            is_taken = builder.binary(And, is_taken, is_within);
-        }
-        let frame = Intrinsic::Frame.read(builder, Type::I32);
-        let distance = builder.shift_imm(ShiftOp::Left, source, 2);
-        let address = builder.binary(Add, frame, distance);
-        let address = builder.binary_imm(Add, address, offset);
-        let theirs = builder.value(Op::Load(Space::Private), &[address], Type::I32);
-        let own = values.load(builder);
-        builder.select(is_taken, theirs, own)
-    }
-}
-
-/// Whether `mask` has the bit `index`, which is from -32 to 63.
-pub fn has_bit(builder: &mut Builder, mask: Value, index: Value) -> Value {
-    let shifted = builder.shift(ShiftOp::Right, mask, index);
-    let bit = builder.binary_imm(And, shifted, 1);
-    builder.compare_imm(Condition::Ne, bit, 0)
 }
 
 /// Where the context has a value that no loop of the kernel's own changes.

@@ -2,20 +2,20 @@
 
 use std::cell::OnceCell;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_backend::wave::WavePlan;
 use pisac_ir::analysis::{Cfg, Flow, Uniformity, Uses};
-use pisac_ir::{Block, Function, Op, Space, Terminator, Type, Value, passes};
+use pisac_ir::{Function, Op, Terminator, Value, passes};
 
-use super::MAX_STRIPS;
-use super::shapes::{Shape, Shapes};
-use crate::split::{Intrinsic, has_effects};
+use super::cost::Pressure;
+use super::shapes::{Mode, Shapes};
+use crate::split::{has_effects, idle_blocks};
 
 pub struct Body {
     pub func: Function,
     pub flow: Flow,
     pub shapes: Shapes,
     pub uniformity: Uniformity,
+    pub pressure: Pressure,
     pub plan: WavePlan,
     /// A run has nothing to do unless each of these settled predicates has this value.
     pub guards: Vec<(Value, bool)>,
@@ -27,8 +27,8 @@ impl Body {
         Self::complete(func, Shapes::default(), Vec::new())
     }
 
-    pub fn region(mut func: Function, is_blind: bool) -> Self {
-        let shapes = Shapes::settle(&func, is_blind);
+    pub fn region(mut func: Function, mode: Mode) -> Self {
+        let shapes = Shapes::settle(&func, mode);
         let guards = take_guards(&mut func, &shapes);
         Self::complete(func, shapes, guards)
     }
@@ -36,15 +36,8 @@ impl Body {
     fn complete(func: Function, mut shapes: Shapes, guards: Vec<(Value, bool)>) -> Self {
         let flow = Flow::compute(&func);
         let uniformity = shapes.complete(&func, &flow);
-        Self {
-            plan: WavePlan::compute(&flow, &uniformity),
-            func,
-            flow,
-            shapes,
-            uniformity,
-            guards,
-            uses: OnceCell::new(),
-        }
+        let (plan, pressure) = (WavePlan::compute(&flow, &uniformity), Pressure::measure(&func, &shapes));
+        Self { func, flow, shapes, uniformity, pressure, plan, guards, uses: OnceCell::new() }
     }
 
     pub fn has(&self, test: impl Fn(Op) -> bool) -> bool {
@@ -58,79 +51,6 @@ impl Body {
     pub fn returns(&self) -> bool {
         self.func.layout.last().is_some_and(|&last| self.flow.cfg.successors(last).is_empty())
     }
-
-    /// How many strips the main loop runs side by side; with one there is no main loop.
-    ///
-    /// More strips spread the scalar work and hide the latency of inner loops. Iterations of a long
-    /// body without loops overlap well enough in the processor.
-    pub fn interleaving(&self) -> usize {
-        const VECTOR_REGISTERS: usize = 26;
-        let func = &self.func;
-        let is_varying = |&value: &Value| self.shapes[value] == Shape::Varying;
-        let size = func.live_insts().filter(|&inst| func[inst].results.iter().all(is_varying)).count();
-        let branches =
-            func.layout.iter().filter(|&&block| self.uniformity.is_divergent_branch(block)).count();
-        let budget = if self.flow.loops.is_empty() { 160 } else { 640 };
-        if self.has(|op| {
-            matches!(op, Op::Atomic(atomic) if atomic.space != Space::Shared)
-                || Intrinsic::of(op) == Some(Intrinsic::First)
-        }) || branches > 6
-        {
-            return 1;
-        }
-        let most = if branches > 2 { 2 } else { MAX_STRIPS };
-        let fitting = (budget / size.max(1)).min(VECTOR_REGISTERS / self.pressure().max(1));
-        1 << fitting.clamp(1, most).ilog2()
-    }
-
-    /// Roughly the most vector registers that one strip needs at once.
-    fn pressure(&self) -> usize {
-        let func = &self.func;
-        let registers = |value: Value| match func.ty(value) {
-            _ if self.shapes[value] != Shape::Varying => 0,
-            Type::Pred => 0,
-            ty => 1 + usize::from(ty == Type::I64),
-        };
-        let mut is_live = SecondaryMap::<Value, bool>::with_capacity(func.values.len());
-        let (mut live, mut most) = (0, 0);
-        let mut step = |defined: &[Value], read: &mut dyn Iterator<Item = Value>| {
-            for &value in defined {
-                live -= usize::from(std::mem::take(&mut is_live[value])) * registers(value);
-            }
-            for value in read {
-                live += usize::from(!std::mem::replace(&mut is_live[value], true)) * registers(value);
-            }
-            most = most.max(live);
-        };
-        for data in func.layout.iter().rev().map(|&block| &func[block]) {
-            step(&[], &mut data.terminator.uses());
-            for inst in data.insts.iter().rev().map(|&inst| &func[inst]) {
-                // An address is mostly scalar, whatever its shape.
-                let skipped = usize::from(matches!(inst.op, Op::Load(_) | Op::Store(_)));
-                step(&inst.results, &mut inst.args.iter().skip(skipped).copied());
-            }
-            step(&data.params, &mut std::iter::empty());
-        }
-        most
-    }
-
-    /// Whether `block` must be skipped when no lane is active, or is too long to run in vain.
-    pub fn needs_lanes(&self, block: Block) -> bool {
-        const MAX_WASTE: usize = 12;
-        let (func, data) = (&self.func, &self.func[block]);
-        let is_uniform = |&value: &Value| self.shapes[value] == Shape::Uniform;
-        let ignores_mask = |&inst: &pisac_ir::Inst| match func[inst].op {
-            Op::Load(_) | Op::Store(_) => is_uniform(&func[inst].args[0]),
-            op => {
-                has_effects(op)
-                    && !matches!(Intrinsic::of(op), Some(Intrinsic::Accumulate(_) | Intrinsic::First))
-            }
-        };
-        !self.plan[block].can_run_empty()
-            || data.insts.len() > MAX_WASTE
-            || data.insts.iter().any(ignores_mask)
-            || data.terminator.successors().any(|to| func[to].params.iter().any(is_uniform))
-    }
 }
 
 /// Removes the first branches of a region, as long as they decide for a whole run whether it has work.
@@ -140,7 +60,7 @@ fn take_guards(func: &mut Function, shapes: &Shapes) -> Vec<(Value, bool)> {
         return guards;
     }
     let cfg = Cfg::compute(func);
-    let idle: EntitySet<Block> = crate::split::idle_blocks(func);
+    let idle = idle_blocks(func);
     let mut block = func.entry();
     while cfg.predecessors(block).len() <= 1
         && !func[block].insts.iter().any(|&inst| has_effects(func[inst].op))

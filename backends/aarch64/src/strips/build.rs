@@ -5,7 +5,7 @@ use pisac_ir::{Arith, BinaryOp, Condition, ShiftOp, Sign, Type, UnaryOp, eval};
 use smallvec::SmallVec;
 
 use super::{Kind, Op, Strips};
-use crate::graph::Node;
+use crate::graph::{Node, Variable};
 
 impl Strips {
     pub fn ty(&self, node: Node) -> Type {
@@ -67,6 +67,11 @@ impl Strips {
             (Arith::Select, &[condition, a, b]) => match self.as_const(condition) {
                 Some(holds) => Some(if holds != 0 { a } else { b }),
                 None if a == b || self[b].op == Op::Undefined => Some(a),
+                None if ty == Type::Pred && self.as_const(b) == Some(0) => Some(self.binary(And, condition, a)),
+                None if ty == Type::Pred && self.as_const(b) == Some(1) => {
+                    let fails = self.not(condition);
+                    Some(self.binary(Or, fails, a))
+                }
                 None => match self.as_arith(condition)? {
                     (Arith::Unary(UnaryOp::Not), &[inverse]) => Some(self.select(inverse, b, a)),
                     _ => None,
@@ -145,6 +150,13 @@ impl Strips {
             Kind { ty: Type::Pred, .. } => mask,
             _ => self.compare_imm(Condition::Ne, mask, 0),
         }
+    }
+
+    /// Sets `counter` to `next`, and repeats the innermost open loop while that is less than `end`.
+    pub fn repeat_below(&mut self, counter: Variable, next: Node, end: Node) {
+        self.write(counter, next);
+        let has_more = self.compare(Condition::ULt, next, end);
+        self.repeat_while(has_more);
     }
 
     pub fn lanes(&mut self, strips: usize) -> Node {

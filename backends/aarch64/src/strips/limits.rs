@@ -23,8 +23,8 @@ impl Line {
 }
 
 impl Strips {
-    /// Lowers `last`, the index of a run's last lane. `operand` is the uniform value that `limit` names.
-    pub fn shorten(&mut self, last: Node, line: Line, limit: Limit, operand: Node) -> Node {
+    /// The index of the last lane before the limit, as an `i64`. `operand` is the uniform value that `limit` names.
+    pub fn room(&mut self, line: Line, limit: Limit, operand: Node) -> Node {
         let ty = self.ty(line.first);
         let room = match limit {
             Limit::Wrap(sign) => self.binary_imm(Xor, line.first, line.extreme(ty, sign)),
@@ -42,8 +42,7 @@ impl Strips {
         };
         // Rounding the stride up only makes the run end early.
         let steps = self.shift(ShiftOp::Right, room, line.stride.unsigned_abs().next_power_of_two().ilog2());
-        let steps = self.resize(Sign::Unsigned, steps, Type::I64);
-        self.binary(UMin, last, steps)
+        self.resize(Sign::Unsigned, steps, Type::I64)
     }
 
     /// The distance from the first lane to `end`, in the direction of the stride.

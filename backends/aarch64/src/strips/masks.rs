@@ -39,17 +39,13 @@ impl Walk<'_, '_> {
 
     /// Leaves the graph in the block that returns.
     pub fn follow(&mut self, mask_kind: Kind, mask: Bundle) {
-        let (body, func) = (self.body, &self.body.func);
+        let func = &self.body.func;
         let (targets, arrivals, params, masks) = Default::default();
         let route = &mut Route { mask_kind, targets, arrivals, params, masks };
         self.mask = mask;
         for &block in &func.layout {
             self.enter(route, block);
-            for &inst in &func[block].insts {
-                if !func[inst].results.first().is_some_and(|&result| body.shapes.is_settled(result)) {
-                    self.inst(inst);
-                }
-            }
+            self.insts(&func[block].insts);
             self.graph().loc = func[block].terminator_loc;
             self.leave(route, block);
         }
@@ -77,7 +73,9 @@ impl Walk<'_, '_> {
             let (mask, target) = (self.mask.clone(), self.target(route, skip));
             let any = self.any(&mask);
             self.graph().skip_unless(any, target);
-            self.graph().note("only some work-items run this");
+        }
+        if body.plan[block].skip.is_some() && !data.insts.is_empty() {
+            self.graph().note("divergent region");
         }
         for &param in &data.params {
             self.values[param] =
@@ -95,6 +93,7 @@ impl Walk<'_, '_> {
         let (body, mask) = (self.body, self.mask.clone());
         match (&body.func[block].terminator, body.plan[block].next) {
             (Terminator::Jump(edge), Next::Go(next)) => {
+                self.pass_varying(route, edge);
                 self.take(route, edge, &mask);
                 self.go(route, block, next, true);
             }
@@ -105,12 +104,15 @@ impl Walk<'_, '_> {
                 let first = usize::from(self.is_back(block, next[1]));
                 for side in [first, 1 - first] {
                     self.graph().enter(sides[side]);
+                    self.pass_varying(route, &edges[side]);
                     self.take(route, &edges[side], &mask);
                     self.go(route, block, next[side], side != first);
                 }
             }
             (&Terminator::Branch(condition, ref edges), next) => {
                 self.lowering.remark(RemarkKind::DivergentBranch);
+                // This is the last use of the old masks, so the new ones can have their registers.
+                edges.iter().for_each(|edge| self.pass_varying(route, edge));
                 let mut sides = [Bundle::new(), Bundle::new()];
                 for (strip, &mask) in mask.iter().enumerate() {
                     let holds = self.lanes(condition, strip);
@@ -148,7 +150,8 @@ impl Walk<'_, '_> {
             self.graph().repeat();
         } else if let Some(this) = loops.headed_by(to) {
             let mut carried: Vec<Variable> = self.params(route, to);
-            if self.body.uniformity.is_divergent_loop(this) {
+            let is_divergent = self.body.uniformity.is_divergent_loop(this);
+            if is_divergent {
                 // Lanes leave in different iterations, and wait where they went.
                 let exits = cfg.order()[loops.range(this)].iter().flat_map(|&block| cfg.successors(block));
                 let mut exits: Vec<Block> =
@@ -161,11 +164,12 @@ impl Walk<'_, '_> {
                 }
             }
             self.graph().open_loop(carried);
-            self.graph().note("loop");
+            self.graph().note(if is_divergent { "divergent loop" } else { "loop" });
         } else if !is_last
             || route.targets[to].is_some()
             || cfg.position(to) != cfg.position(from) + 1
             || self.body.func[to].label.is_some()
+|| self.body.plan[to].skip.is_some()
         {
             let target = self.target(route, to);
             self.graph().jump(target);
@@ -198,7 +202,7 @@ impl Walk<'_, '_> {
         all
     }
 
-    /// Sends `lanes`, which are some of the active ones, along `edge`.
+    /// Sends `lanes`, which are some of the active ones, along `edge`, with its uniform arguments.
     fn take(&mut self, route: &mut Route, edge: &Edge, lanes: &[Node]) {
         let (body, target) = (self.body, edge.target);
         let others_wait = body.plan[target].lanes != Lanes::Arriving;
@@ -208,16 +212,30 @@ impl Walk<'_, '_> {
             let all = waiting.map_or(lanes, |waiting| graph.binary(Or, waiting, lanes));
             graph.write(variable, all);
         }
-        self.params(route, target);
         for (&param, &arg) in body.func[target].params.iter().zip(&edge.args) {
+            if body.shapes[param] != Shape::Varying {
+                let (variable, mut value) = (route.params[param][0], self.first_lane(arg));
+                if others_wait && lanes != &self.mask[..] {
+                    let (is_taken, earlier) = (self.any(lanes), self.graph().read(variable));
+                    value = self.graph().select(is_taken, value, earlier);
+                }
+                self.graph().write(variable, value);
+            }
+        }
+    }
+
+    /// Passes the varying arguments of `edge` for all active lanes. One that takes another edge will
+    /// pass its own before it gets there.
+    fn pass_varying(&mut self, route: &mut Route, edge: &Edge) {
+        let (body, target) = (self.body, edge.target);
+        self.params(route, target);
+        let passed = body.func[target].params.iter().zip(&edge.args);
+        for (&param, &arg) in passed.filter(|&(&param, _)| body.shapes[param] == Shape::Varying) {
             for (strip, &variable) in route.params[param].iter().enumerate() {
-                let is_varying = body.shapes[param] == Shape::Varying;
-                let mut value = self.lanes(arg, strip);
-                // A lane that takes the other edge will pass its own value before it gets here.
-                if others_wait && (is_varying || lanes != &self.mask[..]) {
-                    let replaces = if is_varying { self.mask[strip] } else { self.any(lanes) };
+                let (mask, mut value) = (self.mask[strip], self.lanes(arg, strip));
+                if body.plan[target].lanes != Lanes::Arriving {
                     let earlier = self.graph().read(variable);
-                    value = self.graph().select(replaces, value, earlier);
+                    value = self.graph().select(mask, value, earlier);
                 }
                 self.graph().write(variable, value);
             }

@@ -1,20 +1,22 @@
 //! Loads and stores: scalar where the address is uniform, contiguous where it can be, else gathered.
 
 use pisac_backend::RemarkKind;
-use pisac_ir::BinaryOp::{Add, Mul, Sub};
-use pisac_ir::{Arith, Condition, InstData, Sign, Space, Type, Value};
+use pisac_ir::BinaryOp::{Add, Mul};
+use pisac_ir::{Arith, InstData, Sign, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::address::{Address, Index};
-use super::limits::Line;
 use super::op::Offsets;
 use super::shapes::{MAX_WIDENED_STRIDE, Shape};
 use super::walk::{Bundle, Walk};
+use super::whole::LANES;
 use super::{Kind, Op};
 use crate::graph::{Node, Nodes};
 
 /// The most fields of a structure load or store.
 const MAX_FIELDS: usize = 4;
+/// Half of what `ldr` and `str` of a 128-bit vector can add to an address.
+const MAX_FOLDED_OFFSET: i64 = 2048;
 
 /// What is moved for each work-item.
 #[derive(Clone, Copy)]
@@ -115,12 +117,20 @@ impl Walk<'_, '_> {
     }
 
     fn contiguous(&mut self, address: &Address, access: Access) -> Loaded {
-        let pointer = self.pointer(address);
+        // Where the size of a strip is known, an unmasked access can count an offset in strips.
+        let graph = &self.lowering.graph;
+        let is_unmasked = self.mask.iter().all(|&mask| graph.as_const(mask).is_some());
+        let strip_bytes = i64::from(LANES) * address.stride;
+        let is_foldable = self.is_whole() && is_unmasked && access.ty >= Type::I32 && access.fields == 1;
+        let skipped = if is_foldable { address.offset.rem_euclid(MAX_FOLDED_OFFSET) / strip_bytes } else { 0 };
+        let pointer = self.pointer(&Address { offset: address.offset - skipped * strip_bytes, ..address.clone() });
         let mut loaded = Loaded::new();
         for index in 0..self.mask.len() {
-            let (strip, kind) = (index as u8, Kind::vector(access.ty));
+            let (strip, kind) = (index as u16 + skipped as u16, Kind::vector(access.ty));
             let mut args = Nodes::from_slice(&[self.mask[index], pointer]);
-            if access.stored.is_empty() {
+            if let Some(nothing) = self.for_idle_strip(index, access) {
+                loaded.push(nothing);
+            } else if access.stored.is_empty() {
                 let op = Op::LoadStrip { strip, fields: access.fields as u8 };
                 loaded.push(self.graph().push_results(op, kind, &args, access.fields));
             } else {
@@ -131,25 +141,17 @@ impl Walk<'_, '_> {
         loaded
     }
 
+    /// What a strip loads if it is known to have no active lane.
+    fn for_idle_strip(&mut self, strip: usize, access: Access) -> Option<Nodes> {
+        let (mask, graph) = (self.mask[strip], self.graph());
+        (graph.as_const(mask) == Some(0)).then(|| Nodes::from_elem(graph.undefined(Kind::vector(access.ty)), access.fields))
+    }
+
     /// For a 32-bit index that is not known when the run starts, and so cannot have cut it short.
-    fn contiguous_unless_wrapping(
-        &mut self,
-        address: &Address,
-        index: Index,
-        stride: i64,
-        access: Access,
-    ) -> Loaded {
-        let (line, length) = (Line { first: self.first_lane(index.value), stride }, self.position().length);
+    fn contiguous_unless_wrapping(&mut self, address: &Address, index: Index, stride: i64, access: Access) -> Loaded {
+        let (line, is_safe) = (self.line(index.value), self.stays_unwrapped(index.value, index.sign, self.position().length));
         let count = if access.stored.is_empty() { self.mask.len() * access.fields } else { 0 };
         let graph = self.graph();
-        let length = graph.resize(Sign::Unsigned, length, Type::I32);
-        let (span, extreme) = (
-            graph.binary_imm(Mul, length, stride as u64),
-            graph.constant(Type::I32, line.extreme(Type::I32, index.sign)),
-        );
-        let bound = graph.binary(Sub, extreme, span);
-        let within = if index.sign == Sign::Signed { Condition::SLe } else { Condition::ULe };
-        let is_safe = graph.compare(if stride > 0 { within } else { within.swapped() }, line.first, bound);
         let first = graph.resize(index.sign, line.first, Type::I64);
         let mut linear =
             Address { stride: stride.wrapping_mul(index.scale as i64), index: None, ..address.clone() };
@@ -179,6 +181,10 @@ impl Walk<'_, '_> {
         let step = if access.ty == Type::I32 { 2 } else { 1 };
         let mut loaded = Loaded::new();
         for (strip, mask) in self.mask.clone().into_iter().enumerate() {
+            if let Some(nothing) = self.for_idle_strip(strip, access) {
+                loaded.push(nothing);
+                continue;
+            }
             let mut fields = Nodes::new();
             for field in (0..access.fields).step_by(step) {
                 let count = step.min(access.fields - field);
@@ -208,24 +214,27 @@ impl Walk<'_, '_> {
         loaded
     }
 
-    /// Offsets have 32 bits where they fit, since those of 64 need two instructions.
+    /// Offsets have 32 bits where they fit, since those of 64 need two instructions. They count bytes
+    /// where that fits too, since a gather that scales takes twice as long.
     pub fn spread(&mut self, address: &Address, element: Type, strip: usize) -> Spread {
         let pointer = self.pointer(address);
         let Some(Index { value, sign, scale }) = address.index else {
-            let graph = self.graph();
-            let width = graph.lanes(1);
+            let (width, graph) = (self.strip_lanes(), self.graph());
             let step = graph.binary_imm(Mul, width, address.stride as u64);
             let pointer = (0..strip).fold(pointer, |pointer, _| graph.binary(Add, pointer, step));
             let ty = if address.stride.unsigned_abs() < 1 << 24 { Type::I32 } else { Type::I64 };
             let form = Offsets { sign: Sign::Signed, is_scaled: false };
             return Spread { pointer, offsets: graph.ramp(ty, address.stride), form };
         };
-        let is_scaled = element != Type::I8 && scale % u64::from(element.bytes()) == 0;
-        let scale = if is_scaled { (scale as i64 / i64::from(element.bytes())) as u64 } else { scale };
-        let spare = 32u32.saturating_sub(u64::BITS - scale.wrapping_sub(1).leading_zeros());
-        let bits = self.body.shapes.bits.get(&self.body.func, value);
-        let is_narrow =
-            self.body.func.ty(value) <= Type::I32 && scale == 1 || spare > 0 && bits.fits(sign, spare);
+        let (bits, ty) = (self.body.shapes.bits.get(&self.body.func, value), self.body.func.ty(value));
+        let fits = |scale: u64| {
+            let spare = 32u32.saturating_sub(u64::BITS - scale.wrapping_sub(1).leading_zeros());
+            ty <= Type::I32 && scale == 1 || spare > 0 && bits.fits(sign, spare)
+        };
+        let size = u64::from(element.bytes());
+        let is_scaled = !fits(scale) && scale % size == 0 && fits(scale / size);
+        let scale = if is_scaled { scale / size } else { scale };
+        let is_narrow = fits(scale);
         let (lanes, graph) = (self.lanes(value, strip), self.graph());
         let offsets = graph.resize(sign, lanes, if is_narrow { Type::I32 } else { Type::I64 });
         Spread { pointer, offsets: graph.binary_imm(Mul, offsets, scale), form: Offsets { sign, is_scaled } }

@@ -7,6 +7,7 @@ mod address;
 mod atomics;
 mod body;
 mod build;
+mod cost;
 mod limits;
 mod masks;
 mod memory;
@@ -14,24 +15,23 @@ mod op;
 mod runs;
 mod shapes;
 mod walk;
+mod whole;
 
 use body::Body;
 pub use op::{Kind, Offsets, Op};
-use pisac_backend::{Options, Remark, RemarkKind};
-use pisac_ir::BinaryOp::{Add, Mul, Sub, UDiv, UMin, URem};
-use pisac_ir::{Arith, Condition, Loc, MAX_WORK_GROUP_SIZE, SUBGROUP_SIZE, ShiftOp, Sign, Type};
-use walk::{Bundle, Role, Walk};
+use pisac_backend::{OptLevel, Options, Remark, RemarkKind};
+use pisac_ir::BinaryOp::{Add, And, Mul, Sub, UDiv, UMin, URem};
+use pisac_ir::{Arith, Condition, Function, Loc, MAX_WORK_GROUP_SIZE, SUBGROUP_SIZE, ShiftOp, Sign, Type};
+use walk::{Bundle, Ids, Role, Walk};
 
 use crate::context;
 use crate::graph::{Graph, Node};
-use crate::split::{Split, Unit};
+use crate::split::{Geometry, MAX_FUSED_WIDTH, Split, Unit};
 
 pub type Strips = Graph<Op>;
 
 /// The most strips that run side by side.
-const MAX_STRIPS: usize = 4;
-/// The most lanes in a run, which only fused work-groups come near.
-const MAX_RUN: u32 = 1 << 18;
+const MAX_STRIPS: usize = 8;
 
 const I32: Kind = Kind::scalar(Type::I32);
 
@@ -59,6 +59,7 @@ struct Lowering<'a> {
     graph: Strips,
     options: &'a Options,
     unit: Unit,
+    geometry: Geometry,
     group: Group,
     call_area: Option<Node>,
     /// What the region that runs for each sub-group has from the work-group's skeleton.
@@ -66,25 +67,26 @@ struct Lowering<'a> {
     remarks: Vec<Remark>,
 }
 
-pub fn lower(split: Split, unit: Unit, loc: Loc, options: &Options) -> (Strips, Vec<Remark>) {
+pub fn lower(split: Split, unit: Unit, geometry: Geometry, loc: Loc, options: &Options) -> (Strips, Vec<Remark>) {
     let mut graph = Strips::new();
     graph.loc = loc;
     let arguments = [0, 1, 2].map(|register| graph.push(Op::Argument(register), I32, &[]));
-    let size = [0, 4, 8].map(|axis| graph.context_field(context::LOCAL_SIZE + axis, Type::I32));
+    let size = [0, 1, 2].map(|axis| match geometry.required_size.map(|size| size[axis as usize]) {
+        Some(1) => graph.constant(Type::I32, 1),
+        _ => graph.context_field(context::LOCAL_SIZE + 4 * axis, Type::I32),
+    });
     let group = Group { id: graph.context_field(context::GROUP_ID, Type::I32), size };
     let call_area = (unit == Unit::Call).then_some(arguments[0]);
     let mut lowering =
-        Lowering { graph, options, unit, group, call_area, imports: Vec::new(), remarks: Vec::new() };
+        Lowering { graph, options, unit, geometry, group, call_area, imports: Vec::new(), remarks: Vec::new() };
     match unit {
         Unit::Group => lowering.groups(split, 1),
-        Unit::FusedGroups => lowering.groups(split, MAX_RUN / MAX_WORK_GROUP_SIZE),
-        Unit::Coroutine => {
-            let gang = lowering.sub_group(arguments[0]);
-            lowering.skeleton(split, gang, gang.everyone);
-        }
-        Unit::Call => {
-            let gang = lowering.sub_group(arguments[2]);
-            lowering.skeleton(split, gang, arguments[1]);
+        Unit::FusedGroups => lowering.groups(split, MAX_FUSED_WIDTH / MAX_WORK_GROUP_SIZE),
+        Unit::Coroutine | Unit::Call => {
+            let first = arguments[if unit == Unit::Call { 2 } else { 0 }];
+            let start = lowering.local_id(first);
+            let gang = lowering.sub_group(first, start);
+            lowering.skeleton(split, gang, if unit == Unit::Call { arguments[1] } else { gang.everyone });
         }
     }
     (lowering.graph, lowering.remarks)
@@ -93,6 +95,11 @@ pub fn lower(split: Split, unit: Unit, loc: Loc, options: &Options) -> (Strips, 
 impl Lowering<'_> {
     fn remark(&mut self, kind: RemarkKind) {
         self.remarks.push(Remark { loc: self.graph.loc, kind });
+    }
+
+    /// Whether a region may get code for a special case.
+    fn may_specialize(&self) -> bool {
+        self.options.opt_level != OptLevel::O0 && !self.options.stress.all_divergent
     }
 
     /// Leaves the graph where the skeleton returns. If it never does, that is a block that no path needs.
@@ -135,9 +142,7 @@ impl Lowering<'_> {
         self.skeleton(split, gang, everyone);
 
         let after = self.graph.binary(Add, id, count);
-        self.graph.write(next, after);
-        let has_more = self.graph.compare(Condition::ULt, after, end);
-        self.graph.repeat_while(has_more);
+        self.graph.repeat_below(next, after, end);
     }
 
     fn group_size(&mut self) -> Node {
@@ -158,44 +163,55 @@ impl Lowering<'_> {
         }
     }
 
-    fn sub_groups(&mut self, split: Split, imports: &[Node], group: Gang) {
+    fn sub_groups(&mut self, whole: Function, split: Split, imports: &[Node], group: Gang) {
         self.imports = imports.to_vec();
         let next = self.graph.assigned(I32, group.first);
         self.graph.open_loop(vec![next]);
         self.graph.note("for each sub-group");
         let first = self.graph.read(next);
-        let gang = self.sub_group(first);
-        self.skeleton(split, gang, gang.everyone);
+        let start = self.local_id(first);
+        let divided = |this: &mut Self| {
+            let gang = this.sub_group(first, start);
+            this.skeleton(split, gang, gang.everyone);
+        };
+        match self.may_specialize().then(|| Body::whole(whole, SUBGROUP_SIZE)).flatten() {
+            Some(body) => {
+                // Then every sub-group is full, and lies in one row.
+                let excess = self.graph.binary_imm(And, self.group.size[0], (SUBGROUP_SIZE - 1).into());
+                let fits = self.graph.compare_imm(Condition::Eq, excess, 0);
+                let ids = Ids { linear: first, lane: self.graph.constant(Type::I32, 0), local: start };
+                self.at_once(&body, imports, ids, fits, true, divided);
+            }
+            None => divided(self),
+        }
         let after = self.graph.binary_imm(Add, first, SUBGROUP_SIZE.into());
-        self.graph.write(next, after);
-        let has_more = self.graph.compare(Condition::ULt, after, group.count);
-        self.graph.repeat_while(has_more);
+        self.graph.repeat_below(next, after, group.count);
     }
 
-    /// The sub-group that starts at the linear id `first`.
-    fn sub_group(&mut self, first: Node) -> Gang {
-        let (total, [width, height, _]) = (self.group_size(), self.group.size);
-        let graph = &mut self.graph;
+    /// The sub-group whose first work-item has this linear id and this local id.
+    fn sub_group(&mut self, first: Node, start: [Node; 3]) -> Gang {
+        let (total, graph) = (self.group_size(), &mut self.graph);
         let left = graph.binary(Sub, total, first);
         let count = graph.binary_imm(UMin, left, SUBGROUP_SIZE.into());
         let ones = graph.constant(Type::I32, u32::MAX.into());
         let beyond = graph.arith(Arith::Shift(ShiftOp::Left), &[ones, count], Type::I32);
-        let everyone = graph.not(beyond);
+        Gang { is_sub_group: true, first, start, count, everyone: graph.not(beyond) }
+    }
 
-        // Division is slow, and most work-groups have one row.
+    fn local_id(&mut self, linear: Node) -> [Node; 3] {
+        let (graph, [width, height, depth]) = (&mut self.graph, self.group.size);
         let zero = graph.constant(Type::I32, 0);
-        let (start, after) =
-            ([first, zero, zero].map(|coordinate| graph.assigned(I32, coordinate)), graph.new_block());
-        let is_further = graph.compare(Condition::UGe, first, width);
+        if [height, depth].map(|size| graph.as_const(size)) == [Some(1); 2] {
+            return [linear, zero, zero];
+        }
+        // Division is slow, and most work-groups have one row.
+        let (id, after) = ([linear, zero, zero].map(|coordinate| graph.assigned(I32, coordinate)), graph.new_block());
+        let is_further = graph.compare(Condition::UGe, linear, width);
         graph.skip_unless(is_further, after);
-        let row = graph.binary(UDiv, first, width);
-        let place = [
-            graph.binary(URem, first, width),
-            graph.binary(URem, row, height),
-            graph.binary(UDiv, row, height),
-        ];
-        start.into_iter().zip(place).for_each(|(variable, coordinate)| graph.write(variable, coordinate));
+        let row = graph.binary(UDiv, linear, width);
+        let place = [graph.binary(URem, linear, width), graph.binary(URem, row, height), graph.binary(UDiv, row, height)];
+        id.into_iter().zip(place).for_each(|(variable, coordinate)| graph.write(variable, coordinate));
         graph.join(after);
-        Gang { is_sub_group: true, first, start: start.map(|variable| graph.read(variable)), count, everyone }
+        id.map(|variable| graph.read(variable))
     }
 }

@@ -44,6 +44,9 @@ pub enum Op {
     Extract,
     /// `vector -> scalar`, over all lanes of `i32`.
     Reduce(BinaryOp),
+    /// `kept?, vector -> vector`, on four lanes of `i32`: each takes the lane that it names, if there is
+    /// one, and otherwise is kept or zero.
+    Permute([u8; 4]),
 
     /// `address -> scalar`, from memory that is there and does not change.
     Invariant,
@@ -53,13 +56,11 @@ pub enum Op {
     Store,
     /// `mask, address -> fields`. Lanes of all strips follow each other from the address, and each has
     /// this many fields.
-    LoadStrip {
-        strip: u8,
+    LoadStrip { strip: u16,
         fields: u8,
     },
     /// `mask, address, fields ->`
-    StoreStrip {
-        strip: u8,
+    StoreStrip { strip: u16,
     },
     /// `mask, address, offsets -> vector`
     Gather(Offsets),

@@ -14,7 +14,7 @@ use pisac_ir::{
 
 use crate::split::{Intrinsic, Level, is_pure};
 
-/// With at most [`MAX_RUN`](super::MAX_RUN) lanes, such a stride moves a value by 2^30 at most.
+/// With at most [`MAX_FUSED_WIDTH`](crate::split::MAX_FUSED_WIDTH) lanes, such a stride moves a value by 2^30 at most.
 pub const MAX_WIDENED_STRIDE: u64 = 1 << 12;
 /// Cutting runs shorter than this costs more than gathering.
 const MIN_RUN: u64 = 8;
@@ -61,6 +61,19 @@ pub enum Limit {
     Clamp(Condition, Value),
 }
 
+/// How a region will be run.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    Runs,
+    /// The same, with every index and comparison taken as varying.
+    Blind,
+    /// This many work-items in one run, or else by other code. A limit should rarely be reached.
+    Whole(u32),
+    /// One work-item at a time, so that everything is uniform.
+    Single,
+}
+
 #[derive(Default)]
 pub struct Shapes {
     shapes: SecondaryMap<Value, Shape>,
@@ -69,8 +82,9 @@ pub struct Shapes {
     pub settled_insts: Vec<Inst>,
     pub limits: Vec<(Value, Limit)>,
     pub bits: KnownBits,
-    /// Whether to treat every index and comparison as varying.
-    is_blind: bool,
+    pub mode: Mode,
+    /// The values that are computed from ids and constants alone.
+    local: EntitySet<Value>,
 }
 
 impl std::ops::Index<Value> for Shapes {
@@ -83,8 +97,8 @@ impl std::ops::Index<Value> for Shapes {
 
 impl Shapes {
     /// Finds the settled values, which need no knowledge of control flow.
-    pub fn settle(func: &Function, is_blind: bool) -> Self {
-        let mut this = Self { bits: KnownBits::compute(func), is_blind, ..Self::default() };
+    pub fn settle(func: &Function, mode: Mode) -> Self {
+        let mut this = Self { bits: KnownBits::compute(func), mode, ..Self::default() };
         let steering = steering_values(func);
         for inst in func.live_insts() {
             let data = &func[inst];
@@ -96,7 +110,7 @@ impl Shapes {
             let result = data.results[0];
             let mut shape = this.exact(func, data);
             if shape == Shape::Varying
-                && !is_blind
+                && mode != Mode::Blind
                 && steering.contains(result)
                 && let Some((limited, linear, limit)) = this.limited(func, data)
             {
@@ -107,6 +121,10 @@ impl Shapes {
                 this.shapes[result] = shape;
                 this.settled.insert(result);
                 this.settled_insts.push(inst);
+                let is_local = |&arg: &Value| func.is_immediate(arg) || this.local.contains(arg);
+                if shape != Shape::Uniform && data.args.iter().all(is_local) {
+                    this.local.insert(result);
+                }
             }
         }
         this
@@ -143,17 +161,18 @@ impl Shapes {
     }
 
     fn hides(&self, data: &InstData) -> bool {
-        self.is_blind && matches!(data.op, Op::Arith(Arith::Compare(_) | Arith::FloatCompare(..)))
+        self.mode == Mode::Blind && matches!(data.op, Op::Arith(Arith::Compare(_) | Arith::FloatCompare(..)))
     }
 
     /// The shape that a pure instruction has in a run of any length.
     fn exact(&self, func: &Function, data: &InstData) -> Shape {
         match data.op {
+            _ if self.mode == Mode::Single => Shape::Uniform,
             Op::Special(Special::LocalId(Axis::X) | Special::LaneId) => Shape::Linear(1),
             op if Intrinsic::of(op) == Some(Intrinsic::LinearId) => Shape::Linear(1),
             _ if self.hides(data) => Shape::Varying,
             _ if data.args.iter().all(|&arg| self[arg] == Shape::Uniform) => Shape::Uniform,
-            Op::Arith(arith) if !self.is_blind => {
+            Op::Arith(arith) if self.mode != Mode::Blind => {
                 let stride = self.stride(func, arith, &data.args);
                 stride.map_or(Shape::Varying, |stride| Shape::with_stride(func.ty(data.results[0]), stride))
             }
@@ -202,13 +221,19 @@ impl Shapes {
         let shape = self[linear];
         let stride = shape.stride().filter(|_| data.args.len() == 1 || self[other] == Shape::Uniform)?;
         let ty = func.ty(linear);
+        let shortest = if let Mode::Whole(lanes) = self.mode { lanes.into() } else { MIN_RUN };
+        let flips_within = |condition: Condition| {
+            let is_between = matches!(condition, Condition::ULt | Condition::UGe | Condition::SLt | Condition::SGe)
+                && func.as_const(other).is_some_and(|bound| bound % (shortest * stride.unsigned_abs()) == 0);
+            matches!(self.mode, Mode::Whole(_)) && self.local.contains(linear) && !is_between
+        };
         let carry = |bits: u32| {
-            (bits < ty.bits() && (1 << bits) / stride.unsigned_abs() >= MIN_RUN).then_some(Limit::Carry(bits))
+            (bits < ty.bits() && (1 << bits) / stride.unsigned_abs() >= shortest).then_some(Limit::Carry(bits))
         };
         let (shape, limit) = match arith {
             _ if stride.unsigned_abs() > MAX_WIDENED_STRIDE => return None,
             Arith::Extend(sign) => (shape, Limit::Wrap(sign)),
-            Arith::Compare(condition) => (Shape::Uniform, Limit::Flip(condition, other)),
+            Arith::Compare(condition) if !flips_within(condition) => (Shape::Uniform, Limit::Flip(condition, other)),
             Arith::Shift(ShiftOp::Right | ShiftOp::RightSigned) => {
                 (Shape::Uniform, carry(func.as_const(other)? as u32 & 63)?)
             }
@@ -217,7 +242,7 @@ impl Shapes {
                 mask => (Shape::Uniform, carry(mask.trailing_zeros())?),
             },
             Arith::Binary(op @ (UDiv | URem | SDiv | SRem))
-                if stride == 1 && func.as_const(other).is_none_or(|divisor| divisor >= MIN_RUN) =>
+                if stride == 1 && func.as_const(other).is_none_or(|divisor| divisor >= shortest) =>
             {
                 let sign = if matches!(op, UDiv | URem) { Sign::Unsigned } else { Sign::Signed };
                 (if matches!(op, UDiv | SDiv) { Shape::Uniform } else { shape }, Limit::Multiple(sign, other))

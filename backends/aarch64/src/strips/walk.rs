@@ -2,10 +2,11 @@
 
 use cranelift_entity::SecondaryMap;
 use pisac_ir::BinaryOp::{Add, Mul, Sub, UMin};
-use pisac_ir::{Axis, Condition, Def, Inst, Scope, Sign, Special, Symbol, Type, Value};
+use pisac_ir::{Arith, Axis, Condition, Def, FloatOp, Inst, Primitive, Scope, Sign, Special, Symbol, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::Body;
+use super::cost::is_arithmetic;
 use super::shapes::Shape;
 use super::{Gang, Kind, Lowering, MAX_STRIPS, Op, Strips};
 use crate::code::Target;
@@ -111,8 +112,8 @@ impl<'a, 'b> Walk<'a, 'b> {
             Shape::Linear(stride) => stride,
         };
         let (first, offset) = (self.first_lane(value), self.position().offset);
-        let (ty, graph) = (self.body.func.ty(value), self.graph());
-        let [skipped, step] = [offset, graph.lanes(1)].map(|count| {
+        let (ty, width, graph) = (self.body.func.ty(value), self.strip_lanes(), self.graph());
+        let [skipped, step] = [offset, width].map(|count| {
             let count = graph.resize(Sign::Unsigned, count, ty);
             graph.binary_imm(Mul, count, stride as u64)
         });
@@ -128,7 +129,50 @@ impl<'a, 'b> Walk<'a, 'b> {
         values.iter().map(|&value| self.first_lane(value)).collect()
     }
 
-    pub fn inst(&mut self, inst: Inst) {
+    /// Lowers a block's instructions. Varying arithmetic waits until something else needs it, so that
+    /// strips can take it in turns and need fewer registers.
+    pub fn insts(&mut self, insts: &[Inst]) {
+        let body = self.body;
+        let mut waiting = SmallVec::<[Inst; 16]>::new();
+        for &inst in insts {
+            let data = &body.func[inst];
+            match data.results.first() {
+                Some(&result) if body.shapes.is_settled(result) => {}
+                Some(&result) if is_arithmetic(data) && body.shapes[result] == Shape::Varying => waiting.push(inst),
+                _ if is_arithmetic(data) => self.inst(inst),
+                _ => {
+                    self.arithmetic(&std::mem::take(&mut waiting));
+                    self.inst(inst);
+                }
+            }
+        }
+        self.arithmetic(&waiting);
+    }
+
+    fn arithmetic(&mut self, insts: &[Inst]) {
+        let (func, strips) = (&self.body.func, self.mask.len());
+        let batch = self.body.pressure.batch(strips);
+        insts.iter().for_each(|&inst| self.values[func[inst].results[0]].clear());
+        for first in (0..strips).step_by(batch) {
+            for data in insts.iter().map(|&inst| &func[inst]) {
+                self.graph().loc = data.loc;
+                for strip in first..strips.min(first + batch) {
+                    let node = self.known_comparison(data, strip).unwrap_or_else(|| {
+                        let mut args = self.all_lanes(&data.args, strip);
+                        // After an exchange between strips, two of them add the same values.
+                        if self.is_whole() && is_commutative(data.op) && args.iter().all(|&arg| self.lowering.graph[arg].kind.is_vector) {
+                            args.sort_unstable();
+                        }
+                        self.apply(data.op, &args, func.ty(data.results[0]))
+                    });
+                    self.values[data.results[0]].push(node);
+                }
+            }
+        }
+    }
+
+    /// Lowers any instruction but varying arithmetic.
+    fn inst(&mut self, inst: Inst) {
         let (body, data) = (self.body, &self.body.func[inst]);
         self.graph().loc = data.loc;
         let Some(&result) = data.results.first() else { return self.effect(inst) };
@@ -136,15 +180,8 @@ impl<'a, 'b> Walk<'a, 'b> {
         let node = match data.op {
             IrOp::Load(space) => return self.load(space, data),
             IrOp::Atomic(atomic) => return self.atomic(atomic, data),
-            IrOp::Arith(_) | IrOp::Packed(_) if body.shapes[result] == Shape::Varying => {
-                let strips = 0..self.mask.len();
-                let apply = |strip| {
-                    let args = self.all_lanes(&data.args, strip);
-                    self.apply(data.op, &args, ty)
-                };
-                self.values[result] = strips.map(apply).collect();
-                return;
-            }
+            IrOp::Shuffle(mode, segments) => return self.shuffle(mode, segments, data),
+            IrOp::Reduce(reduction) => self.reduce(reduction, data),
             IrOp::Arith(arith) => {
                 let args = self.first_lanes(&data.args);
                 self.graph().arith(body.shapes.on_first_lane(&body.func, inst, arith), &args, ty)
@@ -156,6 +193,7 @@ impl<'a, 'b> Walk<'a, 'b> {
             IrOp::Special(special) => self.special(special),
             IrOp::GlobalAddress(global) => self.symbol(Symbol::Global(global)),
             IrOp::FunctionAddress(func) => self.symbol(Symbol::Function(func)),
+            IrOp::ActiveMask if self.is_whole() => self.graph().constant(ty, u32::MAX.into()),
             IrOp::ActiveMask => self.mask[0],
             op => {
                 let args = self.first_lanes(&data.args);
@@ -212,8 +250,8 @@ impl<'a, 'b> Walk<'a, 'b> {
         let mask = Some(self.mask[0]).filter(|&mask| mask != gang.everyone);
         match regions[index as usize].take().expect("each region has one caller") {
             Region::Strips(func) => self.lowering.region(func, imports, *gang, mask),
-            Region::SubGroups(split) => {
-                self.lowering.sub_groups(split, imports, *gang);
+            Region::SubGroups { whole, split } => {
+                self.lowering.sub_groups(whole, *split, imports, *gang);
                 None
             }
         }
@@ -288,5 +326,14 @@ impl<'a, 'b> Walk<'a, 'b> {
             }
         };
         graph.write(result, combined);
+    }
+}
+
+fn is_commutative(op: IrOp) -> bool {
+    match op {
+        IrOp::Arith(Arith::Binary(op)) => op.is_commutative(),
+        IrOp::Arith(Arith::Float(op, _)) => matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::MinNan | FloatOp::MaxNan),
+        IrOp::Arith(Arith::Primitive(op, _)) => matches!(op, Primitive::MinNum | Primitive::MaxNum),
+        _ => false,
     }
 }
