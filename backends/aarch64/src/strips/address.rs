@@ -10,6 +10,7 @@ use crate::graph::Node;
 
 /// How far back sums are followed.
 const MAX_DEPTH: u32 = 6;
+const MAX_POINTERS: usize = 8;
 /// Shared and private addresses are below 2^30. If one part of their sum has at most this many bits,
 /// the rest cannot wrap as a signed number.
 const SMALL_BITS: u32 = 28;
@@ -127,11 +128,16 @@ impl Walk<'_, '_> {
     /// The scalar part of the address, at the first lane of the first strip.
     pub fn pointer(&mut self, address: &Address) -> Node {
         let mut terms = SmallVec::<[Node; 6]>::from_slice(&address.base);
+        let mut last = address.offset as u64;
         if address.stride != 0 {
+            // A pointer for each access saves an addition in the loop, as long as there are registers.
+            if self.body.accesses <= MAX_POINTERS && !self.is_whole() {
+                terms.push(self.graph().constant(Type::I64, std::mem::take(&mut last)));
+            }
             let offset = self.position().offset;
             terms.push(self.graph().binary_imm(Mul, offset, address.stride as u64));
         }
         let sum = self.total(&terms, Type::I64);
-        self.graph().binary_imm(Add, sum, address.offset as u64)
+        self.graph().binary_imm(Add, sum, last)
     }
 }

@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 
 use pisac_backend::wave::WavePlan;
 use pisac_ir::analysis::{Cfg, Flow, Uniformity, Uses};
-use pisac_ir::{Function, Op, Terminator, Value, passes};
+use pisac_ir::{Arith, Axis, Condition, Function, Op, Special, Terminator, Value, passes};
 
 use super::cost::Pressure;
-use super::shapes::{Mode, Shapes};
-use crate::split::{has_effects, idle_blocks};
+use super::shapes::{Limit, Mode, Shapes};
+use crate::split::{Intrinsic, has_effects, idle_blocks};
 
 pub struct Body {
     pub func: Function,
@@ -19,7 +19,18 @@ pub struct Body {
     pub plan: WavePlan,
     /// A run has nothing to do unless each of these settled predicates has this value.
     pub guards: Vec<(Value, bool)>,
+    pub prefix: Option<Prefix>,
+    /// The number of loads and stores.
+    pub accesses: usize,
     uses: OnceCell<Uses>,
+}
+
+/// The number of work-items at the start of each row that have anything to do.
+#[derive(Clone, Copy)]
+pub enum Prefix {
+    /// At least one.
+    Const(u64),
+    Import(usize),
 }
 
 impl Body {
@@ -37,7 +48,33 @@ impl Body {
         let flow = Flow::compute(&func);
         let uniformity = shapes.complete(&func, &flow);
         let (plan, pressure) = (WavePlan::compute(&flow, &uniformity), Pressure::measure(&func, &shapes));
-        Self { func, flow, shapes, uniformity, pressure, plan, guards, uses: OnceCell::new() }
+        let accesses = func.live_insts().filter(|&inst| matches!(func[inst].op, Op::Load(_) | Op::Store(_))).count();
+        Self { accesses, func, flow, shapes, uniformity, pressure, plan, guards, prefix: None, uses: OnceCell::new() }
+    }
+
+    /// Replaces a guard such as `localid.x < n`, and its limit, by a prefix.
+    pub fn with_prefix(mut self) -> Self {
+        let func = &self.func;
+        let as_prefix = |(index, &(guard, holds)): (usize, &(Value, bool))| {
+            let (Arith::Compare(condition), &[id, bound]) = func.as_arith(guard)? else { return None };
+            let prefix = match (if holds { condition } else { condition.inverse() }, func.as_const(bound)) {
+                _ if func.producer(id)?.op != Op::Special(Special::LocalId(Axis::X)) => return None,
+                (Condition::Eq, Some(0)) => Prefix::Const(1),
+                (Condition::ULt | Condition::SLt, Some(end @ 1..0x8000_0000)) => Prefix::Const(end),
+                (Condition::ULt, None) => match Intrinsic::of(func.producer(bound)?.op)? {
+                    Intrinsic::Import(import) => Prefix::Import(import as usize),
+                    _ => return None,
+                },
+                _ => return None,
+            };
+            Some((index, prefix, (id, Limit::Flip(condition, bound))))
+        };
+        if let Some((index, prefix, limit)) = self.guards.iter().enumerate().find_map(as_prefix) {
+            self.guards.remove(index);
+            self.shapes.limits.retain(|&other| other != limit);
+            self.prefix = Some(prefix);
+        }
+        self
     }
 
     pub fn has(&self, test: impl Fn(Op) -> bool) -> bool {

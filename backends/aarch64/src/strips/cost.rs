@@ -3,7 +3,8 @@
 use cranelift_entity::SecondaryMap;
 use pisac_ir::{Arith, Block, Function, InstData, Op, Space, Type, Value};
 
-use super::body::Body;
+use super::body::{Body, Prefix};
+use super::whole::LANES;
 use super::shapes::{Shape, Shapes};
 use crate::split::{Intrinsic, has_effects};
 
@@ -96,6 +97,11 @@ impl Body {
             4..=6 => 2,
             _ => 1,
         };
+        let filled = match self.prefix {
+            Some(Prefix::Const(lanes)) => lanes as usize / LANES as usize,
+            _ => usize::MAX,
+        };
+        let most = most.min(filled);
         let (size, budget) = (self.size(), if self.flow.loops.is_empty() { 160 } else { 640 });
         let fits = |&strips: &usize| strips <= most && strips * size <= budget && self.pressure.registers(strips, 1) <= VECTOR_REGISTERS;
         [MAX_INTERLEAVING, 2].into_iter().find(fits).unwrap_or(1)

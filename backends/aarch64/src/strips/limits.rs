@@ -23,18 +23,19 @@ impl Line {
 }
 
 impl Strips {
-    /// The index of the last lane before the limit, as an `i64`. `operand` is the uniform value that `limit` names.
-    pub fn room(&mut self, line: Line, limit: Limit, operand: Node) -> Node {
+    /// The index of the last lane before the limit, as an `i64`.
+    pub fn room(&mut self, line: Line, limit: Limit<Node>) -> Node {
         let ty = self.ty(line.first);
         let room = match limit {
             Limit::Wrap(sign) => self.binary_imm(Xor, line.first, line.extreme(ty, sign)),
-            Limit::Flip(condition, _) => self.room_before_flip(line, condition, operand),
+            Limit::Flip(condition, operand) => self.room_before_flip(line, condition, operand),
+            Limit::Trips { sign, bound, step } => self.room_with_equal_trips(line, sign, bound, step),
             Limit::Carry(bits) => {
                 let distance = if line.stride > 0 { self.not(line.first) } else { line.first };
                 self.binary_imm(And, distance, (1 << bits) - 1)
             }
-            Limit::Multiple(sign, _) => self.room_before_multiple(line, sign, operand),
-            Limit::Clamp(condition, _) => {
+            Limit::Multiple(sign, operand) => self.room_before_multiple(line, sign, operand),
+            Limit::Clamp(condition, operand) => {
                 let room = self.room_before_flip(line, condition, operand);
                 let (is_free, none) = (self.compare(condition, line.first, operand), self.constant(ty, 0));
                 self.select(is_free, room, none)
@@ -84,6 +85,25 @@ impl Strips {
         let signs = self.binary(pisac_ir::BinaryOp::Or, line.first, divisor);
         let (is_negative, none) = (self.compare_imm(Condition::SLt, signs, 0), self.constant(ty, 0));
         self.select(is_negative, none, room)
+    }
+
+    /// The stride is 1. Where the index could wrap as the loop goes on, runs have one lane.
+    fn room_with_equal_trips(&mut self, line: Line, sign: Sign, bound: Node, step: Node) -> Node {
+        let ty = self.ty(bound);
+        let [below, within] = match sign {
+            Sign::Signed => [Condition::SLt, Condition::SLe],
+            Sign::Unsigned => [Condition::ULt, Condition::ULe],
+        };
+        let (extreme, none) = (self.constant(ty, line.extreme(ty, sign)), self.constant(ty, 0));
+        let (highest, last) = (self.binary(Sub, extreme, step), self.binary_imm(Sub, bound, 1));
+        let (left, beyond) = (self.distance(line, last), self.distance(line, highest));
+        let (is_inside, inside) = (self.compare(below, line.first, bound), self.binary(URem, left, step));
+        let room = self.select(is_inside, inside, beyond);
+        let checks = [(within, line.first, highest), (within, bound, highest), (Condition::SGt, step, none)];
+        checks.into_iter().fold(room, |room, (condition, a, b)| {
+            let is_safe = self.compare(condition, a, b);
+            self.select(is_safe, room, none)
+        })
     }
 
     /// Whether the lowest bit of `mask` is set, and the index of the last bit before the first that differs.

@@ -12,7 +12,7 @@
 use pisac_ir::BinaryOp::{Add, And, Mul, Sub, UMin, Xor};
 use pisac_ir::{Arith, Condition, Function, SUBGROUP_SIZE, ShiftOp, Sign, Special, Type};
 
-use super::body::Body;
+use super::body::{Body, Prefix};
 use super::limits::Line;
 use super::shapes::{Limit, Mode};
 use super::walk::{Bundle, Ids, Position, Walk};
@@ -70,7 +70,7 @@ impl Lowering<'_> {
         let width = self.geometry.tile_width().filter(|_| self.may_specialize() && self.unit == Unit::Group);
         let whole = width.and_then(|width| Some((Body::whole(func.clone(), width)?, width)));
         let spare = (self.may_specialize() && func.layout.len() > 1).then(|| func.clone());
-        let body = &Body::region(func, self.mode());
+        let body = &Body::region(func, self.mode()).with_prefix();
         if let Some(func) = spare.filter(|_| body.is_better_in_scalars()) {
             let body = &Body::region(func, Mode::Single);
             self.rows(|this, row| this.one_by_one(body, imports, row));
@@ -78,10 +78,10 @@ impl Lowering<'_> {
             let fits = self.graph.compare_imm(Condition::Eq, self.group.size[0], width.into());
             let is_certain = self.geometry.required_size.is_some();
             self.rows(|this, row| {
-                this.at_once(&whole, imports, row.first, fits, is_certain, |this| this.runs(body, imports, row, None));
+                this.at_once(&whole, imports, row.first, fits, is_certain, |this| this.row(body, imports, row));
             });
         } else {
-            self.rows(|this, row| this.runs(body, imports, row, None));
+            self.rows(|this, row| this.row(body, imports, row));
         }
     }
 
@@ -131,6 +131,22 @@ impl Lowering<'_> {
         self.graph.enter(after);
         let next = self.graph.binary_imm(Add, before, 1);
         self.graph.repeat_below(done, next, row.count);
+    }
+
+    fn row(&mut self, body: &Body, imports: &[Node], mut row: Stretch) {
+        let graph = &mut self.graph;
+        let after = graph.new_block();
+        match body.prefix {
+            Some(Prefix::Const(end)) => row.count = graph.binary_imm(UMin, row.count, end),
+            Some(Prefix::Import(index)) => {
+                let has_work = graph.compare_imm(Condition::Ne, imports[index], 0);
+                graph.skip_unless(has_work, after);
+                row.count = graph.binary(UMin, row.count, imports[index]);
+            }
+            None => {}
+        }
+        self.runs(body, imports, row, None);
+        self.graph.join(after);
     }
 
     fn runs(&mut self, body: &Body, imports: &[Node], stretch: Stretch, result: Option<Variable>) {
@@ -210,12 +226,8 @@ impl Walk<'_, '_> {
 
     /// The index of the last lane before `linear` reaches its limit.
     pub fn room(&mut self, linear: pisac_ir::Value, limit: Limit) -> Node {
-        let operand = match limit {
-            Limit::Flip(_, operand) | Limit::Multiple(_, operand) | Limit::Clamp(_, operand) => operand,
-            Limit::Wrap(_) | Limit::Carry(_) => linear,
-        };
-        let (line, operand) = (self.line(linear), self.first_lane(operand));
-        self.graph().room(line, limit, operand)
+        let (line, limit) = (self.line(linear), limit.map(|operand| self.first_lane(operand)));
+        self.graph().room(line, limit)
     }
 
     /// Whether `linear` does not wrap within a run of this length.

@@ -9,7 +9,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_ir::BinaryOp::{Add, And, Mul, Or, SDiv, SMax, SMin, SRem, Sub, UDiv, UMax, UMin, URem};
 use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Variation};
 use pisac_ir::{
-    Arith, Axis, Condition, Function, Inst, InstData, Op, ShiftOp, Sign, Special, Type, UnaryOp, Value,
+    Arith, Axis, Block, Condition, Function, Inst, InstData, Op, ShiftOp, Sign, Special, Terminator, Type, UnaryOp, Value,
 };
 
 use crate::split::{Intrinsic, Level, is_pure};
@@ -47,18 +47,33 @@ impl Shape {
 }
 
 /// What ends a run, as a linear value moves on.
-#[derive(Clone, Copy, Debug)]
-pub enum Limit {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit<Operand = Value> {
     /// It wraps.
     Wrap(Sign),
     /// Its comparison with a uniform value flips.
-    Flip(Condition, Value),
+    Flip(Condition, Operand),
     /// It carries out of this many low bits.
     Carry(u32),
     /// It reaches a multiple of a uniform value.
-    Multiple(Sign, Value),
+    Multiple(Sign, Operand),
     /// Its comparison with a uniform value fails. While that fails, runs have one lane.
-    Clamp(Condition, Value),
+    Clamp(Condition, Operand),
+    /// A loop that adds `step` to it while it is less than `bound` would run once less.
+    Trips { sign: Sign, bound: Operand, step: Operand },
+}
+
+impl Limit {
+    pub fn map<Operand>(self, mut map: impl FnMut(Value) -> Operand) -> Limit<Operand> {
+        match self {
+            Self::Wrap(sign) => Limit::Wrap(sign),
+            Self::Flip(condition, bound) => Limit::Flip(condition, map(bound)),
+            Self::Carry(bits) => Limit::Carry(bits),
+            Self::Multiple(sign, divisor) => Limit::Multiple(sign, map(divisor)),
+            Self::Clamp(condition, bound) => Limit::Clamp(condition, map(bound)),
+            Self::Trips { sign, bound, step } => Limit::Trips { sign, bound: map(bound), step: map(step) },
+        }
+    }
 }
 
 /// How a region will be run.
@@ -85,6 +100,9 @@ pub struct Shapes {
     pub mode: Mode,
     /// The values that are computed from ids and constants alone.
     local: EntitySet<Value>,
+    /// The conditions of loops that a limit makes uniform, though they are not settled.
+    unanimous: EntitySet<Value>,
+    has_loops: bool,
 }
 
 impl std::ops::Index<Value> for Shapes {
@@ -98,7 +116,8 @@ impl std::ops::Index<Value> for Shapes {
 impl Shapes {
     /// Finds the settled values, which need no knowledge of control flow.
     pub fn settle(func: &Function, mode: Mode) -> Self {
-        let mut this = Self { bits: KnownBits::compute(func), mode, ..Self::default() };
+        let latches = latches(func);
+        let mut this = Self { bits: KnownBits::compute(func), mode, has_loops: !latches.is_empty(), ..Self::default() };
         let steering = steering_values(func);
         for inst in func.live_insts() {
             let data = &func[inst];
@@ -127,7 +146,44 @@ impl Shapes {
                 }
             }
         }
+        for (latch, preheader) in latches.into_iter().filter(|_| mode != Mode::Blind) {
+            if let Some((condition, linear, limit)) = this.strided_loop(func, latch, preheader) {
+                this.unanimous.insert(condition);
+                this.limits.push((linear, limit));
+            }
+        }
         this
+    }
+
+    /// Recognises `for (i = id; i < bound; i += step)`, once its counter has been separated from the id.
+    /// Returns its condition and the id.
+    fn strided_loop(&self, func: &Function, latch: Block, preheader: Block) -> Option<(Value, Value, Limit)> {
+        let (Terminator::Branch(repeats, edges), Terminator::Jump(entry)) = (&func[latch].terminator, &func[preheader].terminator) else {
+            return None;
+        };
+        let back = edges.iter().position(|edge| edge.target == entry.target)?;
+        let (Arith::Compare(condition), &[a, b]) = func.as_arith(*repeats)? else { return None };
+        let (next, bound, sign) = match if back == 0 { condition } else { condition.inverse() } {
+            Condition::ULt | Condition::SLt => (a, b, condition.sign()?),
+            Condition::UGt | Condition::SGt => (b, a, condition.sign()?),
+            _ => return None,
+        };
+        let is_fixed = |value: Value| (func.is_immediate(value) || self.is_settled(value)) && self[value] == Shape::Uniform;
+        let addends = |sum: Value| match func.as_arith(sum) {
+            Some((Arith::Binary(Add), &[a, b])) if !self.is_settled(sum) => vec![a, b],
+            _ => vec![sum],
+        };
+        let terms: Vec<Value> = addends(next).into_iter().flat_map(addends).collect();
+        let id = *terms.iter().find(|&&term| self.is_settled(term) && self[term] == Shape::Linear(1))?;
+        let step = *terms.iter().find(|&&term| is_fixed(term))?;
+        let index = func[entry.target].params.iter().position(|param| terms.contains(param))?;
+        let (counter, counted) = (func[entry.target].params[index], addends(edges[back].args[index]));
+        let is_strided = terms.len() == 3
+            && is_fixed(bound)
+            && func.as_const(entry.args[index]) == Some(0)
+            && (counted == [counter, step] || counted == [step, counter])
+            && func.as_const(step).is_none_or(|step| step >= 2 * MIN_RUN);
+        is_strided.then_some((*repeats, id, Limit::Trips { sign, bound, step }))
     }
 
     pub fn is_settled(&self, value: Value) -> bool {
@@ -141,7 +197,8 @@ impl Shapes {
                 Some(&result) if self.is_settled(result) && self[result] == Shape::Uniform => {
                     Variation::Never
                 }
-                Some(_) if self.hides(data) => Variation::Always,
+                Some(&result) if self.unanimous.contains(result) => Variation::Never,
+            Some(_) if self.hides(data) => Variation::Always,
                 _ => Level::SubGroup.variation(data),
             });
         for &block in &func.layout {
@@ -225,7 +282,8 @@ impl Shapes {
         let flips_within = |condition: Condition| {
             let is_between = matches!(condition, Condition::ULt | Condition::UGe | Condition::SLt | Condition::SGe)
                 && func.as_const(other).is_some_and(|bound| bound % (shortest * stride.unsigned_abs()) == 0);
-            matches!(self.mode, Mode::Whole(_)) && self.local.contains(linear) && !is_between
+            let may_bound_a_loop = self.has_loops && !func.is_immediate(other);
+            matches!(self.mode, Mode::Whole(_)) && self.local.contains(linear) && !is_between && !may_bound_a_loop
         };
         let carry = |bits: u32| {
             (bits < ty.bits() && (1 << bits) / stride.unsigned_abs() >= shortest).then_some(Limit::Carry(bits))
@@ -266,6 +324,17 @@ impl Shapes {
             _ => arith,
         }
     }
+}
+
+/// The latch and the preheader of each loop.
+fn latches(func: &Function) -> Vec<(Block, Block)> {
+    let mut before = SecondaryMap::<Block, Option<Block>>::new();
+    let mut latches = Vec::new();
+    for pair in func.layout.windows(2) {
+        before[pair[1]] = Some(pair[0]);
+        latches.extend(func[pair[1]].terminator.successors().filter_map(|to| Some((pair[1], before[to]?))));
+    }
+    latches
 }
 
 /// The values that addresses and branches are computed from, other than through a selection.
