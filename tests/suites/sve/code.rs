@@ -1,6 +1,6 @@
 //! Instructions that the output must and must not have.
 
-use crate::{LINES, agrees, assembly, gathers, kernel};
+use crate::{LINES, agrees, assembly, compiled, gathers, kernel};
 
 #[test]
 fn the_main_loop_of_saxpy_is_contiguous_and_narrow() {
@@ -20,10 +20,12 @@ fn only_sve2p2_finds_the_first_lane_with_firstp() {
     let [older, newer] = ["sve2", "sve2p2"].map(|target| assembly(target, &kernel("", body)));
     assert!(!older.contains("firstp") && older.contains("brkb"));
 
-    let sources = pisac::Sources::new().text("test.pisa", kernel("", body));
-    let object = pisac::Compiler::new("sve2p2".parse().unwrap()).compile(&sources).unwrap().object().unwrap();
+    let object = compiled("sve2p2", &kernel("", body)).object().unwrap();
     // 00100101 size 100001 10 Pg 0 Pn Rd, on 32-bit lanes.
     let is_firstp = |word: &[u8; 4]| u32::from_le_bytes(*word) & 0xffff_c200 == 0x25a1_8000;
-    assert_eq!(object.as_chunks().0.iter().filter(|word| is_firstp(word)).count(), newer.matches("firstp").count());
+    assert_eq!(
+        object.as_chunks().0.iter().filter(|word| is_firstp(word)).count(),
+        newer.matches("firstp").count()
+    );
     assert!(newer.contains("firstp"));
 }

@@ -36,7 +36,8 @@ fn kernel(attributes: &str, body: &str) -> String {
 /// few registers too.
 fn agrees(attributes: &str, body: &str, shapes: &[Shape], numbers: &[u32]) {
     let program = Program::new([("test.pisa", kernel(attributes, body).as_str())]).unwrap();
-    let input: Vec<u8> = (1..=WORDS).flat_map(|at| at.wrapping_mul(0x9e37_79b9).rotate_left(at).to_le_bytes()).collect();
+    let input: Vec<u8> =
+        (1..=WORDS).flat_map(|at| at.wrapping_mul(0x9e37_79b9).rotate_left(at).to_le_bytes()).collect();
     let launch = |&(global, local): &Shape, number: u32| Launch {
         kernel: "k".into(),
         range: Range::new(global, local, &[]),
@@ -47,7 +48,8 @@ fn agrees(attributes: &str, body: &str, shapes: &[Shape], numbers: &[u32]) {
         ],
         printf_buffer: None,
     };
-    let launches: Vec<Launch> = shapes.iter().flat_map(|shape| numbers.iter().map(|&number| launch(shape, number))).collect();
+    let launches: Vec<Launch> =
+        shapes.iter().flat_map(|shape| numbers.iter().map(|&number| launch(shape, number))).collect();
     let runs = Engine::REFERENCE.compile(&program).unwrap().run(&launches, &[]).unwrap();
     let expected: Vec<Launch> = runs.into_iter().map(|run| run.result.unwrap()).collect();
     assert!(expected.iter().zip(&launches).any(|(after, before)| after.arguments != before.arguments));
@@ -61,11 +63,19 @@ fn agrees(attributes: &str, body: &str, shapes: &[Shape], numbers: &[u32]) {
     }
 }
 
+fn compiled(target: &str, source: &str) -> pisac::Compiled {
+    pisac::Compiler::new(target.parse().unwrap())
+        .compile(pisac::Sources::new().text("test.pisa", source))
+        .unwrap()
+}
+
 fn assembly(target: &str, source: &str) -> String {
-    let sources = pisac::Sources::new().text("test.pisa", source);
-    pisac::Compiler::new(target.parse().unwrap()).compile(&sources).unwrap().assembly().unwrap()
+    compiled(target, source).assembly().unwrap()
 }
 
 fn gathers(assembly: &str) -> bool {
-    assembly.lines().filter_map(|line| line.split_once('[')).any(|(before, address)| !before.contains("//") && address.contains('z'))
+    assembly
+        .lines()
+        .filter_map(|line| line.split_once('['))
+        .any(|(before, address)| !before.contains("//") && address.contains('z'))
 }

@@ -6,14 +6,28 @@ const AT_ONCE: &str = "at once";
 const TILES: &[Shape] = &[(&[32, 8], &[16, 4]), (&[25, 7], &[16, 4])];
 
 fn has_scheduler(body: &str) -> bool {
-    assembly("sve2", &kernel("", body)).lines().any(|line| line.trim().starts_with("bl ") && line.contains("barrier"))
+    assembly("sve2", &kernel("", body))
+        .lines()
+        .any(|line| line.trim().starts_with("bl ") && line.contains("barrier"))
 }
 
 #[test]
 fn constant_shuffles_stay_in_registers() {
-    let controls = [("xor", 16), ("xor", 5), ("up", 1), ("up", 6), ("dn", 3), ("dn", 8), ("idx", 29), ("dn.sg", 0x18_1d02), ("up.sg", 0x1e_0001)];
-    let step = |(mode, control)| format!("shfl.{mode}.32b %a, %x, {control}, 0xffffffff; umad.32b %x, %x, 3, %a; ");
-    let body = controls.map(step).concat() + "ired.umax.32b %a, %x, 0xffffffff; umad.32b %x, %a, %activemask, %x;";
+    let controls = [
+        ("xor", 16),
+        ("xor", 5),
+        ("up", 1),
+        ("up", 6),
+        ("dn", 3),
+        ("dn", 8),
+        ("idx", 29),
+        ("dn.sg", 0x18_1d02),
+        ("up.sg", 0x1e_0001),
+    ];
+    let step =
+        |(mode, control)| format!("shfl.{mode}.32b %a, %x, {control}, 0xffffffff; umad.32b %x, %x, 3, %a; ");
+    let body =
+        controls.map(step).concat() + "ired.umax.32b %a, %x, 0xffffffff; umad.32b %x, %a, %activemask, %x;";
     agrees("", &body, &[LINES[0], LINES[1], (&[64, 4], &[32, 2])], &[0]);
     assert!(assembly("sve2", &kernel("", &body)).contains(AT_ONCE));
 }
@@ -21,8 +35,14 @@ fn constant_shuffles_stay_in_registers() {
 #[test]
 fn a_whole_sub_group_knows_its_lanes() {
     for id in ["%laneid", "%localid.x"] {
-        let tests = ["ucmp.eq.32b %p, ID, 0", "ucmp.lt.32b %p, ID, 6", "ucmp.ne.32b %p, ID, 37", "ucmp.ge.32b %p, ID, 32"];
-        let step = |test: &str| format!("{}; sel.32b %a, 5, 3, %p; umul.32b %x, %x, %a; ", test.replace("ID", id));
+        let tests = [
+            "ucmp.eq.32b %p, ID, 0",
+            "ucmp.lt.32b %p, ID, 6",
+            "ucmp.ne.32b %p, ID, 37",
+            "ucmp.ge.32b %p, ID, 32",
+        ];
+        let step =
+            |test: &str| format!("{}; sel.32b %a, 5, 3, %p; umul.32b %x, %x, %a; ", test.replace("ID", id));
         let body = format!(
             "shfl.xor.32b %x, %x, 1, 0xffffffff; {} ucmp.ge.32b %p, %i, %n; return.cond %p; ucmp.gt.32b %p, {id}, 9; return.cond %p;",
             tests.map(step).concat()

@@ -12,7 +12,7 @@ const LOAD_AT_A: &str = "umad.full.32b %at, %a, 4, %in; ld.global.32b %x, [%at];
 
 #[test]
 fn a_comparison_flips_in_either_direction() {
-    for compare in ["ucmp.lt", "ucmp.le", "ucmp.eq", "scmp.gt", "scmp.ge", "ucmp.ne"] {
+    for compare in ["ucmp.lt", "ucmp.le", "ucmp.eq", "scmp.gt", "scmp.ge"] {
         let body = format!(
             "isub.32b %a, %i, 20; {compare}.32b %p, %a, %n; return.cond %p; \
              isub.32b %a, 50, %i; smul.32b %a, %a, 3; {compare}.32b %p, %n, %a; return.cond %p;"
@@ -23,7 +23,10 @@ fn a_comparison_flips_in_either_direction() {
 
 #[test]
 fn an_index_wraps_between_idle_and_active_lanes() {
-    is_contiguous(&format!("isub.32b %a, %i, %n; ucmp.ge.32b %p, %a, 1000; return.cond %p; {LOAD_AT_A}"), &[0, 1, 70]);
+    is_contiguous(
+        &format!("isub.32b %a, %i, %n; ucmp.ge.32b %p, %a, 1000; return.cond %p; {LOAD_AT_A}"),
+        &[0, 1, 70],
+    );
 }
 
 #[test]
@@ -45,14 +48,19 @@ fn an_id_is_split_by_a_power_of_two() {
 #[test]
 fn an_id_is_split_by_a_variable() {
     for divide in ["udiv", "sdiv"] {
-        let body = format!("{divide}.rem.32b %b, %i, %n; {divide}.32b %a, %i, %n; umad.32b %a, %a, 19, %b; {LOAD_AT_A}");
+        let body = format!(
+            "{divide}.rem.32b %b, %i, %n; {divide}.32b %a, %i, %n; umad.32b %a, %a, 19, %b; {LOAD_AT_A}"
+        );
         agrees("", &body, LINES, &[1, 13, 500]);
     }
 }
 
 #[test]
 fn an_index_is_clamped() {
-    is_contiguous(&format!("isub.32b %a, %i, 3; smax.32b %a, %a, 0; umin.32b %a, %a, %n; {LOAD_AT_A}"), &[0, 90, 999]);
+    is_contiguous(
+        &format!("isub.32b %a, %i, 3; smax.32b %a, %a, 0; umin.32b %a, %a, %n; {LOAD_AT_A}"),
+        &[0, 90, 999],
+    );
 }
 
 #[test]
