@@ -97,6 +97,12 @@ impl Generator {
             self.repeat(&count, &top);
         }
         emit!(self, "{end}:");
+        // A back edge that is never taken still decides who runs together.
+        if self.one_in(6) {
+            self.block(self.inner(&[], Some(counter)), 2);
+            emit!(self, "ucmp.eq.32b %q, 0, 1;");
+            emit!(self, "goto.cond %q, {top};");
+        }
         self.maybe_observe(WORD, counter);
     }
 

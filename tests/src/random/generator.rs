@@ -267,7 +267,11 @@ impl Generator {
     }
 
     pub fn maybe_observe(&mut self, shape: Shape, register: &str) {
-        if self.rng.bool() {
+        if let Shape::Scalar(ty @ (Type::I16 | Type::I32 | Type::I64)) = shape
+            && register == uniform_register(shape)
+        {
+            self.group(|this| this.observe_as_index(ty, register));
+        } else if self.rng.bool() {
             self.group(|this| this.observe(shape, register));
         }
     }

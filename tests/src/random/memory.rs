@@ -55,6 +55,21 @@ impl Generator {
         emit!(self, "ld.global{shape} {register}, [%at + {offset}];");
     }
 
+    /// Observes a value through a load at its hash, since a back end may compute a uniform value
+    /// in scalar registers only when an address needs it there.
+    pub fn observe_as_index(&mut self, ty: Type, register: &str) {
+        match ty {
+            Type::I32 => emit!(self, "zext.64b.32b %at, {register};"),
+            Type::I64 => emit!(self, "mov.64b %at, {register};"),
+            _ => emit!(self, "sext.64b.{}b %at, {register};", ty.bits()),
+        }
+        emit!(self, "umul.64b %at, %at, 0x9e3779b97f4a7c15;");
+        emit!(self, "shr.64b %at, %at, 57;");
+        emit!(self, "trunc.32b.64b %u, %at;");
+        self.load_element(WORD, "%t", "%u");
+        self.observe(WORD, "%t");
+    }
+
     pub fn load_input(&mut self) {
         let shape = self.any_shape();
         let register = self.varying_register(shape);
