@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntitySet, PrimaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -244,6 +244,15 @@ impl Function {
     /// The live instructions, in layout order.
     pub fn live_insts(&self) -> impl Iterator<Item = Inst> + '_ {
         self.layout.iter().flat_map(|&block| &self[block].insts).copied()
+    }
+
+    /// In an ordered layout, whether there is a loop.
+    pub fn has_backward_edge(&self) -> bool {
+        let mut seen = EntitySet::with_capacity(self.blocks.len());
+        self.layout.iter().any(|&block| {
+            seen.insert(block);
+            self[block].terminator.successors().any(|to| seen.contains(to))
+        })
     }
 
     /// The number of instructions in `blocks`, terminators included.

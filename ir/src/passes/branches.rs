@@ -11,7 +11,7 @@ use crate::analysis::{Cfg, Loops};
 use crate::{Block, Function, Op, Terminator};
 
 /// Returns whether anything changed.
-pub(super) fn tidy_branches(func: &mut Function) -> bool {
+pub(super) fn tidy_branches(func: &mut Function, mut cfg: Cfg) -> bool {
     let (blocks, params) = size(func);
     if blocks == 1 {
         return false;
@@ -19,8 +19,8 @@ pub(super) fn tidy_branches(func: &mut Function) -> bool {
     let folded = fold_branches(func);
     if folded {
         restore_order(func);
+        cfg = Cfg::compute(func);
     }
-    let mut cfg = Cfg::compute(func);
     remove_trivial_params(func, &cfg);
     if bypass_empty_blocks(func, &cfg) {
         fold_branches(func);

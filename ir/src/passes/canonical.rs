@@ -17,8 +17,10 @@ use crate::{Block, Builder, Edge, Function, Terminator, Value, Values};
 pub fn canonicalize(func: &mut Function) {
     separate_targets(func);
     merge_returns(func);
-    shape_loops(func);
-    close_loops(func);
+    if func.has_backward_edge() {
+        shape_loops(func);
+        close_loops(func);
+    }
 }
 
 fn separate_targets(func: &mut Function) {

@@ -7,8 +7,11 @@ use crate::analysis::Cfg;
 use crate::{Block, Def, Function, Value};
 
 pub fn remove_dead_code(func: &mut Function) {
-    let cfg = Cfg::compute(func);
-    let mut param_index = SecondaryMap::<Value, u32>::new();
+    remove_dead_code_in(func, &Cfg::compute(func));
+}
+
+pub(super) fn remove_dead_code_in(func: &mut Function, cfg: &Cfg) {
+    let mut param_index = SecondaryMap::<Value, u32>::with_capacity(func.values.len());
     let mut pending = func.params().to_vec();
     for &block in &func.layout {
         for (index, &param) in func[block].params.iter().enumerate() {
@@ -39,7 +42,7 @@ pub fn remove_dead_code(func: &mut Function) {
         func.blocks[block].insts.retain(|&inst| {
             insts[inst].op.has_effects() || insts[inst].results.iter().any(|&result| live.contains(result))
         });
-        retain_params(func, &cfg, block, |param| live.contains(param));
+        retain_params(func, cfg, block, |param| live.contains(param));
     }
 }
 

@@ -133,9 +133,8 @@ struct Run {
     members: Vec<(Extent, usize)>,
 }
 
-/// Returns whether anything changed.
-pub(super) fn join_accesses(func: &mut Function) -> bool {
-    let before = func.insts.len();
+/// The addresses that are no longer needed are left to the back end's clean-up.
+pub(super) fn join_accesses(func: &mut Function) {
     let mut joined = Substitution::default();
     for block in func.layout.clone() {
         let mut replacements = Vec::new();
@@ -158,7 +157,6 @@ pub(super) fn join_accesses(func: &mut Function) -> bool {
         }
     }
     joined.apply(func);
-    func.insts.len() > before
 }
 
 /// Loads move up to the first of their run and stores down to the last, so a run ends at any access

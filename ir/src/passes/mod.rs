@@ -29,6 +29,7 @@ pub use substitution::Substitution;
 pub use trace::{Dump, Record, Trace};
 
 use crate::Function;
+use crate::analysis::Cfg;
 use simplify::Rules;
 
 /// Folds constants, merges equal values, tidies branches and drops dead code. It makes no new
@@ -42,9 +43,12 @@ fn settle(func: &mut Function, rules: Rules) {
     const MAX_ROUNDS: usize = 3;
 
     for _ in 0..MAX_ROUNDS {
-        simplify::simplify(func, rules);
-        remove_dead_code(func);
-        if !branches::tidy_branches(func) {
+        let mut cfg = Cfg::compute(func);
+        if simplify::simplify(func, &cfg, rules) {
+            cfg = Cfg::compute(func);
+        }
+        dead_code::remove_dead_code_in(func, &cfg);
+        if !branches::tidy_branches(func, cfg) {
             break;
         }
     }

@@ -52,7 +52,7 @@ impl Pipeline<'_> {
             self.run_and_simplify("promote", promote::promote_slots);
         }
         self.run_and_simplify("if-convert", if_convert::convert_branches);
-        if has_loop(self.func) {
+        if self.func.has_backward_edge() {
             self.run_and_simplify("rotate", rotate::rotate_loops);
             let mut budget = 4096 + self.func.size(&self.func.layout);
             for _ in 0..Self::UNROLL_ROUNDS {
@@ -64,14 +64,17 @@ impl Pipeline<'_> {
             }
         }
         self.run("regroup-addresses", addresses::regroup_addresses);
-        if has_loop(self.func) {
+        if self.func.has_backward_edge() {
             self.run("hoist", hoist::hoist_invariants);
         }
         self.run("simplify", simplify);
         self.run_and_simplify("reuse-loads", memory::reuse_loads);
-        self.run_and_simplify("join-accesses", memory::join_accesses);
+        self.run("join-accesses", memory::join_accesses);
         promote::remove_unused_slots(self.func);
-        self.run("compact", compact);
+        // Later passes size their tables by the arenas, which repays a copy only if they are mostly dead.
+        if self.func.insts.len() > 3 * self.func.size(&self.func.layout) {
+            self.run("compact", compact);
+        }
     }
 
     fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Function)) {
@@ -86,12 +89,4 @@ impl Pipeline<'_> {
         }
         changed
     }
-}
-
-fn has_loop(func: &Function) -> bool {
-    let mut seen = cranelift_entity::EntitySet::with_capacity(func.blocks.len());
-    func.layout.iter().any(|&block| {
-        seen.insert(block);
-        func[block].terminator.successors().any(|to| seen.contains(to))
-    })
 }

@@ -12,6 +12,9 @@ use crate::{Block, Function};
 /// be reducible.
 pub fn restore_order(func: &mut Function) {
     drop_unreachable(func);
+    if !func.has_backward_edge() {
+        return;
+    }
     let cfg = Cfg::compute(func);
     let loops = Loops::compute(&cfg);
 

@@ -12,6 +12,11 @@ pub struct Substitution {
 }
 
 impl Substitution {
+    /// With room for every value of `func`.
+    pub fn for_function(func: &Function) -> Self {
+        Self { replacements: SecondaryMap::with_capacity(func.values.len()), is_used: false }
+    }
+
     /// `new` may itself be replaced, earlier or later, but never by `old`.
     pub fn insert(&mut self, old: Value, new: Value) {
         self.replacements[old] = new.into();

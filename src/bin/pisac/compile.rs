@@ -127,6 +127,8 @@ impl Compile {
         }
         results.programs.iter().try_for_each(|program| self.show_passes(internal::record(program)))?;
         standard_output.map_or(Ok(()), |bytes| console::write(None, &bytes))?;
+        // The process is about to end, and freeing piece by piece would only delay that.
+        std::mem::forget(results);
         Ok(internal::replace_all(&files)?)
     }
 

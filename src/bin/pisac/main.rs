@@ -13,6 +13,10 @@ use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use console::{Console, Failure};
 use pisac::{Sources, internal};
 
+/// A compilation is mostly small, short-lived allocations, which this serves a tenth faster in all.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Compiles PISA kernels for AArch64 SVE2 and AMD GPUs.
 #[derive(Parser)]
 #[command(name = "pisac", version)]

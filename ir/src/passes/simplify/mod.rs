@@ -9,6 +9,7 @@ mod fold;
 mod narrow;
 
 use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 
@@ -26,13 +27,13 @@ pub(super) enum Rules {
     All,
 }
 
-pub(super) fn simplify(func: &mut Function, rules: Rules) {
-    let cfg = Cfg::compute(func);
+/// Returns whether any branch had its edges exchanged, which outdates `cfg`.
+pub(super) fn simplify(func: &mut Function, cfg: &Cfg, rules: Rules) -> bool {
     let mut simplifier = Simplifier {
-        dominators: Dominators::compute(&cfg),
+        dominators: Dominators::compute(cfg),
         numbered: FxHashMap::with_capacity_and_hasher(func.size(&func.layout), Default::default()),
         known: KnownBits::for_function(func),
-        substitution: Substitution::default(),
+        substitution: Substitution::for_function(func),
         block: func.entry(),
         loc: Loc::NONE,
         fuel: 0,
@@ -40,27 +41,36 @@ pub(super) fn simplify(func: &mut Function, rules: Rules) {
         func,
     };
     for &block in cfg.order() {
-        simplifier.visit_block(&cfg, block);
+        simplifier.visit_block(cfg, block);
     }
     // This comes last, since `cfg` names edges by their position in the terminator.
-    cfg.order().iter().for_each(|&block| drop_negation(func, block));
+    cfg.order().iter().filter(|&&block| drop_negation(func, block)).count() > 0
 }
 
-fn drop_negation(func: &mut Function, block: Block) {
-    if let Terminator::Branch(negated, _) = func[block].terminator
-        && let Some((Arith::Unary(UnaryOp::Not), &[inner])) = func.as_arith(negated)
-        && let Terminator::Branch(condition, edges) = &mut func[block].terminator
-    {
-        *condition = inner;
-        edges.swap(0, 1);
-    }
+fn drop_negation(func: &mut Function, block: Block) -> bool {
+    let Terminator::Branch(condition, [taken, other]) = &func[block].terminator else { return false };
+    let Some((Arith::Unary(UnaryOp::Not), &[inner])) = func.as_arith(*condition) else { return false };
+    func[block].terminator = Terminator::Branch(inner, [other.clone(), taken.clone()]);
+    true
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 struct Expression {
     op: Op,
     ty: Type,
     args: [Value; 4],
+}
+
+/// Few expressions share their operands, so arithmetic is hashed by those alone.
+impl Hash for Expression {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c, d] = self.args.map(|arg| u64::from(arg.as_u32()));
+        state.write_u64(a << 32 | b);
+        state.write_u64(c << 32 | d);
+        if !matches!(self.op, Op::Arith(_)) {
+            self.op.hash(state);
+        }
+    }
 }
 
 struct Simplifier<'a> {
@@ -99,7 +109,7 @@ impl Simplifier<'_> {
             return self.func[self.block].insts.push(inst);
         };
         (self.loc, self.fuel) = (data.loc, Self::FUEL);
-        let (op, args) = (data.op, data.args.clone());
+        let (op, args) = (data.op, std::mem::take(&mut data.args));
         let value = self.compute(op, args, self.func.ty(result), Some(inst));
         if value != result {
             self.substitution.insert(result, value);
