@@ -3,7 +3,7 @@
 use gfx_sim::{CodeObject, Stats};
 use pisac_amdgpu::Cpu;
 use pisac_ir::interpret::Launch;
-use pisac_tests::simulator;
+use pisac_tests::simulator::{self, Producer};
 use pisac_tests::tool::Scratch;
 
 use crate::examples::{Example, Language};
@@ -37,10 +37,10 @@ pub fn measure(example: &Example, cpu: Cpu) -> Result<Pair<Measurement>> {
     let compiled = example.compile(cpu.word().parse().map_err(|error| format!("{error}"))?)?;
     scratch.write("pisac.hsaco", compiled.object().map_err(|error| error.to_string())?)?;
 
-    let run = |file| -> Result<(Launch, Measurement)> {
+    let run = |file, producer| -> Result<(Launch, Measurement)> {
         let object = CodeObject::load(&scratch.read(file)?).map_err(|error| format!("{file}: {error}"))?;
-        let (finished, stats) =
-            simulator::run(&object, &example.launch, 0).map_err(|error| format!("{file}: {error}"))?;
+        let (finished, stats) = simulator::run(&object, producer, &example.launch, 0)
+            .map_err(|error| format!("{file}: {error}"))?;
         let occupancy =
             cpu.occupancy(stats.vgprs, stats.lds, example.launch.range.local_size.iter().product());
         let listing = text(scratch.run("llvm-objdump-22", &["-d", "--symbolize-operands", file])?);
@@ -57,7 +57,8 @@ pub fn measure(example: &Example, cpu: Cpu) -> Result<Pair<Measurement>> {
             },
         ))
     };
-    let ((expected, llvm), (actual, pisac)) = (run("llvm.hsaco")?, run("pisac.hsaco")?);
+    let ((expected, llvm), (actual, pisac)) =
+        (run("llvm.hsaco", Producer::Llvm)?, run("pisac.hsaco", Producer::Pisac)?);
     example.compare(&expected, &actual)?;
     Ok(Pair { pisac, llvm })
 }

@@ -201,7 +201,8 @@ impl Executable<'_> {
             Code::Amd(_, code) => {
                 let object = gfx_sim::CodeObject::load(&code.object).map_err(|error| error.to_string())?;
                 each(&|launch| {
-                    simulator::run(&object, launch, self.engine.build as u64).map(|(launch, _)| launch)
+                    simulator::run(&object, simulator::Producer::Pisac, launch, self.engine.build as u64)
+                        .map(|(launch, _)| launch)
                 })
             }
         })

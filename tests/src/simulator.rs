@@ -4,9 +4,17 @@ use pisac_ir::interpret::{Argument, Launch};
 
 const INSTRUCTION_LIMIT: u64 = 20_000_000;
 
+/// The compiler that made a code object. LLVM 22 is not held to the errata found after its release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Producer {
+    Pisac,
+    Llvm,
+}
+
 /// `seed` chooses how waves interleave.
 pub fn run(
     object: &gfx_sim::CodeObject,
+    producer: Producer,
     launch: &Launch,
     seed: u64,
 ) -> Result<(Launch, gfx_sim::Stats), String> {
@@ -18,7 +26,7 @@ pub fn run(
     );
     dispatch.global_offset = range.global_offset;
     dispatch.seed = seed;
-    dispatch.later_errata = true;
+    dispatch.later_errata = producer == Producer::Pisac;
     dispatch.gives_printf_buffer = launch.printf_buffer.is_some();
     dispatch.instruction_limit = INSTRUCTION_LIMIT;
     let convert = |argument| match argument {
