@@ -9,7 +9,7 @@ mod elf;
 mod frame;
 mod graph;
 mod host;
-pub mod isa;
+mod isa;
 mod listing;
 mod program;
 mod routine;

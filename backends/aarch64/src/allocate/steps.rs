@@ -221,9 +221,6 @@ impl<'a> Steps<'a> {
         let flow = &self.graph.flow;
         let mut problem = Problem::new([1; 3]);
         problem.set_vreg_count(self.reg_count as usize);
-        // Structures take turns among the top sixteen vectors, so that strips need not move out of each other's way.
-        let is_allocated = |lowered_by: &u32| clobbers.contains(super::physical(Reg::z(28 - lowered_by)));
-        let mut places = [0, 4, 8, 12].into_iter().filter(is_allocated).cycle();
         let mut start = 0;
         for (&block, &end) in flow.order.iter().zip(&self.ends) {
             problem.begin_block(
@@ -232,12 +229,7 @@ impl<'a> Steps<'a> {
             let numbered = |block: Block| regalloc2::Block::new(flow.position(block) as usize);
             for step in &self.steps[start..end] {
                 let inst = match &step.action {
-                    Action::Inst(inst, _) | Action::Branch(inst, _) => {
-                        let is_structure = inst.fields().first().is_some_and(|field| field.fixed().is_some());
-                        problem.push_inst(
-                            inst.operands(is_structure.then(|| places.next()).flatten().unwrap_or(0)),
-                        )
-                    }
+                    Action::Inst(inst, _) | Action::Branch(inst, _) => problem.push_inst(inst.operands()),
                     _ => problem.push_inst(step.operands.iter().copied()),
                 };
                 match step.action {

@@ -51,8 +51,6 @@ const WM: Field = read(W, 16);
 const BASE: Field = read(X_SP, 5);
 const FD: Field = def(F, 0);
 const FT: Field = read(F, 0);
-const FN: Field = read(F, 5);
-const FM: Field = read(F, 16);
 const ZD: Field = def(Z, 0);
 const ZT: Field = read(Z, 0);
 const ZN: Field = read(Z, 5);
@@ -64,18 +62,17 @@ const PM: Field = read(P, 16);
 const PG: Field = Field { role: Role::Governing, view: P, place: Place::At(10) };
 /// A governing predicate that may be any of the sixteen.
 const PG_ANY: Field = read(P, 10);
-const LOADED: [Field; 4] = members(Role::Def);
-const STORED: [Field; 4] = members(Role::Use);
+const LOADED: [Field; 3] = members(Role::Def);
+const STORED: [Field; 3] = members(Role::Use);
 
-const fn members(role: Role) -> [Field; 4] {
-    [structure(role, 0), structure(role, 1), structure(role, 2), structure(role, 3)]
+const fn members(role: Role) -> [Field; 3] {
+    [structure(role, 0), structure(role, 1), structure(role, 2)]
 }
 
 const SCALED_OFFSET: Immediate = Offset(10, 12, Element);
 const UNSCALED_OFFSET: Immediate = SignedOffset(12, 9, By(1), "");
 const PAIR_OFFSET: Immediate = Signed(15, 7, Element);
 const NEAR_TARGET: Immediate = Signed(5, 19, By(4));
-const LANE_OFFSET: Immediate = Offset(16, 5, Element);
 
 /// An offset in vectors, for an access to `count` of them.
 const fn vectors(count: u8) -> Immediate {
@@ -99,21 +96,17 @@ formats! {
     RRR = "$0, $1, $2" [RD, RN, RM];
     RRRR = "$0, $1, $2, $3" [RD, RN, RM, read(R, 10)];
     RRR_LSL = "$0, $1, $2, lsl I" [RD, RN, RM] [BitIndex(10)];
-    RRR_LSR = "$0, $1, $2, lsr I" [RD, RN, RM] [BitIndex(10)];
-    RRR_ASR = "$0, $1, $2, asr I" [RD, RN, RM] [BitIndex(10)];
     RRR_BIT = "$0, $1, $2, I" [RD, RN, RM] [BitIndex(10)];
     XXW_UXTW = "$0, $1, $2, uxtw I" [def(X_SP, 0), BASE, WM] [ExtendShift];
     XXW_SXTW = "$0, $1, $2, sxtw I" [def(X_SP, 0), BASE, WM] [ExtendShift];
     XXX_SP = "$0, $1, $2, uxtx" [def(X_SP, 0), BASE, XM];
     XWW = "$0, $1, $2" [XD, read(W, 5), WM];
-    XWWX = "$0, $1, $2, $3" [XD, read(W, 5), WM, read(X, 10)];
     RR_ADDEND = "$0, $1, I" [def(R_SP, 0), read(R_SP, 5)] [Shiftable(10, 12)];
     RR_ADDEND_FLAGS = "$0, $1, I" [RD, read(R_SP, 5)] [Shiftable(10, 12)];
     RR_MASK = "$0, $1, I" [def(R_SP, 0), RN] [Bitmask(10)];
     RR_LEFT = "$0, $1, I" [RD, RN] [ScalarLeftShift];
     RR_RIGHT = "$0, $1, I" [RD, RN] [BitIndex(16)];
     RR_EXTRACT = "$0, $1, I, J" [RD, RN] [BitIndex(16), ExtractWidth];
-    RR_PLACE = "$0, $1, I, J" [RD, RN] [InsertAt, InsertWidth];
     RR_INSERT = "$0, $2, I, J" [RD, tied(R), RN] [InsertAt, InsertWidth];
     R_HALFWORD = "$0, I" [RD] [Halfword];
     R_KEEP = "$0, I, lsl J" [RD, tied(R)] [Unsigned(5, 16, By(1)), HalfwordShift];
@@ -135,7 +128,6 @@ formats! {
     INDIRECT = "$0" [read(X, 5)];
     /// The linker fills in the page.
     PAGE = "$0, I" [XD] [Unsigned(5, 0, By(1))];
-    CODE = "I" [] [Unsigned(5, 16, By(1))];
     FROM_FPCR = "$0, fpcr" [XD];
     TO_FPCR = "fpcr, $0" [read(X, 0)];
     INNER_SHAREABLE = "ish" [];
@@ -154,8 +146,6 @@ formats! {
     LOAD_PLAIN = "$0, [$1]" [RD, BASE];
     STORE = "$0, [$1I]" [RT, BASE] [SCALED_OFFSET];
     STORE_UNSCALED = "$0, [$1I]" [RT, BASE] [UNSCALED_OFFSET];
-    STORE_ADDED = "$0, [$1, $2]" [RT, BASE, XM];
-    STORE_INDEXED = "$0, [$1, $2, lsl #K]" [RT, BASE, XM];
     STORE_PAIR = "$0, $1, [$2, I]" [RT, read(R, 10), BASE] [PAIR_OFFSET];
     PUSH_PAIR = "$0, $1, [$2, I]!" [RT, read(R, 10), BASE] [PAIR_OFFSET];
     STORE_PLAIN = "$0, [$1]" [RT, BASE];
@@ -176,15 +166,7 @@ formats! {
         paired(Role::Use, 0, 2), paired(Role::Use, 0, 3), BASE
     ] [Ordering(22, 15)];
 
-    // Scalar floats.
-    FF = "$0, $1" [FD, FN];
-    FFF = "$0, $1, $2" [FD, FN, FM];
-    FFFF = "$0, $1, $2, $3" [FD, FN, FM, read(F, 10)];
-    FFF_IF = "$0, $1, $2, I" [FD, FN, FM] [Condition(12)];
-    F_COMPARE = "$0, $1" [FN, FM];
-    F_CONSTANT = "$0, I" [FD] [SmallFloat(13)];
-    F_FROM_F = "$0, $1" [FD, read(Float(OfSource), 5)];
-    F_FROM_R = "$0, $1" [FD, read(Int(OfSource), 5)];
+    // From a vector to an integer register.
     R_FROM_F = "$0, $1" [RD, read(Float(OfSource), 5)];
 
     // Vectors without a predicate.
@@ -195,33 +177,23 @@ formats! {
     ZZZ = "$0.T, $1.T, $2.T" [ZD, ZN, ZM];
     ZZZ_BITS = "$0.d, $1.d, $2.d" [ZD, ZN, ZM];
     ZZZ_TERNARY_BITS = "$0.d, $1.d, $2.d, $3.d" [ZD, ZDN, ZM, ZN];
-    ZZZ_WIDEN = "$0.T, $1.H, $2.H" [ZD, ZN, ZM];
-    ZZZ_ADD_WIDE = "$0.T, $1.T, $2.H" [ZD, ZN, ZM];
-    ZZZ_WIDEN_INTO = "$0.T, $2.H, $3.H" [ZD, ZDN, ZN, ZM];
     ZZZ_DOT = "$0.T, $2.Q, $3.Q" [ZD, ZDN, ZN, ZM];
     ZZZ_INTO = "$0.T, $2.T, $3.T" [ZD, ZDN, ZN, ZM];
     ZZZ_TABLE = "$0.T, {$1.T}, $2.T" [ZD, ZN, ZM];
     ZZZ_ADDRESS = "$0.T, [$1.T, $2.T, lsl I]" [ZD, ZN, ZM] [Unsigned(10, 2, By(1))];
     ZZ_LEFT = "$0.T, $1.T, I" [ZD, ZN] [LeftShift(16)];
     ZZ_RIGHT = "$0.T, $1.T, I" [ZD, ZN] [RightShift(16)];
-    ZZ_LEFT_INTO = "$0.T, $2.T, I" [ZD, ZDN, ZN] [LeftShift(16)];
     ZZ_RIGHT_INTO = "$0.T, $2.T, I" [ZD, ZDN, ZN] [RightShift(16)];
     ZZ_ROTATE = "$0.T, $1.T, $2.T, I" [ZD, ZDN, ZN] [RightShift(16)];
-    ZZ_WIDEN_LEFT = "$0.T, $1.H, I" [ZD, ZN] [WideningShift];
     Z_ADDEND = "$0.T, $1.T, I" [ZD, ZDN] [Shiftable(5, 8)];
     Z_SIGNED = "$0.T, $1.T, I" [ZD, ZDN] [Signed(5, 8, By(1))];
     Z_UNSIGNED = "$0.T, $1.T, I" [ZD, ZDN] [Unsigned(5, 8, By(1))];
     Z_MASK = "$0.T, $1.T, I" [ZD, ZDN] [Bitmask(5)];
-    Z_COUNT = "$0.T, all, mul I" [ZD, ZDN] [Multiplier];
     Z_FROM_R = "$0.T, $1" [ZD, read(R_SP, 5)];
-    Z_FROM_LANE = "$0.T, $1.T[I]" [ZD, ZN] [LaneIndex];
     Z_FROM_INTEGER = "$0.T, I" [ZD] [SignedShiftable];
     Z_FROM_MASK = "$0.T, I" [ZD] [Bitmask(5)];
     Z_FROM_FLOAT = "$0.T, I" [ZD] [SmallFloat(5)];
     INDEX_II = "$0.T, I, J" [ZD] [Signed(5, 5, By(1)), Signed(16, 5, By(1))];
-    INDEX_RI = "$0.T, $1, I" [ZD, RN] [Signed(16, 5, By(1))];
-    INDEX_IR = "$0.T, I, $1" [ZD, RM] [Signed(5, 5, By(1))];
-    INDEX_RR = "$0.T, $1, $2" [ZD, RN, RM];
 
     // Vectors under a predicate. Inactive lanes keep those of the tied operand.
     UNARY = "$0.T, $1/m, $3.U" [ZD, PG, ZDN, ZN];
@@ -231,16 +203,10 @@ formats! {
     ACCUMULATE = "$0.T, $1/m, $3.T, $4.T" [ZD, PG, ZDN, ZN, ZM];
     /// The tied operand is a factor, and the last is the addend.
     MULTIPLY_ADD = "$0.T, $1/m, $3.T, $4.T" [ZD, PG, ZDN, ZM, ZN];
-    LEFT = "$0.T, $1/m, $2.T, I" [ZD, PG, ZDN] [LeftShift(5)];
-    RIGHT = "$0.T, $1/m, $2.T, I" [ZD, PG, ZDN] [RightShift(5)];
-    HALF_OR_ONE = "$0.T, $1/m, $2.T, I" [ZD, PG, ZDN] [FloatChoice(1, 2)];
-    HALF_OR_TWO = "$0.T, $1/m, $2.T, I" [ZD, PG, ZDN] [FloatChoice(1, 4)];
     ZERO_OR_ONE = "$0.T, $1/m, $2.T, I" [ZD, PG, ZDN] [FloatChoice(0, 2)];
     SELECT = "$0.T, $1, $2.T, $3.T" [ZD, PG_ANY, ZN, ZM];
-    COPY_R = "$0.T, $1/m, $3" [ZD, PG, ZDN, read(R_SP, 5)];
     COPY_INTEGER = "$0.T, $1/m, I" [ZD, read(P, 16), ZDN] [SignedShiftable];
     COPY_INTEGER_ZEROING = "$0.T, $1/z, I" [ZD, read(P, 16)] [SignedShiftable];
-    COMPACT = "$0.T, $1, $2.T" [ZD, PG, ZN];
     REDUCE = "$0, $1, $2.T" [FD, PG, ZN];
     REDUCE_WIDE = "$0, $1, $2.T" [def(Float(Fixed(D)), 0), PG, ZN];
     R_FROM_LANE = "$0, $1, $2.T" [RD, PG, ZN];
@@ -254,13 +220,11 @@ formats! {
     P_PATTERN = "$0.TI" [PD] [Pattern];
     P_ALONE = "$0.b" [PD];
     P_WHILE = "$0.T, $1, $2" [PD, read(X, 5), XM];
-    P_WHILE_W = "$0.T, $1, $2" [PD, read(W, 5), WM];
     P_LOGIC = "$0.b, $1/z, $2.b, $3.b" [PD, PG_ANY, PN, PM];
     P_SELECT = "$0.b, $1, $2.b, $3.b" [PD, PG_ANY, PN, PM];
     P_NOT = "$0.b, $1/z, $2.b" [PD, repeated(P, &[10, 16]), PN];
     P_MOVE = "$0.b, $1.b" [PD, repeated(P, &[5, 10, 16])];
     P_BREAK = "$0.b, $1/z, $2.b" [PD, PG_ANY, PN];
-    P_NEXT = "$0.T, $1, $2.T" [PD, PN, tied(P)];
     P_TEST = "$0, $1.b" [PG_ANY, PN];
     PPP = "$0.T, $1.T, $2.T" [PD, PN, PM];
     P_UNPACK = "$0.h, $1.b" [PD, PN];
@@ -268,7 +232,6 @@ formats! {
 
     // The vector length.
     X_COUNT = "$0, all, mul I" [XD] [Multiplier];
-    X_STEP = "$0, all, mul I" [XD, tied(X)] [Multiplier];
     X_LENGTH = "$0, I" [XD] [Signed(5, 6, By(1))];
     XX_LENGTH = "$0, $1, I" [def(X_SP, 0), read(X_SP, 16)] [Signed(5, 6, By(1))];
 
@@ -286,7 +249,6 @@ formats! {
     GATHER_SXTW_SCALED = "{$0.T}, $1/z, [$2, $3.T, sxtw #K]" [ZD, PG, BASE, ZM];
     GATHER = "{$0.T}, $1/z, [$2, $3.T]" [ZD, PG, BASE, ZM];
     GATHER_SCALED = "{$0.T}, $1/z, [$2, $3.TL]" [ZD, PG, BASE, ZM];
-    GATHER_VECTOR = "{$0.T}, $1/z, [$2.TI]" [ZD, PG, ZN] [LANE_OFFSET];
     ST1 = "{$0.T}, $1, [$2I]" [ZT, PG, BASE] [vectors(1)];
     ST1_INDEXED = "{$0.T}, $1, [$2, $3L]" [ZT, PG, BASE, XM];
     SCATTER_UXTW = "{$0.T}, $1, [$2, $3.T, uxtw]" [ZT, PG, BASE, ZM];
@@ -295,13 +257,6 @@ formats! {
     SCATTER_SXTW_SCALED = "{$0.T}, $1, [$2, $3.T, sxtw #K]" [ZT, PG, BASE, ZM];
     SCATTER = "{$0.T}, $1, [$2, $3.T]" [ZT, PG, BASE, ZM];
     SCATTER_SCALED = "{$0.T}, $1, [$2, $3.TL]" [ZT, PG, BASE, ZM];
-    SCATTER_VECTOR = "{$0.T}, $1, [$2.TI]" [ZT, PG, ZN] [LANE_OFFSET];
-    LD2 = "{$0.T, $1.T}, $2/z, [$3I]" [LOADED[0], LOADED[1], PG, BASE] [vectors(2)];
     LD3 = "{$0.T - $2.T}, $3/z, [$4I]" [LOADED[0], LOADED[1], LOADED[2], PG, BASE] [vectors(3)];
-    LD4 = "{$0.T - $3.T}, $4/z, [$5I]" [LOADED[0], LOADED[1], LOADED[2], LOADED[3], PG, BASE] [vectors(4)];
-    LD2_INDEXED = "{$0.T, $1.T}, $2/z, [$3, $4L]" [LOADED[0], LOADED[1], PG, BASE, XM];
-    ST2 = "{$0.T, $1.T}, $2, [$3I]" [STORED[0], STORED[1], PG, BASE] [vectors(2)];
     ST3 = "{$0.T - $2.T}, $3, [$4I]" [STORED[0], STORED[1], STORED[2], PG, BASE] [vectors(3)];
-    ST4 = "{$0.T - $3.T}, $4, [$5I]" [STORED[0], STORED[1], STORED[2], STORED[3], PG, BASE] [vectors(4)];
-    ST2_INDEXED = "{$0.T, $1.T}, $2, [$3, $4L]" [STORED[0], STORED[1], PG, BASE, XM];
 }

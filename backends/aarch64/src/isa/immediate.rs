@@ -38,11 +38,9 @@ pub(super) enum Immediate {
     InsertWidth,
     /// The bit that `tbz` tests.
     TestedBit,
-    /// A count for lanes, whose low five bits start here. A widening shift counts in the source's lanes.
+    /// A count for lanes, whose low five bits start here.
     LeftShift(u8),
-    WideningShift,
     RightShift(u8),
-    LaneIndex,
     /// From 1 to 16.
     Multiplier,
     /// The number of true lanes: 1 to 8, a power of two up to 256, or 0 for all.
@@ -177,9 +175,7 @@ impl Immediate {
             Self::InsertWidth => (within(value, 1, width - inst.imm as u32)? - 1) << 10,
             Self::TestedBit => within(value, 0, width - 1).map(|bit| bit >> 5 << 31 | (bit & 31) << 19)?,
             Self::LeftShift(at) => lane_shift(at, width + within(value, 0, width - 1)?),
-            Self::WideningShift => lane_shift(16, width / 2 + within(value, 0, width / 2 - 1)?),
             Self::RightShift(at) => lane_shift(at, 2 * width - within(value, 1, width)?),
-            Self::LaneIndex => lane_shift(16, (within(value, 0, 512 / width - 1)? * 2 + 1) << size as u32),
             Self::Multiplier => (within(value, 1, 16)? - 1) << 16,
             Self::Pattern => match value {
                 0 => 31 << 5,
@@ -223,7 +219,6 @@ impl Immediate {
                     shift => write!(out, "#{:#x}, lsl #{shift}", bits >> shift),
                 }
             }
-            Self::LaneIndex => write!(out, "{value}"),
             Self::Condition(_) | Self::InverseCondition => {
                 out.write_str(Cond::ALL.get(value as usize).map_or("?", |cond| cond.word()))
             }

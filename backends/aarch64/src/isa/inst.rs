@@ -3,7 +3,7 @@
 use pisac_ir::{Loc, Order, Type};
 use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
 
-use super::{Class, Field, Opcode, Reg, Role};
+use super::{Field, Opcode, Reg, Role};
 
 /// The width of a lane, a scalar or an access. For integer registers, `S` is `w` and `D` is `x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -179,14 +179,11 @@ impl Inst {
     }
 
     /// The allocator's view of the virtual registers, in order. Physical ones are left out, so they
-    /// must be ones that it does not hand out. The vectors of a structure lie `lowered_by` below `z28`.
-    pub fn operands(&self, lowered_by: u32) -> impl Iterator<Item = Operand> + '_ {
+    /// must be ones that it does not hand out.
+    pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
         let tied = self.roles().filter(|(reg, _)| reg.is_virtual()).position(|(_, role)| role == Role::Tied);
         self.regs.iter().zip(self.fields()).filter_map(move |(reg, field)| {
-            let lower =
-                |reg: Reg| if reg.class() == Class::Z { Reg::z(reg.index() - lowered_by) } else { reg };
-            let fixed = field.fixed().map(lower);
-            let constraint = match (fixed.and_then(Reg::as_physical), field.role, tied) {
+            let constraint = match (field.fixed().and_then(Reg::as_physical), field.role, tied) {
                 (Some(fixed), ..) => OperandConstraint::FixedReg(fixed),
                 (None, Role::Def, Some(input)) => OperandConstraint::Reuse(input),
                 (None, Role::Governing, _) => OperandConstraint::Limit(8),

@@ -226,56 +226,25 @@ pub(super) const fn bitfield(word: u32) -> Words {
     wx_with(1 << 31 | 1 << 22, word)
 }
 
-/// The `ftype` field of scalar float instructions, by size.
-const FLOAT_TYPE: [u32; 4] = [0, 3, 0, 1];
-
-pub(super) const fn float(word: u32) -> Words {
-    let mut words = pairs(&[]);
-    let mut size = Size::H as usize;
-    while size < 4 {
-        words.0[size][size] = Some(word | FLOAT_TYPE[size] << 22);
-        size += 1;
-    }
-    words
-}
-
-/// The families of instructions whose two sizes vary on their own.
+/// The families of vector accesses, whose lanes may be wider than their elements in memory.
 #[derive(Clone, Copy)]
 pub(super) enum Family {
-    FloatFromFloat,
-    FloatFromInt,
-    IntFromFloat,
-    /// A scalar load that extends the sign.
-    SignedLoad,
     /// A contiguous access, with the place of the lane size.
     Lanes(u8),
     SignedLanes(u8),
     /// A gather or scatter, with the smallest lane and element and the bits that differ for 32-bit lanes.
     Scattered(Size, Size, u32),
-    SignedGather(Size, Size),
 }
 
 impl Family {
     const fn bits(self, size: u32, source: u32) -> Option<u32> {
-        const S: u32 = Size::S as u32;
-        let (size_type, source_type) = (FLOAT_TYPE[size as usize], FLOAT_TYPE[source as usize]);
         let (exists, bits) = match self {
-            Self::FloatFromFloat => {
-                (size > 0 && source > 0 && size != source, source_type << 22 | size_type << 15)
-            }
-            Self::FloatFromInt => (size > 0 && source >= S, (source & 1) << 31 | size_type << 22),
-            Self::IntFromFloat => (size >= S && source > 0, (size & 1) << 31 | source_type << 22),
-            Self::SignedLoad => (size >= S && source < size, source << 30 | (!size & 1) << 22),
             Self::Lanes(at) => (source <= size, source << 23 | size << at),
             Self::SignedLanes(at) => (source < size, (3 - source) << 23 | (3 - size) << at),
             Self::Scattered(lane, element, narrow) => (
                 size >= lane as u32 && source >= element as u32 && source <= size,
-                source << 23 ^ if size == S { narrow } else { 0 },
+                source << 23 ^ if size == Size::S as u32 { narrow } else { 0 },
             ),
-            Self::SignedGather(lane, element) if source < size => {
-                return Self::Scattered(lane, element, 1 << 30).bits(size, source);
-            }
-            Self::SignedGather(..) => (false, 0),
         };
         if exists { Some(bits) } else { None }
     }

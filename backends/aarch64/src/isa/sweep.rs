@@ -173,7 +173,7 @@ fn operands_out_of_range_are_refused() {
         Inst::new(Opcode::ZAddM, Size::S, &[z, p, Reg::z(2), z]),
         Inst::new(Opcode::ZAdd, Size::S, &[z, z, Reg::new_virtual(Class::Z, 1)]),
         Inst::new(Opcode::ZFadd, Size::B, &[z, z, z]),
-        Inst::new(Opcode::Ld2, Size::D, &[z, Reg::z(3), p, x]),
+        Inst::new(Opcode::Ld3, Size::D, &[z, Reg::z(2), Reg::z(4), p, x]),
     ] {
         assert_eq!(inst.encode(), None, "{inst}");
     }

@@ -175,6 +175,9 @@ impl Selector<'_> {
                 let [mask, ones] = self.chosen_bits(a, args)?;
                 self.on_z(ZBsl.of(size), &[ones, a, mask], part)
             }
+            (B::Xor, Arith::Binary(B::Xor)) if self.dies_here(a) => {
+                self.on_z(ZEor3.of(size), &[a, args[0], args[1]], part)
+            }
             (B::And, Arith::Unary(UnaryOp::Not)) => self.on_z(ZBic.of(size), &[a, args[0]], part),
             _ => return None,
         })
@@ -233,7 +236,13 @@ impl Selector<'_> {
         {
             Some(0) => self.z(a, part.half),
             Some(count) if count >= bits && op == ShiftOp::Left => self.splat(part.ty, 0),
-            Some(count) => self.on_z(immediate.of(size).imm(count.min(bits)), &[a], part),
+            Some(count) => {
+                let extended =
+                    (op == ShiftOp::RightSigned && !part.is_packed).then(|| self.low_field(a, count, part));
+                extended
+                    .flatten()
+                    .unwrap_or_else(|| self.on_z(immediate.of(size).imm(count.min(bits)), &[a], part))
+            }
             None => {
                 let (mask, z, amounts) =
                     (self.all(part), self.z(a, part.half), self.low_bits(count, 63, part));
@@ -245,6 +254,18 @@ impl Selector<'_> {
                 }
             }
         }
+    }
+
+    /// `shifted >> count` with its sign, if that only extends a low byte or half.
+    fn low_field(&mut self, shifted: Node, count: u32, part: Part) -> Option<Node> {
+        let (inner, left) = self.source.as_with_const(shifted, Arith::Shift(ShiftOp::Left))?;
+        let opcode = match part.ty.bits().checked_sub(count).filter(|_| left == count.into())? {
+            8 => ZSxtbM,
+            16 => ZSxthM,
+            _ => return None,
+        };
+        let (mask, z) = (self.all(part), self.z(inner, part.half));
+        Some(self.unary(opcode.of(part.size()), mask, z))
     }
 
     /// A count under `mask`, in each of its halves if the operation is packed.
