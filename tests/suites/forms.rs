@@ -6,7 +6,10 @@ use pisac_tests::{Build, Engine, Target, exhaustive};
 
 fn trial(name: &str, engine: Engine, coverage: Coverage) -> Trial {
     Trial::test(format!("{name}/{engine}"), move || match sweep(engine, coverage) {
-        Ok(_) => Ok(()),
+        Ok(count) => {
+            println!("{count} kernels on {engine}");
+            Ok(())
+        }
         Err(errors) => Err(format!("{} kernels failed:\n{}", errors.len(), errors.join("\n")).into()),
     })
 }

@@ -7,7 +7,7 @@ mod kernel;
 mod tolerance;
 
 use fastrand::Rng;
-use pisac_frontend::{DataType, Form, Kind};
+use pisac_frontend::{DataType, Form, Kind, Role};
 
 use crate::values::pick;
 use crate::{Engine, Program, Target, VECTOR_BITS};
@@ -22,7 +22,7 @@ const BATCH: (usize, u64) = (250, 1 << 20);
 pub enum Coverage {
     /// A few forms of each instruction, chosen by the seed.
     Sample { per_instruction: usize, seed: u64 },
-    /// Every form, with varying, uniform and immediate operands.
+    /// Every form without a cache control, with varying, uniform and immediate operands.
     EveryForm,
     /// Every form with one operand of 8 or 16 bits, on every value of it.
     EveryInput,
@@ -39,12 +39,17 @@ pub(crate) fn instructions() -> Vec<Vec<Form>> {
     forms.chunk_by(|a, b| a.name == b.name).map(<[Form]>::to_vec).collect()
 }
 
-pub(crate) fn is_wide_atomic(form: &Form) -> bool {
+fn is_wide_atomic(form: &Form) -> bool {
     form.operands.iter().any(|operand| operand.kind == Kind::Value(DataType::B128))
 }
 
 pub(crate) fn is_approximate(form: &Form) -> bool {
     tolerance::allowed_ulps(form).is_some()
+}
+
+/// Cache controls multiply the forms of memory instructions, and never reach the IR.
+fn has_cache_control(form: &Form) -> bool {
+    form.mnemonic.split('.').any(|word| word.starts_with('L') || matches!(word, "uc" | "ri"))
 }
 
 fn choose(coverage: Coverage) -> Vec<(Form, Operands)> {
@@ -59,7 +64,11 @@ fn choose(coverage: Coverage) -> Vec<(Form, Operands)> {
             instructions.flat_map(sample).collect()
         }
         Coverage::EveryForm => {
-            instructions.flatten().flat_map(|form| MODES.map(|mode| (form.clone(), mode))).collect()
+            let forms = instructions.flatten().filter(|form| !has_cache_control(form));
+            let kernels = forms.flat_map(|form| MODES.map(|mode| (form.clone(), mode)));
+            let takes_immediate =
+                |form: &Form| form.operands.iter().any(|operand| operand.role == Role::ReadOrImmediate);
+            kernels.filter(|(form, mode)| *mode != Operands::Immediate || takes_immediate(form)).collect()
         }
         Coverage::EveryInput => instructions
             .flatten()
