@@ -241,7 +241,13 @@ impl Selector<'_> {
         }
         match op {
             Div => return Some(self.divide(format, self.words(args[0]), self.words(args[1]))),
-            Sub if opcode == v_add_f64 => sources[1].neg ^= true,
+            Sub if opcode == v_add_f64 => match sources[1].words[1].as_const() {
+                // The assembler cannot negate a literal that is written as bits, as infinity is.
+                Some(high) if sources[1].words[0].as_const().is_some() && !sources[1].abs => {
+                    sources[1].words[1] = Word::constant(high ^ 1 << 31);
+                }
+                _ => sources[1].neg ^= true,
+            },
             Min | Max => {
                 (0..2).for_each(|at| sources[at] = self.quieted(maximum, args[at], sources[at], format))
             }
