@@ -267,6 +267,18 @@ impl Condition {
         }
     }
 
+    /// The same relation, between unsigned operands.
+    pub fn unsigned(self) -> Self {
+        use Condition::*;
+        match self {
+            SLt => ULt,
+            SLe => ULe,
+            SGt => UGt,
+            SGe => UGe,
+            _ => self,
+        }
+    }
+
     /// How the operands are read; `None` where it makes no difference.
     pub fn sign(self) -> Option<Sign> {
         use Condition::*;

@@ -5,6 +5,7 @@ pub mod dwarf;
 pub mod expand;
 pub mod float_mode;
 pub mod host;
+pub mod indirect;
 pub mod names;
 mod options;
 mod output;

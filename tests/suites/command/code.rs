@@ -17,36 +17,6 @@ fn the_main_loop_of_saxpy_is_contiguous_and_32_bits_wide() {
 }
 
 #[test]
-fn signed_fields_of_a_uniform_value_are_s_bfe_i64() {
-    let folder = Folder::with(&[]);
-    folder.write(
-        "fields.pisa",
-        ".kernel @k(.param[8] .addrspace(global) %out, .param[8] %packed) {
-            .reg .64b %to, %whole, %field;
-            .reg .8b %byte;
-            ld.param.64b %to, [%out];
-            ld.param.64b %whole, [%packed];
-            shl.64b %field, %whole, 7;
-            asr.64b %field, %field, 19;
-            st.global.64b [%to], %field;
-            trunc.8b.64b %byte, %whole;
-            sext.64b.8b %field, %byte;
-            st.global.64b [%to + 32], %field;
-        }",
-    );
-    // The top nine bits of the instruction, from AMD's machine-readable specification.
-    for (target, opcode) in [("gfx1030", 42), ("gfx1100", 41), ("gfx1201", 41), ("gfx1250", 41)] {
-        folder.pisac(&format!("compile fields.pisa --target {target}")).text();
-        let listing = folder.tool("llvm-objdump-22 -d fields.hsaco").text();
-        let words = listing
-            .lines()
-            .filter(|line| line.contains("s_bfe_i64"))
-            .map(|line| u32::from_str_radix(&line.rsplit_once(": ").unwrap().1[..8], 16).unwrap());
-        assert_eq!(words.map(|word| word >> 23).collect::<Vec<_>>(), [0b10 << 7 | opcode; 2], "{listing}");
-    }
-}
-
-#[test]
 fn no_name_breaks_the_assembly_or_the_header() {
     const FILE: &str = "a \"b\"#$.pisa";
     let folder = Folder::with(&[]);

@@ -98,7 +98,8 @@ fn combine(
         _ => return None,
     };
     let is_balanced = (groups ^ locals) & func.ty(result).mask() == 0;
-    let is_scaling = matches!(arith, Arith::Binary(BinaryOp::Mul) | Arith::Shift(_)) && matches!(a, Part::Local(_));
+    let is_scaling =
+        matches!(arith, Arith::Binary(BinaryOp::Mul) | Arith::Shift(_)) && matches!(a, Part::Local(_));
     Some(match is_balanced {
         true => Part::Unaffected,
         false if is_scaling && locals <= MAX_EXACT_FACTOR => Part::Local(locals),

@@ -7,7 +7,6 @@
 //! A kernel is divided at its barriers, if all work-items reach them together, and then each region
 //! is divided again at its sub-group operations. Otherwise each sub-group runs as a coroutine.
 
-mod calls;
 mod cuts;
 mod frame;
 mod fusion;
@@ -24,9 +23,12 @@ pub use frame::Frame;
 use frame::Owners;
 pub use fusion::MAX_FUSED_WIDTH;
 pub use intrinsic::{Intrinsic, has_effects, is_pure};
+use pisac_backend::indirect;
 use pisac_backend::{OptLevel, Options};
 use pisac_ir::analysis::Variation;
-use pisac_ir::{Axis, BinaryOp, Block, Function, InstData, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special, passes};
+use pisac_ir::{
+    Axis, BinaryOp, Block, Function, InstData, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special, passes,
+};
 pub use waiting::{Waiting, Waits};
 
 use crate::shared::SharedLayout;
@@ -56,7 +58,9 @@ impl Level {
     pub fn variation(self, inst: &InstData) -> Variation {
         match inst.op {
             Op::ActiveMask | Op::FirstLane | Op::Reduce(_) if self == Self::SubGroup => Variation::Never,
-            Op::ActiveMask | Op::FirstLane | Op::Reduce(_) | Op::Shuffle(..) | Op::Atomic(_) => Variation::Always,
+            Op::ActiveMask | Op::FirstLane | Op::Reduce(_) | Op::Shuffle(..) | Op::Atomic(_) => {
+                Variation::Always
+            }
             Op::Special(Special::LocalId(_) | Special::LaneId) => Variation::Always,
             op => match Intrinsic::of(op) {
                 Some(Intrinsic::LinearId | Intrinsic::InMask) => Variation::Always,
@@ -119,7 +123,7 @@ pub struct Plan {
 /// `func` must hold only operations that the selector takes.
 pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &Options) -> Plan {
     let is_optimized = options.opt_level != OptLevel::O0;
-    calls::serialize_indirect_calls(&mut func);
+    indirect::group_by_target(&mut func, indirect::Pick::Lowest);
     passes::canonicalize(&mut func);
     waiting::insert_yields(&mut func, waits);
     let prepared = |mut func: Function, owners: Owners| {
@@ -151,7 +155,10 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
                 if !meets {
                     return Region::Strips(region);
                 }
-                Region::SubGroups { split: Box::new(split_sub_group(region.clone(), &mut frame)), whole: region }
+                Region::SubGroups {
+                    split: Box::new(split_sub_group(region.clone(), &mut frame)),
+                    whole: region,
+                }
             };
             let split = Split { skeleton, regions: regions.into_iter().map(divide).collect() };
             return Plan { unit, geometry, split, frame };
@@ -163,7 +170,7 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
 }
 
 fn split_sub_group(mut func: Function, frame: &mut Frame) -> Split {
- shuffles::lower_shuffles(&mut func, frame);
+    shuffles::lower_shuffles(&mut func, frame);
     let (skeleton, regions) =
         outline::outline(func, Level::SubGroup, frame).expect("a mask can follow any branch");
     Split { skeleton, regions: regions.into_iter().map(Region::Strips).collect() }

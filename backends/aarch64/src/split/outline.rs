@@ -504,7 +504,8 @@ impl Outliner<'_> {
             let (op, types) = (Intrinsic::Region(self.regions.len() as u32), combined.map(|_| Type::I32));
             // The loops around a region belong to no line of it.
             let loc = self.source.func.loc;
-            result = Builder { loc, ..self.outside() }.inst(op.into(), &region.imports, types.as_slice()).pop();
+            result =
+                Builder { loc, ..self.outside() }.inst(op.into(), &region.imports, types.as_slice()).pop();
             self.regions.push(region.func);
         }
         for &(value, cell) in cells {

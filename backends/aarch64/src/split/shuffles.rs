@@ -28,7 +28,13 @@ pub fn lower_shuffles(func: &mut Function, frame: &mut Frame) {
     replaced.apply(func);
 }
 
-fn shuffle(builder: &mut Builder, frame: &mut Frame, mode: ShuffleMode, segments: Segments, args: &[Value]) -> Value {
+fn shuffle(
+    builder: &mut Builder,
+    frame: &mut Frame,
+    mode: ShuffleMode,
+    segments: Segments,
+    args: &[Value],
+) -> Value {
     // A source lane may lie up to 31 outside the sub-group. Its value is read, and not used.
     let margin = 4 * u64::from(SUBGROUP_SIZE);
     let offset = frame.reserve(3 * margin, 16) + margin;
@@ -65,7 +71,8 @@ fn shuffle(builder: &mut Builder, frame: &mut Frame, mode: ShuffleMode, segments
         let is_within = builder.compare(within, source, bound);
         is_taken = builder.binary(And, is_taken, is_within);
     }
-    let (base, distance) = (Intrinsic::Frame.read(builder, Type::I32), builder.shift_imm(ShiftOp::Left, source, 2));
+    let (base, distance) =
+        (Intrinsic::Frame.read(builder, Type::I32), builder.shift_imm(ShiftOp::Left, source, 2));
     let address = builder.binary(Add, base, distance);
     let address = builder.binary_imm(Add, address, offset);
     let theirs = builder.value(Op::Load(Space::Private), &[address], Type::I32);

@@ -9,7 +9,6 @@ mod convention;
 mod dead_code;
 mod emit;
 mod frame;
-mod indirect;
 mod masks;
 mod mir;
 mod modes;
@@ -20,7 +19,7 @@ mod shared;
 mod ssa;
 
 use pisac_backend::wave::WavePlan;
-use pisac_backend::{OptLevel, Options, Program, expand};
+use pisac_backend::{OptLevel, Options, Program, expand, indirect};
 use pisac_ir::analysis::Flow;
 use pisac_ir::{Diagnostic, Func, Function, MAX_WORK_GROUP_SIZE, Module, Op, passes};
 use rayon::prelude::*;
@@ -75,7 +74,7 @@ fn compile_function(
     if options.opt_level == OptLevel::O0 || func.insts.len() > before {
         trace.pass("cleanup", func, passes::cleanup);
     }
-    trace.pass("indirect-calls", func, indirect::group_by_target);
+    trace.pass("indirect-calls", func, |func| indirect::group_by_target(func, indirect::Pick::FirstLane));
     trace.pass("canonicalize", func, passes::canonicalize);
     let func = &*func;
 

@@ -345,7 +345,7 @@ impl<'a> DynamicSymbols<'a> {
         tables
     }
 
-    fn entries(&self, image: &Image<'_>) -> Vec<(u32, u64)> {
+    fn entries(&self, image: &Image<'_>) -> Vec<(i64, u64)> {
         let section = |index: usize| &image.sections[index];
         let mut entries = Vec::new();
         if let Some(&Section { address, size, .. }) = self.relocations.map(section) {
@@ -379,7 +379,7 @@ impl<'a> DynamicSymbols<'a> {
                 .extend([image.address(definition), definition.size].into_iter().flat_map(u64::to_le_bytes));
         }
         image.sections[self.symbols].bytes = symbols;
-        let entries = self.entries(image).into_iter().flat_map(|(tag, value)| [tag.into(), value]);
+        let entries = self.entries(image).into_iter().flat_map(|(tag, value)| [tag.cast_unsigned(), value]);
         image.sections[self.dynamic].bytes = entries.flat_map(u64::to_le_bytes).collect();
         if let Some(index) = self.relocations {
             image.sections[index].bytes = relocations;

@@ -196,7 +196,8 @@ impl Simplifier<'_> {
         let format: Format = mode.format;
         let divisor = self.func.as_const(divisor)?;
         let magnitude = divisor & !format.sign_bit();
-        if !magnitude.is_multiple_of(format.smallest_normal()) || !(1..2 * format.one()).contains(&magnitude) {
+        if !magnitude.is_multiple_of(format.smallest_normal()) || !(1..2 * format.one()).contains(&magnitude)
+        {
             return None;
         }
         let reciprocal =

@@ -1,7 +1,7 @@
 //! Rules that do 64-bit arithmetic in 32 bits, where it costs half or less on every target.
 
 use super::Simplifier;
-use crate::{Arith, BinaryOp, Condition, ShiftOp, Sign, Type, Value};
+use crate::{Arith, BinaryOp, ShiftOp, Sign, Type, Value};
 
 impl Simplifier<'_> {
     pub(super) fn narrow(&mut self, arith: Arith, args: &[Value], ty: Type) -> Option<Value> {
@@ -27,7 +27,7 @@ impl Simplifier<'_> {
             (Arith::Compare(condition), _) => {
                 // Both extensions keep the unsigned order.
                 let condition = match self.common_extension(a, args[1])? {
-                    Sign::Unsigned => unsigned(condition),
+                    Sign::Unsigned => condition.unsigned(),
                     Sign::Signed => condition,
                 };
                 let (a, b) = (self.low(a), self.low(args[1]));
@@ -127,15 +127,5 @@ impl Simplifier<'_> {
         let a = self.low(a);
         let result = self.emit(Arith::Shift(op), &[a, count], Type::I32);
         Some(self.resize(Sign::Unsigned, result, Type::I64))
-    }
-}
-
-fn unsigned(condition: Condition) -> Condition {
-    match condition {
-        Condition::SLt => Condition::ULt,
-        Condition::SLe => Condition::ULe,
-        Condition::SGt => Condition::UGt,
-        Condition::SGe => Condition::UGe,
-        other => other,
     }
 }

@@ -9,13 +9,6 @@ use super::{Selector, Words, constant, low};
 use crate::codegen::mir::Word;
 use crate::isa::Opcode::*;
 
-pub fn right_shift(sign: Sign) -> ShiftOp {
-    match sign {
-        Sign::Signed => ShiftOp::RightSigned,
-        Sign::Unsigned => ShiftOp::Right,
-    }
-}
-
 /// How a shift fills the bits above its result.
 pub fn shift_sign(op: ShiftOp) -> Option<Sign> {
     match op {
@@ -120,10 +113,10 @@ impl Selector<'_> {
     pub(super) fn field(&mut self, sign: Sign, word: Word, offset: u32, width: u32) -> Word {
         match (sign, offset, width) {
             (_, _, 0) => Word::ZERO,
-            _ if offset + width >= 32 => self.shift_by(right_shift(sign), word, offset),
+            _ if offset + width >= 32 => self.shift_by(ShiftOp::right(sign), word, offset),
             _ if word.as_const().is_some() => {
                 let top = self.shift_by(ShiftOp::Left, word, 32 - offset - width);
-                self.shift_by(right_shift(sign), top, 32 - width)
+                self.shift_by(ShiftOp::right(sign), top, 32 - width)
             }
             (Sign::Unsigned, 0, _) => self.apply_constant(BinaryOp::And, word, (1 << width) - 1),
             (Sign::Signed, 0, 8) if !word.is_vector() => self.alu(s_sext_i32_i8, [word]),
@@ -166,7 +159,7 @@ impl Selector<'_> {
             return self.field(sign, word, offset % 32, width % 64);
         }
         let short = self.variable_field(sign, word, offset, width);
-        self.unless_whole(args[1], short, |selector| selector.shift_word(right_shift(sign), word, offset))
+        self.unless_whole(args[1], short, |selector| selector.shift_word(ShiftOp::right(sign), word, offset))
     }
 
     pub(super) fn bit_insert(&mut self, args: &[Value]) -> Word {

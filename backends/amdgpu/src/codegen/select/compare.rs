@@ -58,16 +58,6 @@ fn scalar_float_opcode(condition: FloatCondition, format: Format) -> Option<Opco
     opcodes.get(super::float::column(format)?).copied()
 }
 
-fn unsigned(condition: Condition) -> Condition {
-    match condition {
-        Condition::SLt => Condition::ULt,
-        Condition::SLe => Condition::ULe,
-        Condition::SGt => Condition::UGt,
-        Condition::SGe => Condition::UGe,
-        _ => condition,
-    }
-}
-
 impl Selector<'_> {
     /// Whether the mask of `value` is its inverse: it is a comparison that only a divergent branch
     /// reads, and the lanes for which it fails go on first.
@@ -114,7 +104,7 @@ impl Selector<'_> {
         }
         let sources = [a, b].map(|value| self.words(value));
         match self.common_extension(a, b) {
-            Some(Sign::Unsigned) => (unsigned(condition), sources, Type::I32),
+            Some(Sign::Unsigned) => (condition.unsigned(), sources, Type::I32),
             Some(Sign::Signed) => (condition, sources, Type::I32),
             None => (condition, sources, Type::I64),
         }
