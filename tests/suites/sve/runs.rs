@@ -105,3 +105,11 @@ fn structures_are_sorted_into_fields() {
         is_contiguous(&body.replace("ucmp.lt.32b %p, %x, %n; return.cond %p;", ""), &[0]);
     }
 }
+
+#[test]
+fn masks_survive_a_very_deep_nest() {
+    let levels = 0..30;
+    let headers: String = levels.clone().map(|level| format!("loop{level}: umad.32b %x, %x, 1664525, {level}; ")).collect();
+    let latch = |level| format!("xor.32b %x, %x, %i; umul.32b %x, %x, 69069; ucmp.lt.32b %p, %x, %n; goto.cond %p, loop{level}; ");
+    agrees("", &(headers + &levels.rev().map(latch).collect::<String>()), LINES, &[1 << 27]);
+}

@@ -4,6 +4,7 @@
 //! spilled anywhere. A call keeps no register.
 
 mod layout;
+mod parking;
 mod spills;
 mod steps;
 
@@ -67,7 +68,7 @@ pub fn allocate(
     }
     let machine = environment(options.stress.few_registers);
     let output = steps.problem(PRegSet::from(&machine)).solve(&machine, options.verify, loc)?;
-    let spills = Spills::new(&output, objects);
+    let spills = Spills::new(&output, steps.parking.counts, objects);
 
     let mut body = Body { frame: spills.frame(), ..Body::default() };
     let mut blocks = SecondaryMap::<Block, Laid>::new();
@@ -91,6 +92,7 @@ pub fn allocate(
             {
                 write_mode(change.to, &mut laid.items);
             }
+            body.spills += u32::from(matches!(step.action, Action::Park(_) | Action::Fetch(_)));
             emit(step, &output, inst, &spills, laid);
             for item in laid.items.iter_mut().skip(first) {
                 if let Item::Inst(inst) | Item::Reference(inst, _) = item {
@@ -121,6 +123,8 @@ fn emit(step: &Step, output: &Output, index: regalloc2::Inst, spills: &Spills, l
         Action::Jump(target) => laid.jump = Some((target, step.loc)),
         Action::Return => out.push(Item::Return(step.loc)),
         Action::Nothing => {}
+        Action::Park(place) => regs.for_each(|reg| spills.access(reg, place, true, out)),
+        Action::Fetch(place) => regs.for_each(|reg| spills.access(reg, place, false, out)),
         Action::Call(target) => out.push(Item::Reference(Inst::new(Opcode::Bl, D, &[]), target)),
         Action::CallIndirect => {
             out.extend(regs.next_back().map(|target| Item::Inst(Inst::new(Opcode::Blr, D, &[target]))))

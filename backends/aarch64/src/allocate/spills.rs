@@ -23,8 +23,9 @@ pub struct Spills {
 }
 
 impl Spills {
-    pub fn new(output: &Output, objects: split::Frame) -> Self {
-        let mut spills = Self { numbers: vec![[None; 3]; output.num_spillslots], counts: [0; 3], objects };
+    /// The first places of each class, up to `counts`, are taken already.
+    pub fn new(output: &Output, counts: [u32; 3], objects: split::Frame) -> Self {
+        let mut spills = Self { numbers: vec![[None; 3]; output.num_spillslots], counts, objects };
         for &(_, Edit::Move { from, to }) in &output.edits {
             if let Some((slot, reg)) = as_spill(from, to).or_else(|| as_spill(to, from)) {
                 let count = &mut spills.counts[reg.class() as usize];
@@ -72,10 +73,14 @@ impl Spills {
             out.push(Item::Inst(Inst::new([Mov, ZMov, PMov][to.class() as usize], D, &[to, from])));
             return false;
         }
-        let is_store = to.is_stack();
         let (slot, reg) =
             as_spill(from, to).or_else(|| as_spill(to, from)).expect("one side of a move is a register");
         let number = self.numbers[slot][reg.class() as usize].expect("every slot is numbered");
+        self.access(reg, number, to.is_stack(), out);
+        true
+    }
+
+    pub fn access(&self, reg: Reg, number: u32, is_store: bool, out: &mut Vec<Item>) {
         let op = [[Ldr, Str], [ZLdr, ZStr], [PLdr, PStr]][reg.class() as usize][usize::from(is_store)];
         let (base, offset) = match reg.class() {
             Class::X => (Reg::SP, 8 * i64::from(number)),
@@ -84,8 +89,7 @@ impl Spills {
         };
         let access = Inst::new(op, D, &[reg, base]).with_imm(offset);
         if access.fits() {
-            out.push(Item::Inst(access));
-            return true;
+            return out.push(Item::Inst(access));
         }
         let mut insts = load_constant(SCRATCH, D, offset as u64);
         match reg.class() {
@@ -97,7 +101,6 @@ impl Spills {
             ]),
         }
         out.extend(insts.into_iter().chain([Inst::new(op, D, &[reg, SCRATCH])]).map(Item::Inst));
-        true
     }
 }
 

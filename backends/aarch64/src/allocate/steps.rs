@@ -6,6 +6,7 @@ use pisac_ir::{Loc, Rounding, Symbol};
 use regalloc2::{Operand, PRegSet, VReg};
 use smallvec::SmallVec;
 
+use super::parking::Parking;
 use crate::code::Target;
 use crate::graph::{Block, Exit, Graph, Node};
 use crate::isa::{Class, Inst, Opcode, Reg, Traits};
@@ -18,6 +19,9 @@ pub enum Action {
     Inst(Inst, Rounding),
     /// Defines a register with no code.
     Nothing,
+    /// Moves a register to or from its [parking place](super::parking).
+    Park(u32),
+    Fetch(u32),
     Constant(u64),
     Frame,
     Symbol(Symbol),
@@ -41,6 +45,7 @@ pub struct Steps<'a> {
     pub ends: Vec<usize>,
     regs: SecondaryMap<Node, Option<Reg>>,
     pub reg_count: u32,
+    pub parking: Parking,
     /// What each jump passes.
     passed: SecondaryMap<Block, Vec<Reg>>,
     flags: Option<Flags>,
@@ -66,7 +71,7 @@ impl<'a> Steps<'a> {
             steps,
             ends: Vec::new(),
             regs,
-            reg_count: 0,
+            reg_count: 0, parking: Parking::choose(graph),
             passed: SecondaryMap::new(),
             flags: None,
         };
@@ -75,11 +80,12 @@ impl<'a> Steps<'a> {
             this.flags = None;
             for &param in &code.params {
                 this.define(param);
+this.park(param);
             }
-            code.nodes
-                .iter()
-                .filter(|&&node| graph[node].kind != Bank::Flags)
-                .for_each(|&node| this.node(node));
+            for &node in code.nodes.iter().filter(|&&node| graph[node].kind != Bank::Flags) {
+                this.node(node);
+                graph.results(node).into_iter().for_each(|result| this.park(result));
+            }
             let action = match code.exit {
                 Exit::Return => Action::Return,
                 Exit::Branch(test, targets) => Action::Branch(this.inst(test), targets),
@@ -111,7 +117,18 @@ impl<'a> Steps<'a> {
         reg
     }
 
+    fn park(&mut self, node: Node) {
+        if let Some((place, reg)) = self.parking.places[node].zip(self.regs[node]) {
+            self.push(Action::Park(place), self.graph[node].loc, &[Operand::reg_use(vreg(reg))]);
+        }
+    }
+
     fn operand(&mut self, node: Node) -> Reg {
+        if let Some(place) = self.parking.places[node] {
+            let reg = self.fresh(node);
+            self.push(Action::Fetch(place), Loc::NONE, &[Operand::reg_def(vreg(reg))]);
+            return reg;
+        }
         match self.graph[node].op {
             Machine::Register(reg) => reg,
             Machine::Undefined => {

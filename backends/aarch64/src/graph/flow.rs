@@ -39,6 +39,7 @@ struct LoopInfo {
     preheader: Block,
     header: Block,
     parent: Option<Loop>,
+    depth: usize,
 }
 
 /// Blocks are *entered* in an order that is topological without the back edges, each loop contiguous.
@@ -75,7 +76,8 @@ impl Flow {
     }
 
     pub(super) fn open_loop(&mut self, preheader: Block, header: Block) {
-        self.open = Some(self.loops.push(LoopInfo { preheader, header, parent: self.open }));
+        let depth = self.open.map_or(1, |outer| self.loops[outer].depth + 1);
+self.open = Some(self.loops.push(LoopInfo { preheader, header, parent: self.open, depth }));
     }
 
     /// Ends the innermost open loop, and returns its header.
@@ -121,16 +123,29 @@ impl Flow {
         a
     }
 
+    /// Whether a value of the `earlier` block is worth keeping for the `later` one, rather than making it
+    /// again. The allocator's time grows with the number of blocks that each value lives through.
+    pub fn is_near(&self, earlier: Block, later: Block) -> bool {
+        const MAX_DISTANCE: u32 = 192;
+        self.position(later).saturating_sub(self.position(earlier)) <= MAX_DISTANCE
+    }
+
     /// Where to compute something for `block` whose operands are ready at position `ready`: before
     /// the outermost loop in which they do not change. Cold code stays cold.
     pub(super) fn hoist(&self, mut block: Block, ready: u32) -> Block {
+        let start = block;
         while let Some(this) = self.blocks[block].innermost
             && self.position(self.loops[this].header) > ready
+            && self.is_near(self.loops[this].header, start)
             && self.blocks[self.loops[this].preheader].is_cold == self.blocks[block].is_cold
         {
             block = self.loops[this].preheader;
         }
         block
+    }
+
+    pub fn deepest_nest(&self) -> usize {
+        self.loops.values().map(|info| info.depth).max().unwrap_or(0)
     }
 
     pub fn share_a_loop(&self, a: Block, b: Block) -> bool {

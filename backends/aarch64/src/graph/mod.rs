@@ -130,7 +130,8 @@ impl<Op: Operation> Graph<Op> {
         let Self { flow, nodes, known, .. } = self;
         let fresh = nodes.next_key();
         let node = known.entry((op, kind, Nodes::from_slice(args))).or_insert(fresh);
-        if *node != fresh && flow.dominates(nodes[*node].block, self.block) {
+        let is_at_hand = |block| flow.is_near(block, self.block) && flow.dominates(block, self.block);
+        if *node != fresh && is_at_hand(nodes[*node].block) {
             return *node;
         }
         *node = fresh;

@@ -27,7 +27,8 @@ use pisac_backend::indirect;
 use pisac_backend::{OptLevel, Options};
 use pisac_ir::analysis::Variation;
 use pisac_ir::{
-    Axis, BinaryOp, Block, Function, InstData, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special, passes,
+    Axis, BinaryOp, Block, Function, InstData, Kernel, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special,
+    passes,
 };
 pub use waiting::{Waiting, Waits};
 
@@ -150,7 +151,12 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
         if let Some((skeleton, regions)) = outline::outline(copy, Level::Group { size }, &mut frame)
             && (has_barrier || skeleton.layout.len() == 1)
         {
-            let divide = |region: Function| {
+            let divide = |mut region: Function| {
+                if unit == Unit::FusedGroups {
+                    // This is where known bits find the bounds of the local ids.
+                    let required_size = Some([MAX_FUSED_WIDTH, MAX_WORK_GROUP_SIZE, MAX_WORK_GROUP_SIZE]);
+                    region.kernel = Some(Kernel { required_size, ..Kernel::default() });
+                }
                 let meets = region.live_insts().any(|inst| Level::SubGroup.is_cut(region[inst].op));
                 if !meets {
                     return Region::Strips(region);
