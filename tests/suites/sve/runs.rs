@@ -90,6 +90,7 @@ fn a_divergent_loop_of_gathers_runs_in_scalars() {
          isub.32b %k, %k, 1; scmp.gt.32b %p, %k, 0; goto.cond %p, again;"
     );
     agrees("", &body, LINES, &[0]);
+    assert!(!gathers(&assembly("sve2", &kernel("", &body))));
 }
 
 #[test]
@@ -109,7 +110,12 @@ fn structures_are_sorted_into_fields() {
 #[test]
 fn masks_survive_a_very_deep_nest() {
     let levels = 0..30;
-    let headers: String = levels.clone().map(|level| format!("loop{level}: umad.32b %x, %x, 1664525, {level}; ")).collect();
-    let latch = |level| format!("xor.32b %x, %x, %i; umul.32b %x, %x, 69069; ucmp.lt.32b %p, %x, %n; goto.cond %p, loop{level}; ");
+    let headers: String =
+        levels.clone().map(|level| format!("loop{level}: umad.32b %x, %x, 1664525, {level}; ")).collect();
+    let latch = |level| {
+        format!(
+            "xor.32b %x, %x, %i; umul.32b %x, %x, 69069; ucmp.lt.32b %p, %x, %n; goto.cond %p, loop{level}; "
+        )
+    };
     agrees("", &(headers + &levels.rev().map(latch).collect::<String>()), LINES, &[1 << 27]);
 }
