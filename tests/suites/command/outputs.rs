@@ -73,20 +73,21 @@ fn line_tables_lead_objdump_to_the_source() {
 
 #[test]
 fn reports_name_the_slow_lines() {
-    let folder = Folder::with(&["spmv.pisa", "reduce.pisa"]);
-    let source = folder.text("spmv.pisa");
-    let report = |flags: &str| folder.pisac(&format!("compile spmv.pisa reduce.pisa {flags}")).text();
-    let json: Value = serde_json::from_str(&report("--target sve2 --emit report-json")).unwrap();
-    let lines_with = |kind: &str| -> Vec<&str> {
-        let remarks =
-            json["kernels"][0]["remarks"].as_array().unwrap().iter().filter(|remark| remark["kind"] == kind);
-        remarks
-            .map(|remark| source.lines().nth(remark["line"].as_u64().unwrap() as usize - 1).unwrap().trim())
-            .collect()
-    };
-    assert!(lines_with("gather").contains(&"ld.global.32b %factor, [%at];"), "{json:#}");
-    assert!(lines_with("divergent-branch").contains(&"goto.cond !%more, done;"), "{json:#}");
+    let folder = Folder::with(&["spmv.pisa", "reduce.pisa", "pointers.pisa", "mandelbrot.pisa"]);
+    for (file, kind, text) in [
+        ("pointers.pisa", "gather", "ld.generic.32b %sum, [%coefficients + 12];"),
+        ("mandelbrot.pisa", "divergent-branch", "goto.cond %outside, done;"),
+        ("spmv.pisa", "lane-loop", ".kernel @spmv"),
+    ] {
+        let report = folder.pisac(&format!("compile {file} --target sve2 --emit report-json")).text();
+        let (json, source): (Value, _) = (serde_json::from_str(&report).unwrap(), folder.text(file));
+        let line =
+            |remark: &Value| source.lines().nth(remark["line"].as_u64().unwrap() as usize - 1).unwrap();
+        let mut remarks = json["kernels"][0]["remarks"].as_array().unwrap().iter();
+        assert!(remarks.any(|remark| remark["kind"] == kind && line(remark).contains(text)), "{json:#}");
+    }
 
+    let report = |flags: &str| folder.pisac(&format!("compile spmv.pisa reduce.pisa {flags}")).text();
     let json: Value = serde_json::from_str(&report("--target gfx1100 --emit report-json")).unwrap();
     let (reduce, text) = (&json["kernels"][1], report("--target gfx1100 --emit report"));
     assert!(reduce["shared_bytes"].as_u64() > Some(0) && reduce["occupancy"] == 16, "{json:#}");
