@@ -45,7 +45,8 @@ fn body(
     });
     let emulations = trace.pass("expand", &mut func, |func| expand::function(func, &select::Sve))?;
     trace.pass("cleanup", &mut func, passes::cleanup);
-    let Plan { unit, geometry, split, frame } = trace.time("split", || split::plan(func, waits, shared, options));
+    let Plan { unit, geometry, split, frame } =
+        trace.time("split", || split::plan(func, waits, shared, options));
     let (strips, slow_accesses) = trace.time("strips", || strips::lower(split, unit, geometry, loc, options));
     let machine = trace.time("select", || select::select(strips, cpu));
     let mut body = trace.time("allocate", || allocate::allocate(&machine, frame, loc, options))?;

@@ -18,13 +18,12 @@ pub(super) fn tidy_branches(func: &mut Function, mut cfg: Cfg) -> bool {
     }
     let folded = fold_branches(func);
     if folded {
-        restore_order(func);
         cfg = Cfg::compute(func);
     }
     remove_trivial_params(func, &cfg);
     if bypass_empty_blocks(func, &cfg) {
-        fold_branches(func);
         restore_order(func);
+        fold_branches(func);
         cfg = Cfg::compute(func);
     }
     merge_chains(func, &cfg);
@@ -40,6 +39,7 @@ pub(super) fn shows_convergence(op: Op) -> bool {
     op.is_convergent() || matches!(op, Op::Atomic(_))
 }
 
+/// The layout must be in order, or the loops would be misjudged; it is again afterwards.
 fn fold_branches(func: &mut Function) -> bool {
     let decided = |&block: &Block| match &func[block].terminator {
         Terminator::Branch(condition, [taken, other]) if taken != other => {
@@ -75,7 +75,11 @@ fn fold_branches(func: &mut Function) -> bool {
     for &(block, kept) in &folds {
         func[block].terminator = Terminator::Jump(func[block].terminator.edges()[kept].clone());
     }
-    !folds.is_empty()
+    if folds.is_empty() {
+        return false;
+    }
+    restore_order(func);
+    true
 }
 
 /// Sends edges straight past blocks that only jump.

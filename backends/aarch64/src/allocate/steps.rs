@@ -71,7 +71,8 @@ impl<'a> Steps<'a> {
             steps,
             ends: Vec::new(),
             regs,
-            reg_count: 0, parking: Parking::choose(graph),
+            reg_count: 0,
+            parking: Parking::choose(graph),
             passed: SecondaryMap::new(),
             flags: None,
         };
@@ -80,7 +81,7 @@ impl<'a> Steps<'a> {
             this.flags = None;
             for &param in &code.params {
                 this.define(param);
-this.park(param);
+                this.park(param);
             }
             for &node in code.nodes.iter().filter(|&&node| graph[node].kind != Bank::Flags) {
                 this.node(node);

@@ -77,7 +77,7 @@ impl Flow {
 
     pub(super) fn open_loop(&mut self, preheader: Block, header: Block) {
         let depth = self.open.map_or(1, |outer| self.loops[outer].depth + 1);
-self.open = Some(self.loops.push(LoopInfo { preheader, header, parent: self.open, depth }));
+        self.open = Some(self.loops.push(LoopInfo { preheader, header, parent: self.open, depth }));
     }
 
     /// Ends the innermost open loop, and returns its header.

@@ -68,7 +68,9 @@ impl Banks {
                 scalar.extend(as_scalars.iter().filter(is_open));
                 vector.extend(as_vectors.iter().filter(is_open));
                 let kind = graph[node].kind;
-                if graph[node].op != Op::Store && (kind.is_vector || kind.ty == Type::Pred || !is_lanewise(graph[node].op)) {
+                if graph[node].op != Op::Store
+                    && (kind.is_vector || kind.ty == Type::Pred || !is_lanewise(graph[node].op))
+                {
                     spread_out.extend(args.iter().filter(|&&arg| !graph[arg].kind.is_vector));
                 }
                 if graph[node].op == Op::Arith(Arith::Extend(Sign::Signed)) {
@@ -77,7 +79,11 @@ impl Banks {
                 }
             }
             if let Exit::Jump(target, args) = &code.exit {
-                for (&arg, _) in args.iter().zip(&graph.code[*target].params).filter(|&(_, &param)| graph[param].kind.is_vector) {
+                for (&arg, _) in args
+                    .iter()
+                    .zip(&graph.code[*target].params)
+                    .filter(|&(_, &param)| graph[param].kind.is_vector)
+                {
                     vector.push(arg);
                     spread_out.push(arg);
                 }

@@ -53,10 +53,15 @@ impl Selector<'_> {
 
     /// The base and the index, if `address` adds a number of elements and little else needs the sum.
     pub(super) fn as_indexed(&self, address: Node, element: Size) -> Option<[Node; 2]> {
-        let (Arith::Binary(B::Add), &[a, b]) = self.source.as_arith(address).filter(|_| self.uses[address] <= 2)? else {
+        let (Arith::Binary(B::Add), &[a, b]) =
+            self.source.as_arith(address).filter(|_| self.uses[address] <= 2)?
+        else {
             return None;
         };
-        let indexed = |base: Node, distance: Node| match self.source.as_with_const(distance, Arith::Shift(ShiftOp::Left)) {
+        let indexed = |base: Node, distance: Node| match self
+            .source
+            .as_with_const(distance, Arith::Shift(ShiftOp::Left))
+        {
             Some((index, count)) if count == element as u64 => Some([base, index]),
             _ => (element == Size::B && self.source.as_const(distance).is_none()).then_some([base, distance]),
         };
@@ -89,12 +94,17 @@ impl Selector<'_> {
     fn broadcast_load(&mut self, size: Size, address: Node) -> (Form, Nodes) {
         let (form, all) = (Ld1r.of(size.max(S)).source(size), self.all_lanes());
         let element = u64::from(size.bytes());
-        let parts = self.source.as_with_const(address, Arith::Binary(B::Add)).filter(|(_, offset)| offset % element == 0);
+        let parts = self
+            .source
+            .as_with_const(address, Arith::Binary(B::Add))
+            .filter(|(_, offset)| offset % element == 0);
         let parts = parts.and_then(|(base, offset)| {
             let near = offset % (64 * element);
             Some((base, AddImm.of(D).holding((offset - near) as i64)?, near))
         });
-        let Some((base, far, near)) = parts else { return (form, Nodes::from_slice(&[all, self.x(address)])) };
+        let Some((base, far, near)) = parts else {
+            return (form, Nodes::from_slice(&[all, self.x(address)]));
+        };
         let base = self.x(base);
         let base = if far.imm == 0 { base } else { self.make(far, &[base]) };
         (form.imm(near as i64), Nodes::from_slice(&[all, base]))

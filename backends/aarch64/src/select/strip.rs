@@ -32,8 +32,10 @@ impl Selector<'_> {
                 let loaded = self.push(form, &operands);
                 return self.untied(&loaded);
             }
-            let vectors = self.vectors(if is_signed { &SIGNED_LOAD } else { &LOAD }, strip, fields, args, part);
-            let loaded: Nodes = vectors.into_iter().map(|(form, operands)| self.push(form, &operands)[0]).collect();
+            let vectors =
+                self.vectors(if is_signed { &SIGNED_LOAD } else { &LOAD }, strip, fields, args, part);
+            let loaded: Nodes =
+                vectors.into_iter().map(|(form, operands)| self.push(form, &operands)[0]).collect();
             self.deinterleave(&loaded, part.size())
         };
         let halves: Vec<Nodes> = parts(ty).map(load).collect();
@@ -53,7 +55,9 @@ impl Selector<'_> {
                 continue;
             }
             let stored = self.interleave([ZZip1, ZZip2], &fields, part.size());
-            for (z, (form, mut operands)) in stored.into_iter().zip(self.vectors(&STORE, strip, fields.len(), args, part)) {
+            for (z, (form, mut operands)) in
+                stored.into_iter().zip(self.vectors(&STORE, strip, fields.len(), args, part))
+            {
                 operands.insert(0, z);
                 self.push(form, &operands);
             }
@@ -80,7 +84,14 @@ impl Selector<'_> {
     }
 
     /// The form, mask and address of each vector that holds this part of a strip.
-    fn vectors(&mut self, forms: &Forms, strip: usize, fields: usize, args: &[Node], part: Part) -> Vec<(Form, Nodes)> {
+    fn vectors(
+        &mut self,
+        forms: &Forms,
+        strip: usize,
+        fields: usize,
+        args: &[Node],
+        part: Part,
+    ) -> Vec<(Form, Nodes)> {
         let (element, mask) = (part.size(), self.mask_for(args[0], part));
         let form = |opcode: Opcode| opcode.of(element.max(S)).source(element);
         let is_masked = self.source[args[0]].kind.is_vector;

@@ -48,8 +48,20 @@ impl Body {
         let flow = Flow::compute(&func);
         let uniformity = shapes.complete(&func, &flow);
         let (plan, pressure) = (WavePlan::compute(&flow, &uniformity), Pressure::measure(&func, &shapes));
-        let accesses = func.live_insts().filter(|&inst| matches!(func[inst].op, Op::Load(_) | Op::Store(_))).count();
-        Self { accesses, func, flow, shapes, uniformity, pressure, plan, guards, prefix: None, uses: OnceCell::new() }
+        let accesses =
+            func.live_insts().filter(|&inst| matches!(func[inst].op, Op::Load(_) | Op::Store(_))).count();
+        Self {
+            accesses,
+            func,
+            flow,
+            shapes,
+            uniformity,
+            pressure,
+            plan,
+            guards,
+            prefix: None,
+            uses: OnceCell::new(),
+        }
     }
 
     /// Replaces a guard such as `localid.x < n`, and its limit, by a prefix.

@@ -67,7 +67,9 @@ impl Strips {
             (Arith::Select, &[condition, a, b]) => match self.as_const(condition) {
                 Some(holds) => Some(if holds != 0 { a } else { b }),
                 None if a == b || self[b].op == Op::Undefined => Some(a),
-                None if ty == Type::Pred && self.as_const(b) == Some(0) => Some(self.binary(And, condition, a)),
+                None if ty == Type::Pred && self.as_const(b) == Some(0) => {
+                    Some(self.binary(And, condition, a))
+                }
                 None if ty == Type::Pred && self.as_const(b) == Some(1) => {
                     let fails = self.not(condition);
                     Some(self.binary(Or, fails, a))

@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use pisac_ir::{Arith, Block, Function, InstData, Op, Space, Type, Value};
 
 use super::body::{Body, Prefix};
-use super::whole::LANES;
 use super::shapes::{Shape, Shapes};
+use super::whole::LANES;
 use crate::split::{Intrinsic, has_effects};
 
 /// What is left of the 32 for values that vary.
@@ -60,7 +60,10 @@ impl Pressure {
 
     /// The most of these strips that can do their arithmetic in step.
     pub fn batch(self, strips: usize) -> usize {
-        [8, 4, 2].into_iter().find(|&batch| self.registers(strips, batch.min(strips)) <= VECTOR_REGISTERS).unwrap_or(1)
+        [8, 4, 2]
+            .into_iter()
+            .find(|&batch| self.registers(strips, batch.min(strips)) <= VECTOR_REGISTERS)
+            .unwrap_or(1)
     }
 }
 
@@ -89,7 +92,8 @@ impl Body {
     /// body without loops overlap well enough in the processor.
     pub fn interleaving(&self) -> usize {
         let is_serial = |op: Op| {
-            matches!(op, Op::Atomic(atomic) if atomic.space != Space::Shared) || Intrinsic::of(op) == Some(Intrinsic::First)
+            matches!(op, Op::Atomic(atomic) if atomic.space != Space::Shared)
+                || Intrinsic::of(op) == Some(Intrinsic::First)
         };
         let most = match self.divergent_branches() {
             _ if self.has(is_serial) => 1,
@@ -103,7 +107,11 @@ impl Body {
         };
         let most = most.min(filled);
         let (size, budget) = (self.size(), if self.flow.loops.is_empty() { 160 } else { 640 });
-        let fits = |&strips: &usize| strips <= most && strips * size <= budget && self.pressure.registers(strips, 1) <= VECTOR_REGISTERS;
+        let fits = |&strips: &usize| {
+            strips <= most
+                && strips * size <= budget
+                && self.pressure.registers(strips, 1) <= VECTOR_REGISTERS
+        };
         [MAX_INTERLEAVING, 2].into_iter().find(fits).unwrap_or(1)
     }
 
@@ -112,7 +120,8 @@ impl Body {
         let has_divergent_loop = self.func.layout.iter().any(|&block| self.is_in_divergent_loop(block));
         let meets = self.has(|op| matches!(op, Op::Shuffle(..) | Op::Reduce(_)));
         strips * self.size() <= 2000
-            && self.pressure.registers(strips, 1) <= if meets { 2 * VECTOR_REGISTERS } else { VECTOR_REGISTERS + 6 }
+            && self.pressure.registers(strips, 1)
+                <= if meets { 2 * VECTOR_REGISTERS } else { VECTOR_REGISTERS + 6 }
             && self.divergent_branches() <= 4
             && (strips <= MAX_INTERLEAVING || !has_divergent_loop)
     }
@@ -125,9 +134,15 @@ impl Body {
         for &block in func.layout.iter().filter(|&&block| self.flow.loops.innermost(block).is_some()) {
             for data in func[block].insts.iter().map(|&inst| &func[inst]) {
                 match data.op {
-                    Op::Load(_) | Op::Store(_) if self.is_in_divergent_loop(block) && self.is_gathered(data.args[0]) => gathers += 1,
+                    Op::Load(_) | Op::Store(_)
+                        if self.is_in_divergent_loop(block) && self.is_gathered(data.args[0]) =>
+                    {
+                        gathers += 1
+                    }
                     Op::Arith(Arith::Float(..)) => others += 1,
-                    _ => others += usize::from(data.results.iter().all(|&result| func.ty(result) != Type::I64)),
+                    _ => {
+                        others += usize::from(data.results.iter().all(|&result| func.ty(result) != Type::I64))
+                    }
                 }
             }
         }
@@ -139,7 +154,9 @@ impl Body {
         const MAX_DEPTH: usize = 8;
         for _ in 0..MAX_DEPTH {
             let is_varying = |&value: &Value| self.shapes[value] == Shape::Varying;
-            let (true, Some((arith, args))) = (is_varying(&address), self.func.as_arith(address)) else { break };
+            let (true, Some((arith, args))) = (is_varying(&address), self.func.as_arith(address)) else {
+                break;
+            };
             match args.iter().copied().find(is_varying) {
                 Some(part) => address = part,
                 None => return !matches!(arith, Arith::Extend(_)),
@@ -155,7 +172,10 @@ impl Body {
         let is_uniform = |&value: &Value| self.shapes[value] == Shape::Uniform;
         let ignores_mask = |&inst: &pisac_ir::Inst| match func[inst].op {
             Op::Load(_) | Op::Store(_) => is_uniform(&func[inst].args[0]),
-            op => has_effects(op) && !matches!(Intrinsic::of(op), Some(Intrinsic::Accumulate(_) | Intrinsic::First)),
+            op => {
+                has_effects(op)
+                    && !matches!(Intrinsic::of(op), Some(Intrinsic::Accumulate(_) | Intrinsic::First))
+            }
         };
         !self.plan[block].can_run_empty()
             || data.insts.len() > MAX_WASTE

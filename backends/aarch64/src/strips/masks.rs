@@ -169,7 +169,7 @@ impl Walk<'_, '_> {
             || route.targets[to].is_some()
             || cfg.position(to) != cfg.position(from) + 1
             || self.body.func[to].label.is_some()
-|| self.body.plan[to].skip.is_some()
+            || self.body.plan[to].skip.is_some()
         {
             let target = self.target(route, to);
             self.graph().jump(target);

@@ -122,8 +122,10 @@ impl Walk<'_, '_> {
         let is_unmasked = self.mask.iter().all(|&mask| graph.as_const(mask).is_some());
         let strip_bytes = i64::from(LANES) * address.stride;
         let is_foldable = self.is_whole() && is_unmasked && access.ty >= Type::I32 && access.fields == 1;
-        let skipped = if is_foldable { address.offset.rem_euclid(MAX_FOLDED_OFFSET) / strip_bytes } else { 0 };
-        let pointer = self.pointer(&Address { offset: address.offset - skipped * strip_bytes, ..address.clone() });
+        let skipped =
+            if is_foldable { address.offset.rem_euclid(MAX_FOLDED_OFFSET) / strip_bytes } else { 0 };
+        let pointer =
+            self.pointer(&Address { offset: address.offset - skipped * strip_bytes, ..address.clone() });
         let mut loaded = Loaded::new();
         for index in 0..self.mask.len() {
             let (strip, kind) = (index as u16 + skipped as u16, Kind::vector(access.ty));
@@ -144,12 +146,20 @@ impl Walk<'_, '_> {
     /// What a strip loads if it is known to have no active lane.
     fn for_idle_strip(&mut self, strip: usize, access: Access) -> Option<Nodes> {
         let (mask, graph) = (self.mask[strip], self.graph());
-        (graph.as_const(mask) == Some(0)).then(|| Nodes::from_elem(graph.undefined(Kind::vector(access.ty)), access.fields))
+        (graph.as_const(mask) == Some(0))
+            .then(|| Nodes::from_elem(graph.undefined(Kind::vector(access.ty)), access.fields))
     }
 
     /// For a 32-bit index that is not known when the run starts, and so cannot have cut it short.
-    fn contiguous_unless_wrapping(&mut self, address: &Address, index: Index, stride: i64, access: Access) -> Loaded {
-        let (line, is_safe) = (self.line(index.value), self.stays_unwrapped(index.value, index.sign, self.position().length));
+    fn contiguous_unless_wrapping(
+        &mut self,
+        address: &Address,
+        index: Index,
+        stride: i64,
+        access: Access,
+    ) -> Loaded {
+        let (line, is_safe) =
+            (self.line(index.value), self.stays_unwrapped(index.value, index.sign, self.position().length));
         let count = if access.stored.is_empty() { self.mask.len() * access.fields } else { 0 };
         let graph = self.graph();
         let first = graph.resize(index.sign, line.first, Type::I64);

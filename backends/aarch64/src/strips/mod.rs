@@ -67,7 +67,13 @@ struct Lowering<'a> {
     remarks: Vec<Remark>,
 }
 
-pub fn lower(split: Split, unit: Unit, geometry: Geometry, loc: Loc, options: &Options) -> (Strips, Vec<Remark>) {
+pub fn lower(
+    split: Split,
+    unit: Unit,
+    geometry: Geometry,
+    loc: Loc,
+    options: &Options,
+) -> (Strips, Vec<Remark>) {
     let mut graph = Strips::new();
     graph.loc = loc;
     let arguments = [0, 1, 2].map(|register| graph.push(Op::Argument(register), I32, &[]));
@@ -77,8 +83,16 @@ pub fn lower(split: Split, unit: Unit, geometry: Geometry, loc: Loc, options: &O
     });
     let group = Group { id: graph.context_field(context::GROUP_ID, Type::I32), size };
     let call_area = (unit == Unit::Call).then_some(arguments[0]);
-    let mut lowering =
-        Lowering { graph, options, unit, geometry, group, call_area, imports: Vec::new(), remarks: Vec::new() };
+    let mut lowering = Lowering {
+        graph,
+        options,
+        unit,
+        geometry,
+        group,
+        call_area,
+        imports: Vec::new(),
+        remarks: Vec::new(),
+    };
     match unit {
         Unit::Group => lowering.groups(split, 1),
         Unit::FusedGroups => lowering.groups(split, MAX_FUSED_WIDTH / MAX_WORK_GROUP_SIZE),
@@ -205,11 +219,16 @@ impl Lowering<'_> {
             return [linear, zero, zero];
         }
         // Division is slow, and most work-groups have one row.
-        let (id, after) = ([linear, zero, zero].map(|coordinate| graph.assigned(I32, coordinate)), graph.new_block());
+        let (id, after) =
+            ([linear, zero, zero].map(|coordinate| graph.assigned(I32, coordinate)), graph.new_block());
         let is_further = graph.compare(Condition::UGe, linear, width);
         graph.skip_unless(is_further, after);
         let row = graph.binary(UDiv, linear, width);
-        let place = [graph.binary(URem, linear, width), graph.binary(URem, row, height), graph.binary(UDiv, row, height)];
+        let place = [
+            graph.binary(URem, linear, width),
+            graph.binary(URem, row, height),
+            graph.binary(UDiv, row, height),
+        ];
         id.into_iter().zip(place).for_each(|(variable, coordinate)| graph.write(variable, coordinate));
         graph.join(after);
         id.map(|variable| graph.read(variable))

@@ -56,11 +56,13 @@ pub enum Op {
     Store,
     /// `mask, address -> fields`. Lanes of all strips follow each other from the address, and each has
     /// this many fields.
-    LoadStrip { strip: u16,
+    LoadStrip {
+        strip: u16,
         fields: u8,
     },
     /// `mask, address, fields ->`
-    StoreStrip { strip: u16,
+    StoreStrip {
+        strip: u16,
     },
     /// `mask, address, offsets -> vector`
     Gather(Offsets),

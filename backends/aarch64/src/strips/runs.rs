@@ -34,8 +34,15 @@ struct Stretch {
 
 impl Lowering<'_> {
     /// Runs `func` for the work-items of `gang`, or those that `mask` names, and returns its result.
-    pub(super) fn region(&mut self, func: Function, imports: &[Node], gang: Gang, mask: Option<Node>) -> Option<Node> {
-        let has_rows = func.live_insts().any(|inst| matches!(func[inst].op, pisac_ir::Op::Special(Special::LocalId(_))));
+    pub(super) fn region(
+        &mut self,
+        func: Function,
+        imports: &[Node],
+        gang: Gang,
+        mask: Option<Node>,
+    ) -> Option<Node> {
+        let has_rows =
+            func.live_insts().any(|inst| matches!(func[inst].op, pisac_ir::Op::Special(Special::LocalId(_))));
         if has_rows && !gang.is_sub_group {
             self.region_by_rows(func, imports);
             return None;
@@ -43,7 +50,8 @@ impl Lowering<'_> {
         let body = &Body::region(func, self.mode());
         let graph = &mut self.graph;
         let combining = body.func.live_insts().filter_map(|inst| Intrinsic::of(body.func[inst].op));
-        let combining = combining.last().filter(|last| matches!(last, Intrinsic::Accumulate(_) | Intrinsic::First));
+        let combining =
+            combining.last().filter(|last| matches!(last, Intrinsic::Accumulate(_) | Intrinsic::First));
         let result = combining.map(|combining| {
             let (kind, op) = match combining {
                 Intrinsic::Accumulate(op) => (Kind::vector(Type::I32), op),
@@ -53,7 +61,13 @@ impl Lowering<'_> {
             graph.assigned(kind, identity)
         });
         let first = Ids { linear: gang.first, lane: graph.constant(Type::I32, 0), local: gang.start };
-        let stretch = Stretch { first, count: gang.count, crosses_rows: has_rows, is_sub_group: gang.is_sub_group, mask };
+        let stretch = Stretch {
+            first,
+            count: gang.count,
+            crosses_rows: has_rows,
+            is_sub_group: gang.is_sub_group,
+            mask,
+        };
         self.runs(body, imports, stretch, result);
         let result = self.graph.read(result?);
         Some(match combining? {
@@ -78,7 +92,9 @@ impl Lowering<'_> {
             let fits = self.graph.compare_imm(Condition::Eq, self.group.size[0], width.into());
             let is_certain = self.geometry.required_size.is_some();
             self.rows(|this, row| {
-                this.at_once(&whole, imports, row.first, fits, is_certain, |this| this.row(body, imports, row));
+                this.at_once(&whole, imports, row.first, fits, is_certain, |this| {
+                    this.row(body, imports, row)
+                });
             });
         } else {
             self.rows(|this, row| this.row(body, imports, row));
@@ -99,7 +115,8 @@ impl Lowering<'_> {
             }
         }
         let before = graph.read(linear);
-        let first = Ids { linear: before, lane: graph.binary_imm(And, before, (SUBGROUP_SIZE - 1).into()), local };
+        let first =
+            Ids { linear: before, lane: graph.binary_imm(And, before, (SUBGROUP_SIZE - 1).into()), local };
         each(self, Stretch { first, count: size[0], crosses_rows: false, is_sub_group: false, mask: None });
 
         let graph = &mut self.graph;
@@ -115,7 +132,11 @@ impl Lowering<'_> {
     fn further(&mut self, stretch: Stretch, distance: Node) -> Ids {
         let (graph, Ids { linear, local: [x, y, z], .. }) = (&mut self.graph, stretch.first);
         let linear = graph.binary(Add, linear, distance);
-        let lane = if stretch.is_sub_group { distance } else { graph.binary_imm(And, linear, (SUBGROUP_SIZE - 1).into()) };
+        let lane = if stretch.is_sub_group {
+            distance
+        } else {
+            graph.binary_imm(And, linear, (SUBGROUP_SIZE - 1).into())
+        };
         Ids { linear, lane, local: [graph.binary(Add, x, distance), y, z] }
     }
 
@@ -151,12 +172,16 @@ impl Lowering<'_> {
 
     fn runs(&mut self, body: &Body, imports: &[Node], stretch: Stretch, result: Option<Variable>) {
         // Private variables are indexed by the lane, so no two work-items of a run may share one.
-        let wraps_lanes = !stretch.is_sub_group && body.has(|op| op == pisac_ir::Op::Special(Special::LaneId));
-        let has_many_runs = stretch.crosses_rows || wraps_lanes || stretch.mask.is_some() || !body.shapes.limits.is_empty();
+        let wraps_lanes =
+            !stretch.is_sub_group && body.has(|op| op == pisac_ir::Op::Special(Special::LaneId));
+        let has_many_runs =
+            stretch.crosses_rows || wraps_lanes || stretch.mask.is_some() || !body.shapes.limits.is_empty();
         let graph = &mut self.graph;
         let zero = graph.constant(Type::I32, 0);
         let done = graph.assigned(I32, zero);
-        let place = stretch.crosses_rows.then(|| stretch.first.local.map(|coordinate| graph.assigned(I32, coordinate)));
+        let place = stretch
+            .crosses_rows
+            .then(|| stretch.first.local.map(|coordinate| graph.assigned(I32, coordinate)));
         if has_many_runs {
             graph.open_loop([done].into_iter().chain(place.into_iter().flatten()).chain(result).collect());
             graph.note("for each run of work-items");
@@ -234,7 +259,8 @@ impl Walk<'_, '_> {
     pub fn stays_unwrapped(&mut self, linear: pisac_ir::Value, sign: Sign, length: Node) -> Node {
         let (line, ty, graph) = (self.line(linear), self.body.func.ty(linear), self.graph());
         let length = graph.resize(Sign::Unsigned, length, ty);
-        let (span, extreme) = (graph.binary_imm(Mul, length, line.stride as u64), graph.constant(ty, line.extreme(ty, sign)));
+        let (span, extreme) =
+            (graph.binary_imm(Mul, length, line.stride as u64), graph.constant(ty, line.extreme(ty, sign)));
         let bound = graph.binary(Sub, extreme, span);
         let within = if sign == Sign::Signed { Condition::SLe } else { Condition::ULe };
         graph.compare(if line.stride > 0 { within } else { within.swapped() }, line.first, bound)
@@ -252,7 +278,10 @@ impl Walk<'_, '_> {
     pub fn run_once(&mut self, strips: usize, lanes: u32, after: Block) {
         self.check_guards(after);
         let graph = self.graph();
-        let position = Position { offset: graph.constant(Type::I64, 0), length: graph.constant(Type::I64, lanes.into()) };
+        let position = Position {
+            offset: graph.constant(Type::I64, 0),
+            length: graph.constant(Type::I64, lanes.into()),
+        };
         let everyone = graph.constant(Type::Pred, 1);
         self.run(position, Bundle::from_elem(everyone, strips));
         self.graph().jump(after);
@@ -260,7 +289,8 @@ impl Walk<'_, '_> {
 
     /// Runs the body over the `length` lanes of a run.
     fn strips(&mut self, length: Node, result: Option<Variable>) {
-        let is_small = self.lowering.options.opt_level == pisac_backend::OptLevel::O0 || self.lowering.graph.is_cold;
+        let is_small =
+            self.lowering.options.opt_level == pisac_backend::OptLevel::O0 || self.lowering.graph.is_cold;
         let strips = if is_small { 1 } else { self.body.interleaving() };
         let graph = self.graph();
         let (zero, everyone) = (graph.constant(Type::I64, 0), graph.constant(Type::Pred, 1));

@@ -9,7 +9,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_ir::BinaryOp::{Add, And, Mul, Or, SDiv, SMax, SMin, SRem, Sub, UDiv, UMax, UMin, URem};
 use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Variation};
 use pisac_ir::{
-    Arith, Axis, Block, Condition, Function, Inst, InstData, Op, ShiftOp, Sign, Special, Terminator, Type, UnaryOp, Value,
+    Arith, Axis, Block, Condition, Function, Inst, InstData, Op, ShiftOp, Sign, Special, Terminator, Type,
+    UnaryOp, Value,
 };
 
 use crate::split::{Intrinsic, Level, is_pure};
@@ -117,7 +118,8 @@ impl Shapes {
     /// Finds the settled values, which need no knowledge of control flow.
     pub fn settle(func: &Function, mode: Mode) -> Self {
         let latches = latches(func);
-        let mut this = Self { bits: KnownBits::compute(func), mode, has_loops: !latches.is_empty(), ..Self::default() };
+        let mut this =
+            Self { bits: KnownBits::compute(func), mode, has_loops: !latches.is_empty(), ..Self::default() };
         let steering = steering_values(func);
         for inst in func.live_insts() {
             let data = &func[inst];
@@ -158,7 +160,9 @@ impl Shapes {
     /// Recognises `for (i = id; i < bound; i += step)`, once its counter has been separated from the id.
     /// Returns its condition and the id.
     fn strided_loop(&self, func: &Function, latch: Block, preheader: Block) -> Option<(Value, Value, Limit)> {
-        let (Terminator::Branch(repeats, edges), Terminator::Jump(entry)) = (&func[latch].terminator, &func[preheader].terminator) else {
+        let (Terminator::Branch(repeats, edges), Terminator::Jump(entry)) =
+            (&func[latch].terminator, &func[preheader].terminator)
+        else {
             return None;
         };
         let back = edges.iter().position(|edge| edge.target == entry.target)?;
@@ -168,7 +172,9 @@ impl Shapes {
             Condition::UGt | Condition::SGt => (b, a, condition.sign()?),
             _ => return None,
         };
-        let is_fixed = |value: Value| (func.is_immediate(value) || self.is_settled(value)) && self[value] == Shape::Uniform;
+        let is_fixed = |value: Value| {
+            (func.is_immediate(value) || self.is_settled(value)) && self[value] == Shape::Uniform
+        };
         let addends = |sum: Value| match func.as_arith(sum) {
             Some((Arith::Binary(Add), &[a, b])) if !self.is_settled(sum) => vec![a, b],
             _ => vec![sum],
@@ -198,7 +204,7 @@ impl Shapes {
                     Variation::Never
                 }
                 Some(&result) if self.unanimous.contains(result) => Variation::Never,
-            Some(_) if self.hides(data) => Variation::Always,
+                Some(_) if self.hides(data) => Variation::Always,
                 _ => Level::SubGroup.variation(data),
             });
         for &block in &func.layout {
@@ -280,18 +286,27 @@ impl Shapes {
         let ty = func.ty(linear);
         let shortest = if let Mode::Whole(lanes) = self.mode { lanes.into() } else { MIN_RUN };
         let flips_within = |condition: Condition| {
-            let is_between = matches!(condition, Condition::ULt | Condition::UGe | Condition::SLt | Condition::SGe)
-                && func.as_const(other).is_some_and(|bound| bound % (shortest * stride.unsigned_abs()) == 0);
+            let is_between =
+                matches!(condition, Condition::ULt | Condition::UGe | Condition::SLt | Condition::SGe)
+                    && func
+                        .as_const(other)
+                        .is_some_and(|bound| bound % (shortest * stride.unsigned_abs()) == 0);
             let may_bound_a_loop = self.has_loops && !func.is_immediate(other);
-            matches!(self.mode, Mode::Whole(_)) && self.local.contains(linear) && !is_between && !may_bound_a_loop
+            matches!(self.mode, Mode::Whole(_))
+                && self.local.contains(linear)
+                && !is_between
+                && !may_bound_a_loop
         };
         let carry = |bits: u32| {
-            (bits < ty.bits() && (1 << bits) / stride.unsigned_abs() >= shortest).then_some(Limit::Carry(bits))
+            (bits < ty.bits() && (1 << bits) / stride.unsigned_abs() >= shortest)
+                .then_some(Limit::Carry(bits))
         };
         let (shape, limit) = match arith {
             _ if stride.unsigned_abs() > MAX_WIDENED_STRIDE => return None,
             Arith::Extend(sign) => (shape, Limit::Wrap(sign)),
-            Arith::Compare(condition) if !flips_within(condition) => (Shape::Uniform, Limit::Flip(condition, other)),
+            Arith::Compare(condition) if !flips_within(condition) => {
+                (Shape::Uniform, Limit::Flip(condition, other))
+            }
             Arith::Shift(ShiftOp::Right | ShiftOp::RightSigned) => {
                 (Shape::Uniform, carry(func.as_const(other)? as u32 & 63)?)
             }

@@ -2,7 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 use pisac_ir::BinaryOp::{Add, Mul, Sub, UMin};
-use pisac_ir::{Arith, Axis, Condition, Def, FloatOp, Inst, Primitive, Scope, Sign, Special, Symbol, Type, Value};
+use pisac_ir::{
+    Arith, Axis, Condition, Def, FloatOp, Inst, Primitive, Scope, Sign, Special, Symbol, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::body::Body;
@@ -138,7 +140,9 @@ impl<'a, 'b> Walk<'a, 'b> {
             let data = &body.func[inst];
             match data.results.first() {
                 Some(&result) if body.shapes.is_settled(result) => {}
-                Some(&result) if is_arithmetic(data) && body.shapes[result] == Shape::Varying => waiting.push(inst),
+                Some(&result) if is_arithmetic(data) && body.shapes[result] == Shape::Varying => {
+                    waiting.push(inst)
+                }
                 _ if is_arithmetic(data) => self.inst(inst),
                 _ => {
                     self.arithmetic(&std::mem::take(&mut waiting));
@@ -160,7 +164,10 @@ impl<'a, 'b> Walk<'a, 'b> {
                     let node = self.known_comparison(data, strip).unwrap_or_else(|| {
                         let mut args = self.all_lanes(&data.args, strip);
                         // After an exchange between strips, two of them add the same values.
-                        if self.is_whole() && is_commutative(data.op) && args.iter().all(|&arg| self.lowering.graph[arg].kind.is_vector) {
+                        if self.is_whole()
+                            && is_commutative(data.op)
+                            && args.iter().all(|&arg| self.lowering.graph[arg].kind.is_vector)
+                        {
                             args.sort_unstable();
                         }
                         self.apply(data.op, &args, func.ty(data.results[0]))
@@ -332,7 +339,9 @@ impl<'a, 'b> Walk<'a, 'b> {
 fn is_commutative(op: IrOp) -> bool {
     match op {
         IrOp::Arith(Arith::Binary(op)) => op.is_commutative(),
-        IrOp::Arith(Arith::Float(op, _)) => matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::MinNan | FloatOp::MaxNan),
+        IrOp::Arith(Arith::Float(op, _)) => {
+            matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::MinNan | FloatOp::MaxNan)
+        }
         IrOp::Arith(Arith::Primitive(op, _)) => matches!(op, Primitive::MinNum | Primitive::MaxNum),
         _ => false,
     }

@@ -7,8 +7,8 @@
 use pisac_ir::BinaryOp::And;
 use pisac_ir::interpret::source_lane;
 use pisac_ir::{
-    Arith, Axis, BinaryOp, Condition, Function, Inst, InstData, Reduction, SUBGROUP_SIZE, Segments, ShuffleMode,
-    Special, Type, eval,
+    Arith, Axis, BinaryOp, Condition, Function, Inst, InstData, Reduction, SUBGROUP_SIZE, Segments,
+    ShuffleMode, Special, Type, eval,
 };
 
 use super::body::Body;
@@ -37,16 +37,28 @@ impl Body {
             return None;
         }
         let body = Self::region(func, Mode::Whole(lanes));
-        let needs_everyone = |&inst: &Inst| matches!(body.func[inst].op, IrOp::Shuffle(..) | IrOp::Reduce(_) | IrOp::ActiveMask);
-        let is_short_handed = |&block: &_| body.plan[block].is_partial && body.func[block].insts.iter().any(needs_everyone);
-        (!body.func.layout.iter().any(is_short_handed) && body.fits_at_once((lanes / LANES) as usize)).then_some(body)
+        let needs_everyone = |&inst: &Inst| {
+            matches!(body.func[inst].op, IrOp::Shuffle(..) | IrOp::Reduce(_) | IrOp::ActiveMask)
+        };
+        let is_short_handed =
+            |&block: &_| body.plan[block].is_partial && body.func[block].insts.iter().any(needs_everyone);
+        (!body.func.layout.iter().any(is_short_handed) && body.fits_at_once((lanes / LANES) as usize))
+            .then_some(body)
     }
 }
 
 impl Lowering<'_> {
     /// Runs `body` from the work-item `first` if the work-group `fits`, vectors have 128 bits and no
     /// limit is in the way, and `otherwise` does the same work. That `is_certain` to be rare, or may not be.
-    pub(super) fn at_once(&mut self, body: &Body, imports: &[Node], first: Ids, fits: Node, is_certain: bool, otherwise: impl FnOnce(&mut Self)) {
+    pub(super) fn at_once(
+        &mut self,
+        body: &Body,
+        imports: &[Node],
+        first: Ids,
+        fits: Node,
+        is_certain: bool,
+        otherwise: impl FnOnce(&mut Self),
+    ) {
         let Mode::Whole(lanes) = body.shapes.mode else { unreachable!("the body is whole") };
         let graph = &mut self.graph;
         let (general, after, width) = (graph.new_block(), graph.new_block(), graph.lanes(1));
@@ -99,11 +111,17 @@ impl Walk<'_, '_> {
                 source_lane(mode, segments, strip * LANES + lane, control).unwrap_or(strip * LANES + lane)
             });
             let mut result = None;
-            for from in (0..strips.len()).filter(|&from| sources.iter().any(|source| source / LANES == from)) {
-                let picks = sources.map(|source| if source / LANES == from { (source % LANES) as u8 } else { u8::MAX });
+            for from in (0..strips.len()).filter(|&from| sources.iter().any(|source| source / LANES == from))
+            {
+                let picks = sources
+                    .map(|source| if source / LANES == from { (source % LANES) as u8 } else { u8::MAX });
                 let args: Bundle = result.into_iter().chain([strips[from]]).collect();
                 let is_unmoved = picks == [0, 1, 2, 3];
-                result = Some(if is_unmoved { strips[from] } else { graph.pure(Op::Permute(picks), Kind::vector(Type::I32), &args) });
+                result = Some(if is_unmoved {
+                    strips[from]
+                } else {
+                    graph.pure(Op::Permute(picks), Kind::vector(Type::I32), &args)
+                });
             }
             result.expect("each lane has a source")
         };
@@ -123,11 +141,15 @@ impl Walk<'_, '_> {
     pub fn known_comparison(&mut self, data: &InstData, strip: usize) -> Option<Node> {
         let (func, IrOp::Arith(Arith::Compare(condition))) = (&self.body.func, data.op) else { return None };
         let (id, ty) = (data.args[0], func.ty(data.args[0]));
-        let (bound, stride) = (func.as_const(data.args[1])?, self.body.shapes[id].stride().filter(|_| self.is_whole())?);
-        let holds = |value: u64, bound: u64| eval::evaluate(Arith::Compare(condition), &[value & ty.mask(), bound], ty, Type::Pred);
+        let (bound, stride) =
+            (func.as_const(data.args[1])?, self.body.shapes[id].stride().filter(|_| self.is_whole())?);
+        let holds = |value: u64, bound: u64| {
+            eval::evaluate(Arith::Compare(condition), &[value & ty.mask(), bound], ty, Type::Pred)
+        };
         let in_strip = |first: u64, bound: u64| {
             let lanes = LANES as usize * strip..LANES as usize * (strip + 1);
-            let mut outcomes = lanes.map(|lane| holds(first.wrapping_add((lane as u64).wrapping_mul(stride as u64)), bound));
+            let mut outcomes =
+                lanes.map(|lane| holds(first.wrapping_add((lane as u64).wrapping_mul(stride as u64)), bound));
             outcomes.next().filter(|&first| outcomes.all(|outcome| outcome == first))
         };
         let (first, graph) = (self.first_lane(id), self.graph());
@@ -137,7 +159,9 @@ impl Walk<'_, '_> {
 
         // A whole sub-group starts at a multiple of its size, and only the one with the bound is in doubt.
         let size = u64::from(SUBGROUP_SIZE);
-        if func.producer(id)?.op != IrOp::Special(Special::LocalId(Axis::X)) || bound >= size && condition.sign().is_some() {
+        if func.producer(id)?.op != IrOp::Special(Special::LocalId(Axis::X))
+            || bound >= size && condition.sign().is_some()
+        {
             return None;
         }
         let within = match in_strip(0, bound % size) {
@@ -148,7 +172,8 @@ impl Walk<'_, '_> {
                 graph.compare_imm(condition, lanes, bound % size)
             }
         };
-        let (is_here, elsewhere) = (graph.compare_imm(Condition::Eq, first, bound - bound % size), holds(size, bound % size));
+        let (is_here, elsewhere) =
+            (graph.compare_imm(Condition::Eq, first, bound - bound % size), holds(size, bound % size));
         let elsewhere = graph.constant(Type::Pred, elsewhere);
         Some(graph.select(is_here, within, elsewhere))
     }
