@@ -50,22 +50,16 @@ impl Copies {
     }
 }
 
-/// The scalar operands that an instruction has so far.
+/// The scalar operands that an instruction has so far. An SGPR counts each time that it is read,
+/// since the allocator may reload it into a different register for each operand.
 struct Bus {
     room: usize,
-    sgprs: SmallVec<[Word; 3]>,
     literal: Option<u32>,
 }
 
 impl Bus {
     fn take(&mut self) -> bool {
         self.room.checked_sub(1).map(|room| self.room = room).is_some()
-    }
-
-    fn take_sgpr(&mut self, word: Word) -> bool {
-        let taken = self.sgprs.contains(&word) || self.take();
-        self.sgprs.extend(taken.then_some(word));
-        taken
     }
 
     fn take_constant(&mut self, operand: Operand, slot: Slot) -> bool {
@@ -192,7 +186,7 @@ impl Selector<'_> {
         } else {
             usize::MAX
         };
-        let mut bus = Bus { room, sgprs: SmallVec::new(), literal: None };
+        let mut bus = Bus { room, literal: None };
         for (index, (source, &slot)) in sources.iter().zip(row.sources()).enumerate() {
             inst.mods.neg |= u8::from(source.neg) << index;
             inst.mods.abs |= u8::from(source.abs) << index;
@@ -222,9 +216,7 @@ impl Selector<'_> {
         }
         let may_be_scalar = only_scalar || !(slot.needs_vgpr() || words.iter().any(|word| word.is_vector()));
         match *words {
-            [word] if word.file() == Some(File::Scalar) && may_be_scalar && bus.take_sgpr(word) => {
-                words.into()
-            }
+            [word] if word.file() == Some(File::Scalar) && may_be_scalar && bus.take() => words.into(),
 
             _ if may_be_scalar && bus.take() => self.tuple(words, File::Scalar),
             _ => self.tuple(words, File::Vector),
@@ -233,10 +225,10 @@ impl Selector<'_> {
 
     /// Whether a vector instruction can take these three sources without a move.
     pub(super) fn fits_bus(&self, sources: [Word; 3]) -> bool {
-        let mut bus = Bus { room: 2, sgprs: SmallVec::new(), literal: None };
+        let mut bus = Bus { room: 2, literal: None };
         sources.into_iter().all(|word| match word {
             Word::Fixed(operand @ Operand::Const(_)) => bus.take_constant(operand, Slot::B32),
-            _ => word.is_vector() || bus.take_sgpr(word),
+            _ => word.is_vector() || bus.take(),
         })
     }
 }
