@@ -1,6 +1,6 @@
 //! Rewrites the operations that a target lacks in terms of those that it has.
 //!
-//! Each expansion is an ordinary expression over [`Bits`] and [`Float`]. Those emit one operation at
+//! Each expansion is an ordinary expression over `Bits` and `Float`. Those emit one operation at
 //! a time and expand it in turn if the target lacks it too, so an expansion uses whatever is
 //! simplest and the table on [`Target`] is where all of them end.
 
