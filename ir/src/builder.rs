@@ -37,7 +37,9 @@ impl<'a> Builder<'a> {
 
     /// Appends an instruction with one result.
     pub fn value(&mut self, op: impl Into<Op>, args: &[Value], ty: Type) -> Value {
-        self.inst(op.into(), args, &[ty])[0]
+        let inst = self.func.create_inst(op.into(), args, &[ty], self.loc);
+        self.keep(inst);
+        self.func[inst].results[0]
     }
 
     pub fn terminate(&mut self, terminator: Terminator) {

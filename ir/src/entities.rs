@@ -1,6 +1,13 @@
 //! Handles into the arenas of a module or a function.
 
-use cranelift_entity::entity_impl;
+use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
+
+/// A map with its first `keys` entries made at once, which is far cheaper than letting it grow.
+pub fn sized_map<K: EntityRef, V: Clone + Default>(keys: usize) -> SecondaryMap<K, V> {
+    let mut map = SecondaryMap::with_capacity(keys);
+    map.resize(keys);
+    map
+}
 
 macro_rules! entities {
     ($($(#[$doc:meta])* $name:ident = $prefix:literal;)*) => {$(

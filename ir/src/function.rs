@@ -2,11 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{EntitySet, PrimaryMap};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Arith, Block, Inst, Kernel, Linkage, Loc, Op, Slot, Type, Value, Variable};
+use crate::{Arith, Block, Inst, Kernel, Linkage, Loc, Op, Slot, Type, Value, Variable, sized_map};
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -237,8 +237,9 @@ impl Function {
     /// Makes an instruction and its results. The caller puts it in a block.
     pub fn create_inst(&mut self, op: Op, args: &[Value], results: &[Type], loc: Loc) -> Inst {
         let def = Def::Result(self.insts.next_key());
-        let results = results.iter().map(|&ty| self.values.push(ValueData { ty, def })).collect();
-        self.insts.push(InstData { op, args: args.into(), results, loc })
+        let mut data = InstData { op, args: Values::from_slice(args), results: Values::new(), loc };
+        results.iter().for_each(|&ty| data.results.push(self.values.push(ValueData { ty, def })));
+        self.insts.push(data)
     }
 
     /// The live instructions, in layout order.
@@ -248,16 +249,21 @@ impl Function {
 
     /// In an ordered layout, whether there is a loop.
     pub fn has_backward_edge(&self) -> bool {
-        let mut seen = EntitySet::with_capacity(self.blocks.len());
+        let mut seen = sized_map(self.blocks.len());
         self.layout.iter().any(|&block| {
-            seen.insert(block);
-            self[block].terminator.successors().any(|to| seen.contains(to))
+            seen[block] = true;
+            self[block].terminator.successors().any(|to| seen[to])
         })
     }
 
     /// The number of instructions in `blocks`, terminators included.
     pub fn size(&self, blocks: &[Block]) -> usize {
         blocks.iter().map(|&block| self[block].insts.len() + 1).sum()
+    }
+
+    /// Frees the code, and leaves what names and describes the function.
+    pub fn discard_body(&mut self) {
+        (self.layout, self.blocks, self.insts, self.values, self.constants) = Default::default();
     }
 
     /// Rewrites every operand of every live instruction and terminator.

@@ -1,6 +1,8 @@
 //! Source files, places in them, and diagnostics about those places.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::sync::OnceLock;
 
 /// A byte position in a [`SourceMap`], which lays all its files end to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,19 +37,25 @@ pub struct SourceFile {
     pub text: String,
     /// The position of the first byte of `text`.
     pub start: Loc,
-    line_starts: Vec<u32>,
+    /// Only diagnostics, line tables and listings ask for them.
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 impl SourceFile {
     /// The text of a line, counted from 1, without its line ending.
     pub fn line(&self, number: u32) -> &str {
         let index = number as usize - 1;
-        let end = self.line_starts.get(index + 1).map_or(self.text.len(), |&next| next as usize);
-        self.text[self.line_starts[index] as usize..end].trim_end_matches(['\r', '\n'])
+        let end = self.line_starts().get(index + 1).map_or(self.text.len(), |&next| next as usize);
+        self.text[self.line_starts()[index] as usize..end].trim_end_matches(['\r', '\n'])
     }
 
     pub fn line_count(&self) -> u32 {
-        self.line_starts.len() as u32
+        self.line_starts().len() as u32
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        let later = || self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(later()).collect())
     }
 }
 
@@ -96,11 +104,11 @@ impl SourceMap {
             let message = format!("{name}:1:1: the sources are larger than the limit of {limit} MiB");
             return Err(Diagnostic::error(Loc::NONE, message));
         }
-        let text = String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
+        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+        // The strict check is many times faster.
+        let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
         let text = if text.contains('\n') { text.into_owned() } else { text.replace('\r', "\n") };
-        let line_starts =
-            std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        self.files.push(SourceFile { name, text, start: Loc(start as u32), line_starts });
+        self.files.push(SourceFile { name, text, start: Loc(start as u32), line_starts: OnceLock::new() });
         Ok(())
     }
 
@@ -112,8 +120,8 @@ impl SourceMap {
         let file_index = self.files.partition_point(|file| file.start <= loc).checked_sub(1)?;
         let file = &self.files[file_index];
         let at = Some(loc.0 - file.start.0).filter(|&at| at as usize <= file.text.len())?;
-        let line = file.line_starts.partition_point(|&start| start <= at);
-        Some(Position { file, file_index, line: line as u32, offset: at - file.line_starts[line - 1] })
+        let line = file.line_starts().partition_point(|&start| start <= at);
+        Some(Position { file, file_index, line: line as u32, offset: at - file.line_starts()[line - 1] })
     }
 }
 

@@ -115,15 +115,20 @@ impl Hidden {
         by_axis.chain([Self::GridDims, Self::PrintfBuffer])
     }
 
-    /// The `.value_kind` of the metadata, without `hidden_`.
-    pub fn name(self) -> String {
+    /// The `.value_kind` of the metadata.
+    pub fn kind(self) -> &'static str {
+        macro_rules! along {
+            ($axis:ident, $stem:literal) => {
+                [concat!($stem, "_x"), concat!($stem, "_y"), concat!($stem, "_z")][$axis as usize]
+            };
+        }
         match self {
-            Self::BlockCount(axis) => format!("block_count_{axis}"),
-            Self::GroupSize(axis) => format!("group_size_{axis}"),
-            Self::Remainder(axis) => format!("remainder_{axis}"),
-            Self::GlobalOffset(axis) => format!("global_offset_{axis}"),
-            Self::GridDims => "grid_dims".into(),
-            Self::PrintfBuffer => "printf_buffer".into(),
+            Self::BlockCount(axis) => along!(axis, "hidden_block_count"),
+            Self::GroupSize(axis) => along!(axis, "hidden_group_size"),
+            Self::Remainder(axis) => along!(axis, "hidden_remainder"),
+            Self::GlobalOffset(axis) => along!(axis, "hidden_global_offset"),
+            Self::GridDims => "hidden_grid_dims",
+            Self::PrintfBuffer => "hidden_printf_buffer",
         }
     }
 

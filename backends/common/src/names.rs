@@ -38,7 +38,8 @@ const ASSEMBLY_WORDS: &str = "exec exec_hi exec_lo execz flat_scratch flat_scrat
 
 impl Language {
     fn reserves(self, name: &str) -> bool {
-        let among = |words: &str, name: &str| words.split(' ').any(|word| word == name);
+        let among =
+            |words: &str, name: &str| words.contains(name) && words.split(' ').any(|word| word == name);
         match self {
             Self::Assembly => {
                 let name = name.to_ascii_lowercase();

@@ -37,7 +37,7 @@ fn too_tangled(func: &Function) -> Diagnostic {
 /// Whether the graph is acyclic without the edges that go back to a dominator.
 fn is_reducible(cfg: &Cfg, dominators: &Dominators) -> bool {
     let forward = |from| cfg.successors(from).iter().filter(move |&&to| !dominators.dominates(to, from));
-    let mut waiting_for = SecondaryMap::<Block, u32>::with_capacity(cfg.order().len());
+    let mut waiting_for = cfg.block_map::<u32>();
     for &from in cfg.order().iter().filter(|&&block| dominators.is_reachable(block)) {
         forward(from).for_each(|&to| waiting_for[to] += 1);
     }

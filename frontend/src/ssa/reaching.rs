@@ -6,7 +6,7 @@ use std::ops::Range;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use pisac_ir::analysis::{Cfg, Flow};
-use pisac_ir::{Block, Def, Function, Type, Value, ValueData};
+use pisac_ir::{Block, Def, Function, Type, Value, ValueData, sized_map};
 use rustc_hash::FxHashMap;
 
 use super::joins::{Joins, Origin};
@@ -63,7 +63,7 @@ struct Tracer<'a> {
 
 pub(super) fn trace(func: &mut Function, flow: &Flow, variables: Variables) -> Traced {
     let cfg = &flow.cfg;
-    let mut untraced = SecondaryMap::with_capacity(func.values.len());
+    let mut untraced = sized_map(func.values.len());
     let mut is_read = vec![false; variables.states.len()];
     for &(value, var) in &variables.stand_ins {
         untraced[value] = var.into();
@@ -86,7 +86,8 @@ pub(super) fn trace(func: &mut Function, flow: &Flow, variables: Variables) -> T
         value
     });
     pending.reverse();
-    let (joins, at_start, traced) = (Joins::new(flow), FxHashMap::default(), Traced::default());
+    let traced = Traced { aliases: Aliases(sized_map(func.values.len())), ..Traced::default() };
+    let (joins, at_start) = (Joins::new(flow), FxHashMap::default());
     let mut tracer = Tracer { func, cfg, joins, writes, first_write, untraced, pending, at_start, traced };
     while let Some((value, var)) = tracer.pending.pop() {
         tracer.trace(value, var);

@@ -93,7 +93,7 @@ fn signed_exponent(lexer: &mut Lexer<Token>) {
 pub(super) fn braced_length(text: &str) -> Option<usize> {
     let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 1_usize);
     while depth > 0 {
-        at += bytes[at..].iter().position(|byte| matches!(byte, b'{' | b'}' | b'"' | b'/'))? + 1;
+        at += next_delimiter(&bytes[at..])? + 1;
         match bytes[at - 1] {
             b'{' => depth += 1,
             b'}' => depth -= 1,
@@ -103,4 +103,13 @@ pub(super) fn braced_length(text: &str) -> Option<usize> {
         }
     }
     Some(at)
+}
+
+fn next_delimiter(bytes: &[u8]) -> Option<usize> {
+    const CHUNK: usize = 16;
+    let is_delimiter = |&byte: &u8| (byte == b'{') | (byte == b'}') | (byte == b'"') | (byte == b'/');
+    // Without an early exit, the test of a chunk is vectorised.
+    let is_plain = |chunk: &&[u8; CHUNK]| !chunk.iter().fold(false, |found, byte| found | is_delimiter(byte));
+    let skipped = CHUNK * bytes.as_chunks().0.iter().take_while(is_plain).count();
+    Some(skipped + bytes[skipped..].iter().position(is_delimiter)?)
 }

@@ -13,6 +13,10 @@ use crate::shape::Shape;
 pub(crate) fn body<'a>(source: Source<'a>, braces: Span, report: &mut Report) -> Option<Body<'a>> {
     let mut parser = Parser::new(source, braces);
     let mut body = Body::default();
+    // Real code has about one statement in 32 bytes.
+    let expected = (source.text(braces).len() / 32).min(1 << 12);
+    body.statements.reserve(expected);
+    body.operands.reserve(3 * expected);
     let mut open = Vec::new();
     while parser.token != Token::End {
         let (start, scope) = (parser.span, open.last().copied());

@@ -3,11 +3,11 @@
 use std::iter::Copied;
 use std::slice;
 
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::Direction;
 use petgraph::visit::{GraphBase, IntoNeighbors, IntoNeighborsDirected, VisitMap, Visitable};
 
-use crate::{Block, Edge, Function};
+use crate::{Block, Edge, Function, sized_map};
 
 /// One edge of a terminator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +29,8 @@ impl EdgeRef {
 
 pub struct Cfg {
     order: Vec<Block>,
-    position: SecondaryMap<Block, u32>,
+    /// By the index of the block.
+    position: Vec<u32>,
     successors: Lists<Block>,
     predecessors: Lists<Block>,
     incoming: Lists<EdgeRef>,
@@ -45,12 +46,11 @@ impl Cfg {
     where
         I: IntoIterator<Item = Block>,
     {
-        let mut position = SecondaryMap::with_default(u32::MAX);
         let keys = layout.iter().max().map_or(0, |last| last.index() + 1);
-        position.resize(keys);
+        let mut position = vec![u32::MAX; keys];
         let mut edges = Vec::with_capacity(2 * layout.len());
         for (at, &from) in layout.iter().enumerate() {
-            position[from] = at as u32;
+            position[from.index()] = at as u32;
             edges.extend(
                 successors(from).into_iter().enumerate().map(|(index, to)| (EdgeRef { from, index }, to)),
             );
@@ -75,7 +75,12 @@ impl Cfg {
 
     /// The index of `block` in the layout.
     pub fn position(&self, block: Block) -> usize {
-        self.position[block] as usize
+        self.position.get(block.index()).copied().unwrap_or(u32::MAX) as usize
+    }
+
+    /// A map with an entry for each block of the graph.
+    pub fn block_map<T: Clone + Default>(&self) -> SecondaryMap<Block, T> {
+        sized_map(self.position.len())
     }
 
     pub fn successors(&self, block: Block) -> &[Block] {
@@ -151,20 +156,19 @@ impl<'a> IntoNeighborsDirected for &'a Cfg {
     }
 }
 
-#[derive(Default)]
-pub struct Visited(EntitySet<Block>);
+pub struct Visited(SecondaryMap<Block, bool>);
 
 impl VisitMap<Block> for Visited {
     fn visit(&mut self, block: Block) -> bool {
-        self.0.insert(block)
+        !std::mem::replace(&mut self.0[block], true)
     }
 
     fn is_visited(&self, &block: &Block) -> bool {
-        self.0.contains(block)
+        self.0[block]
     }
 
     fn unvisit(&mut self, block: Block) -> bool {
-        self.0.remove(block)
+        std::mem::take(&mut self.0[block])
     }
 }
 
@@ -172,10 +176,10 @@ impl Visitable for Cfg {
     type Map = Visited;
 
     fn visit_map(&self) -> Visited {
-        Visited::default()
+        Visited(self.block_map())
     }
 
     fn reset_map(&self, map: &mut Visited) {
-        map.0.clear();
+        *map = self.visit_map();
     }
 }

@@ -8,6 +8,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use petgraph::Direction;
 use petgraph::visit::{IntoNeighborsDirected, Reversed};
+use smallvec::SmallVec;
 
 use super::{Cfg, Loops};
 use crate::Block;
@@ -26,7 +27,7 @@ struct Node {
 
 impl Dominators {
     pub fn compute(cfg: &Cfg) -> Self {
-        Self::of_graph(cfg, &[cfg.entry()])
+        Self::of_graph(cfg, cfg, &[cfg.entry()])
     }
 
     /// Post-dominators within one iteration: a block that post-dominates another of its loop is
@@ -44,69 +45,63 @@ impl Dominators {
             kept == 0 || kept < cfg.successors(block).len()
         };
         let roots: Vec<Block> = cfg.order().iter().copied().filter(ends).collect();
-        Self::of_graph(Reversed(&forward), &roots)
+        Self::of_graph(cfg, Reversed(&forward), &roots)
     }
 
-    fn of_graph(graph: impl IntoNeighborsDirected<NodeId = Block>, roots: &[Block]) -> Self {
-        // Depth-first numbers start at 1; 0 is a virtual root above the real ones.
-        let mut number = SecondaryMap::<Block, usize>::new();
-        let mut blocks = vec![roots[0]];
-        let mut parent = vec![0];
-        let mut stack: Vec<_> = roots.iter().map(|&root| (root, 0)).collect();
+    /// `graph` has the blocks of `cfg`.
+    fn of_graph(cfg: &Cfg, graph: impl IntoNeighborsDirected<NodeId = Block>, roots: &[Block]) -> Self {
+        let mut number = cfg.block_map::<usize>();
+        let mut forest =
+            Forest { vertices: Vec::with_capacity(cfg.order().len() + 1), path: SmallVec::new() };
+        forest.add(roots[0], ROOT);
+        let mut stack: SmallVec<[_; 16]> = roots.iter().map(|&root| (root, ROOT)).collect();
         while let Some((block, from)) = stack.pop() {
-            if number[block] == 0 {
-                number[block] = blocks.len();
-                stack.extend(graph.neighbors(block).map(|next| (next, blocks.len())));
-                blocks.push(block);
-                parent.push(from);
+            if number[block] == ROOT {
+                let this = forest.add(block, from);
+                number[block] = this;
+                graph.neighbors(block).for_each(|next| stack.push((next, this)));
             }
         }
 
-        let mut forest = Forest::new(&parent);
-        let mut is_root = vec![false; blocks.len()];
-        roots.iter().for_each(|&root| is_root[number[root]] = true);
-        let mut idom = vec![0; blocks.len()];
-        let mut buckets = vec![Vec::new(); blocks.len()];
-        for node in (0..blocks.len()).rev() {
-            for waiting in std::mem::take(&mut buckets[node]) {
-                let best = forest.least_above(waiting, node);
-                idom[waiting] = if forest.semi[best] < node { best } else { node };
-            }
-            if node == 0 {
+        roots.iter().for_each(|&root| forest.vertices[number[root]].semi = ROOT);
+        for this in (0..forest.vertices.len()).rev() {
+            forest.empty_bucket(this);
+            if this == ROOT {
                 break;
             }
-            if is_root[node] {
-                forest.semi[node] = 0;
+            let mut semi = forest.vertices[this].semi;
+            for before in graph.neighbors_directed(forest.vertices[this].block, Direction::Incoming) {
+                semi = semi.min(match number[before] {
+                    ROOT => continue,
+                    earlier if earlier < this => earlier,
+                    later => {
+                        let best = forest.least_above(later, this);
+                        forest.vertices[best].semi
+                    }
+                });
             }
-            for before in graph.neighbors_directed(blocks[node], Direction::Incoming) {
-                if number[before] != 0 {
-                    let best = forest.least_above(number[before], node);
-                    forest.semi[node] = forest.semi[node].min(forest.semi[best]);
-                }
-            }
-            buckets[forest.semi[node]].push(node);
+            forest.vertices[this].semi = semi;
+            forest.vertices[this].next_in_bucket = std::mem::replace(&mut forest.vertices[semi].bucket, this);
         }
-        for node in 1..blocks.len() {
-            if idom[node] != forest.semi[node] {
-                idom[node] = idom[idom[node]];
-            }
-        }
-        Self::from_parents(&blocks, &idom)
+        Self::from_vertices(cfg, &mut forest.vertices)
     }
 
-    fn from_parents(blocks: &[Block], idom: &[usize]) -> Self {
-        let mut size = vec![1; blocks.len()];
-        for node in (1..blocks.len()).rev() {
-            size[idom[node]] += size[node];
+    fn from_vertices(cfg: &Cfg, vertices: &mut [Vertex]) -> Self {
+        for this in 1..vertices.len() {
+            if vertices[this].idom != vertices[this].semi {
+                vertices[this].idom = vertices[vertices[this].idom].idom;
+            }
         }
-        let mut next_child = vec![1; blocks.len()];
-        let mut nodes = SecondaryMap::new();
-        for node in 1..blocks.len() {
-            let start = next_child[idom[node]];
-            next_child[idom[node]] += size[node];
-            next_child[node] = start + 1;
-            let parent = (idom[node] != 0).then(|| blocks[idom[node]]).into();
-            nodes[blocks[node]] = Node { parent, start, size: size[node] };
+        for this in (1..vertices.len()).rev() {
+            vertices[vertices[this].idom].size += vertices[this].size;
+        }
+        let mut nodes = cfg.block_map();
+        for this in 1..vertices.len() {
+            let Vertex { block, idom, size, .. } = vertices[this];
+            let start = vertices[idom].next_child;
+            vertices[idom].next_child += size;
+            vertices[this].next_child = start + 1;
+            nodes[block] = Node { parent: (idom != ROOT).then(|| vertices[idom].block).into(), start, size };
         }
         Self { nodes }
     }
@@ -132,35 +127,73 @@ impl Dominators {
     }
 }
 
-/// The depth-first tree, with paths compressed through the nodes that are done.
+/// The depth-first number of a virtual root above the real ones. It also ends a bucket's list.
+const ROOT: usize = 0;
+
+/// A block, known by its depth-first number.
+#[derive(Clone, Copy)]
+struct Vertex {
+    block: Block,
+    ancestor: usize,
+    least: usize,
+    semi: usize,
+    idom: usize,
+    /// The first of the vertices whose semidominator this is.
+    bucket: usize,
+    next_in_bucket: usize,
+    /// In the dominator tree: the size of the subtree, and where the next child starts in the preorder.
+    size: u32,
+    next_child: u32,
+}
+
+/// The depth-first tree, with paths compressed through the vertices that are done.
 struct Forest {
-    ancestor: Vec<usize>,
-    least: Vec<usize>,
-    semi: Vec<usize>,
-    path: Vec<usize>,
+    vertices: Vec<Vertex>,
+    path: SmallVec<[usize; 16]>,
 }
 
 impl Forest {
-    fn new(parent: &[usize]) -> Self {
-        let identity: Vec<usize> = (0..parent.len()).collect();
-        Self { ancestor: parent.to_vec(), least: identity.clone(), semi: identity, path: Vec::new() }
+    fn add(&mut self, block: Block, parent: usize) -> usize {
+        let this = self.vertices.len();
+        self.vertices.push(Vertex {
+            block,
+            ancestor: parent,
+            least: this,
+            semi: this,
+            idom: ROOT,
+            bucket: ROOT,
+            next_in_bucket: ROOT,
+            size: 1,
+            next_child: 1,
+        });
+        this
     }
 
-    /// Of `node` and its ancestors numbered above `limit`, the one with the least semidominator.
-    fn least_above(&mut self, node: usize, limit: usize) -> usize {
-        let mut top = node;
-        while self.ancestor[top] > limit {
+    fn empty_bucket(&mut self, this: usize) {
+        let mut waiting = self.vertices[this].bucket;
+        while waiting != ROOT {
+            let best = self.least_above(waiting, this);
+            self.vertices[waiting].idom = if self.vertices[best].semi < this { best } else { this };
+            waiting = self.vertices[waiting].next_in_bucket;
+        }
+    }
+
+    /// Of `vertex` and its ancestors numbered above `limit`, the one with the least semidominator.
+    fn least_above(&mut self, vertex: usize, limit: usize) -> usize {
+        let vertices = &mut self.vertices[..];
+        let mut top = vertex;
+        while vertices[top].ancestor > limit {
             self.path.push(top);
-            top = self.ancestor[top];
+            top = vertices[top].ancestor;
         }
         while let Some(below) = self.path.pop() {
-            if self.semi[self.least[top]] < self.semi[self.least[below]] {
-                self.least[below] = self.least[top];
+            if vertices[vertices[top].least].semi < vertices[vertices[below].least].semi {
+                vertices[below].least = vertices[top].least;
             }
-            self.ancestor[below] = self.ancestor[top];
+            vertices[below].ancestor = vertices[top].ancestor;
             top = below;
         }
-        self.least[node]
+        vertices[vertex].least
     }
 }
 

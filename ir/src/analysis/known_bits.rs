@@ -82,6 +82,11 @@ impl Bits {
         }
     }
 
+    /// The extension by which this value and the other both come from 32 bits.
+    pub fn common_extension(self, other: Self) -> Option<Sign> {
+        [Sign::Unsigned, Sign::Signed].into_iter().find(|&sign| self.fits(sign, 32) && other.fits(sign, 32))
+    }
+
     pub fn as_const(self, ty: Type) -> Option<u64> {
         (self.zeros | self.ones == ty.mask()).then_some(self.ones)
     }

@@ -36,6 +36,7 @@ impl Loops {
         let goes_back =
             |&from: &Block| cfg.successors(from).iter().any(|&to| cfg.position(to) <= cfg.position(from));
         if cfg.order().iter().any(goes_back) {
+            (nest.innermost, nest.position) = (cfg.block_map(), cfg.block_map());
             nest.discover(cfg);
             nest.measure(cfg);
         }
@@ -44,8 +45,13 @@ impl Loops {
 
     /// Walks back from the latches of each header, inner loops first, collapsing each found loop.
     fn discover(&mut self, cfg: &Cfg) {
-        let postorder: Vec<Block> = DfsPostOrder::new(cfg, cfg.entry()).iter(cfg).collect();
+        let mut walk = DfsPostOrder::empty(cfg);
+        walk.stack.reserve(cfg.order().len());
+        walk.move_to(cfg.entry());
+        let mut postorder = Vec::with_capacity(cfg.order().len());
+        postorder.extend(walk.iter(cfg));
         let mut number = SecondaryMap::with_default(usize::MAX);
+        number.resize(self.position.keys().len());
         for (at, &block) in postorder.iter().enumerate() {
             number[block] = at;
         }

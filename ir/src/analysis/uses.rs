@@ -4,7 +4,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::cfg::Lists;
-use crate::{Block, Function, Inst, Value};
+use crate::{Block, Function, Inst, Value, sized_map};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum User {
@@ -23,8 +23,8 @@ pub struct Uses {
 
 impl Uses {
     pub fn compute(func: &Function) -> Self {
-        let mut value_block = SecondaryMap::with_capacity(func.values.len());
-        let mut inst_block = SecondaryMap::with_capacity(func.insts.len());
+        let mut value_block = sized_map(func.values.len());
+        let mut inst_block = sized_map(func.insts.len());
         let mut pairs = Vec::with_capacity(2 * func.insts.len());
         for &block in &func.layout {
             let data = &func[block];
@@ -32,7 +32,7 @@ impl Uses {
             for &inst in &data.insts {
                 inst_block[inst] = block.into();
                 func[inst].results.iter().for_each(|&result| value_block[result] = block.into());
-                pairs.extend(func[inst].args.iter().map(|&arg| (arg, User::Inst(inst))));
+                func[inst].args.iter().for_each(|&arg| pairs.push((arg, User::Inst(inst))));
             }
             pairs.extend(data.terminator.operands().iter().map(|&arg| (arg, User::Terminator(block))));
             for edge in data.terminator.edges() {

@@ -8,7 +8,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, KnownBits, Loops, Uniformity};
-use crate::{Arith, BinaryOp, Builder, Function, ShiftOp, Sign, Type, Value};
+use crate::{Arith, BinaryOp, Builder, Function, ShiftOp, Sign, Type, Value, sized_map};
 
 /// How many operations deep an address is taken apart.
 const MAX_DEPTH: u32 = 7;
@@ -20,7 +20,7 @@ pub(super) fn regroup_addresses(func: &mut Function) {
     let mut facts = Facts {
         uniformity: Uniformity::compute(func, &cfg, &loops),
         known: KnownBits::compute(func),
-        depth: SecondaryMap::with_capacity(func.values.len()),
+        depth: sized_map(func.values.len()),
         addresses: EntitySet::new(),
     };
     let accesses = func.live_insts().map(|inst| &func[inst]).filter(|inst| inst.op.space().is_some());
@@ -29,6 +29,7 @@ pub(super) fn regroup_addresses(func: &mut Function) {
         let depth = loops.depth(block);
         func[block].params.iter().for_each(|&param| facts.depth[param] = depth);
         let insts = std::mem::take(&mut func[block].insts);
+        func[block].insts.reserve(2 * insts.len());
         let mut builder = Builder::new(func, block);
         for inst in insts {
             let data = &builder.func[inst];
@@ -175,13 +176,19 @@ impl Facts {
                 let value = builder.resize(term.extension.unwrap_or(Sign::Unsigned), term.value, ty);
                 accumulate(builder, &mut total, value);
             }
-            let scaled =
-                builder.binary_imm(BinaryOp::Mul, total.expect("groups are not empty"), group[0].factor);
+            let scaled = match (total.expect("groups are not empty"), group[0].factor) {
+                (total, 1) => total,
+                (total, factor) => builder.binary_imm(BinaryOp::Mul, total, factor),
+            };
             accumulate(builder, &mut sides[usize::from(has_small_offset && self.rank(&group[0]).1)], scaled);
         }
         let [mut total, offset] = sides;
         offset.into_iter().for_each(|offset| accumulate(builder, &mut total, offset));
-        builder.binary_imm(BinaryOp::Add, total.expect("the sum has a term"), sum.constant)
+        if sum.constant != 0 {
+            let constant = builder.constant(ty, sum.constant);
+            accumulate(builder, &mut total, constant);
+        }
+        total.expect("the sum has a term")
     }
 }
 

@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Cfg, EdgeRef, Flow, Loop, Loops};
-use crate::{Block, Builder, Edge, Function, Terminator, Value, Values};
+use crate::analysis::{Cfg, Dominators, EdgeRef, Loop, Loops};
+use crate::{Block, Builder, Edge, Function, Terminator, Value, Values, sized_map};
 
 /// Afterwards:
 ///
@@ -18,8 +18,8 @@ pub fn canonicalize(func: &mut Function) {
     separate_targets(func);
     merge_returns(func);
     if func.has_backward_edge() {
-        shape_loops(func);
-        close_loops(func);
+        let (cfg, loops) = shape_loops(func);
+        close_loops(func, &cfg, &loops);
     }
 }
 
@@ -52,13 +52,11 @@ pub(super) fn merge_returns(func: &mut Function) {
     }
 }
 
-/// Gives each loop its preheader and its latch.
-pub(super) fn shape_loops(func: &mut Function) {
+/// Gives each loop its preheader and its latch, and returns the graph and the loops that result.
+pub(super) fn shape_loops(func: &mut Function) -> (Cfg, Loops) {
     let cfg = Cfg::compute(func);
     let loops = Loops::compute(&cfg);
-    if loops.is_empty() {
-        return;
-    }
+    let blocks = func.blocks.len();
     let mut before = SecondaryMap::<Block, PackedOption<Block>>::new();
     let mut after = SecondaryMap::<Block, Vec<Block>>::new();
     for this in loops.inner_first() {
@@ -78,11 +76,17 @@ pub(super) fn shape_loops(func: &mut Function) {
             after[cfg.order()[range.end - 1]].push(funnel(func, repeats, header));
         }
     }
+    if func.blocks.len() == blocks {
+        return (cfg, loops);
+    }
     func.layout.clear();
     for &block in cfg.order() {
         func.layout
             .extend(before[block].expand().into_iter().chain([block]).chain(after[block].iter().copied()));
     }
+    let cfg = Cfg::compute(func);
+    let loops = Loops::compute(&cfg);
+    (cfg, loops)
 }
 
 /// Sends `edges` to `target` through a new block, which the caller puts in the layout.
@@ -140,25 +144,22 @@ pub fn split_edges(func: &mut Function, wanted: impl Fn(&Function, &Cfg, EdgeRef
 }
 
 /// Puts the function in loop-closed form.
-pub(super) fn close_loops(func: &mut Function) {
-    let flow = Flow::compute(func);
-    if flow.loops.is_empty() {
-        return;
-    }
+pub(super) fn close_loops(func: &mut Function, cfg: &Cfg, loops: &Loops) {
     let mut closer = Closer {
-        flow: &flow,
-        home: SecondaryMap::new(),
+        dominators: Dominators::compute(cfg),
+        loops,
+        home: sized_map(func.values.len()),
         doors: FxHashMap::default(),
         params: FxHashMap::default(),
         unfilled: Vec::new(),
     };
-    for &block in flow.cfg.order() {
+    for &block in cfg.order() {
         let results = func[block].insts.iter().flat_map(|&inst| &func[inst].results);
         for &value in func[block].params.iter().chain(results) {
-            closer.home[value] = flow.loops.innermost(block).into();
+            closer.home[value] = loops.innermost(block).into();
         }
     }
-    for &block in flow.cfg.order() {
+    for &block in cfg.order() {
         for index in 0..func[block].insts.len() {
             let inst = func[block].insts[index];
             for index in 0..func[inst].args.len() {
@@ -173,7 +174,7 @@ pub(super) fn close_loops(func: &mut Function) {
     let mut next = 0;
     while let Some(&(value, door)) = closer.unfilled.get(next) {
         next += 1;
-        for edge in flow.cfg.incoming(door) {
+        for edge in cfg.incoming(door) {
             let arg = closer.seen_from(func, value, edge.from);
             edge.get_mut(func).args.push(arg);
         }
@@ -181,7 +182,8 @@ pub(super) fn close_loops(func: &mut Function) {
 }
 
 struct Closer<'a> {
-    flow: &'a Flow,
+    dominators: Dominators,
+    loops: &'a Loops,
     /// The innermost loop around each definition.
     home: SecondaryMap<Value, PackedOption<Loop>>,
     doors: FxHashMap<(Loop, Block), Block>,
@@ -191,13 +193,11 @@ struct Closer<'a> {
 
 impl Closer<'_> {
     fn seen_from(&mut self, func: &mut Function, mut value: Value, block: Block) -> Value {
-        while let Some(home) =
-            self.home[value].expand().filter(|&home| !self.flow.loops.contains(home, block))
-        {
+        while let Some(home) = self.home[value].expand().filter(|&home| !self.loops.contains(home, block)) {
             let door = self.door(home, block);
             value = *self.params.entry((value, door)).or_insert_with(|| {
                 let param = func.append_param(door, func.ty(value));
-                self.home[param] = self.flow.loops.innermost(door).into();
+                self.home[param] = self.loops.innermost(door).into();
                 self.unfilled.push((value, door));
                 param
             });
@@ -214,8 +214,8 @@ impl Closer<'_> {
                 break known;
             }
             path.push(at);
-            match self.flow.dominators.parent(at) {
-                Some(above) if !self.flow.loops.contains(this, above) => at = above,
+            match self.dominators.parent(at) {
+                Some(above) if !self.loops.contains(this, above) => at = above,
                 _ => break at,
             }
         };

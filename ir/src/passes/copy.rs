@@ -4,10 +4,9 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
 
-use crate::{Block, Def, Function, Type, Value, Values};
+use crate::{Block, Def, Function, Type, Value, Values, sized_map};
 
 /// Copies blocks within a function, or a whole body from another one.
-#[derive(Default)]
 pub(super) struct Copier<'a> {
     other: Option<&'a Function>,
     values: SecondaryMap<Value, PackedOption<Value>>,
@@ -15,11 +14,15 @@ pub(super) struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
+    pub fn within(func: &Function) -> Self {
+        Self { other: None, values: sized_map(func.values.len()), blocks: sized_map(func.blocks.len()) }
+    }
+
     pub fn from(other: &'a Function) -> Self {
         Self {
             other: Some(other),
-            values: SecondaryMap::with_capacity(other.values.len()),
-            ..Self::default()
+            values: sized_map(other.values.len()),
+            blocks: sized_map(other.blocks.len()),
         }
     }
 
@@ -47,14 +50,14 @@ impl<'a> Copier<'a> {
         }
         for inst in &mut data.insts {
             let from = self.other.unwrap_or(func);
-            let old = from[*inst].clone();
+            let old = &from[*inst];
+            let (op, loc, mut args) = (old.op, old.loc, Values::from_slice(&old.args));
             let types: SmallVec<[Type; 8]> = old.results.iter().map(|&result| from.ty(result)).collect();
-            let args: Values = old.args.iter().map(|&arg| self.value(arg, func)).collect();
-            *inst = func.create_inst(old.op, &args, &types, old.loc);
-            old.results
-                .iter()
-                .zip(&func[*inst].results)
-                .for_each(|(&old, &new)| self.values[old] = new.into());
+            args.iter_mut().for_each(|arg| *arg = self.value(*arg, func));
+            let old = std::mem::replace(inst, func.create_inst(op, &args, &types, loc));
+            for (&old, &new) in self.other.unwrap_or(func)[old].results.iter().zip(&func[*inst].results) {
+                self.values[old] = new.into();
+            }
         }
         data.terminator.uses_mut().for_each(|arg| *arg = self.value(*arg, func));
         for edge in data.terminator.edges_mut() {

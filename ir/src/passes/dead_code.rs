@@ -4,35 +4,33 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Substitution;
 use crate::analysis::Cfg;
-use crate::{Block, Def, Function, Value};
+use crate::{Block, Def, Function, Value, sized_map};
 
 pub fn remove_dead_code(func: &mut Function) {
     remove_dead_code_in(func, &Cfg::compute(func));
 }
 
 pub(super) fn remove_dead_code_in(func: &mut Function, cfg: &Cfg) {
-    let mut param_index = SecondaryMap::<Value, u32>::with_capacity(func.values.len());
-    let mut pending = func.params().to_vec();
+    let mut param_index = sized_map::<Value, u32>(func.values.len());
+    let mut live =
+        Live { is_live: sized_map(func.values.len()), pending: Vec::with_capacity(func.values.len()) };
+    live.mark(func.params());
     for &block in &func.layout {
         for (index, &param) in func[block].params.iter().enumerate() {
             param_index[param] = index as u32;
         }
-        pending.extend(func[block].terminator.operands());
+        live.mark(func[block].terminator.operands());
         for inst in func[block].insts.iter().map(|&inst| &func[inst]).filter(|inst| inst.op.has_effects()) {
-            pending.extend(&inst.args);
+            live.mark(&inst.args);
         }
     }
-    let mut live = EntitySet::with_capacity(func.values.len());
-    while let Some(value) = pending.pop() {
-        if !live.insert(value) {
-            continue;
-        }
+    while let Some(value) = live.pending.pop() {
         match func.def(value) {
-            Def::Result(inst) => pending.extend_from_slice(&func[inst].args),
+            Def::Result(inst) => live.mark(&func[inst].args),
             Def::Param(block) => {
-                pending.extend(
-                    cfg.incoming(block).iter().map(|edge| edge.get(func).args[param_index[value] as usize]),
-                );
+                for edge in cfg.incoming(block) {
+                    live.mark(&[edge.get(func).args[param_index[value] as usize]]);
+                }
             }
             Def::Const(_) | Def::Undef => {}
         }
@@ -40,9 +38,25 @@ pub(super) fn remove_dead_code_in(func: &mut Function, cfg: &Cfg) {
     for &block in cfg.order() {
         let insts = &func.insts;
         func.blocks[block].insts.retain(|&inst| {
-            insts[inst].op.has_effects() || insts[inst].results.iter().any(|&result| live.contains(result))
+            insts[inst].results.iter().any(|&result| live.is_live[result]) || insts[inst].op.has_effects()
         });
-        retain_params(func, cfg, block, |param| live.contains(param));
+        retain_params(func, cfg, block, |param| live.is_live[param]);
+    }
+}
+
+struct Live {
+    is_live: SecondaryMap<Value, bool>,
+    /// The live values whose operands are not yet marked.
+    pending: Vec<Value>,
+}
+
+impl Live {
+    fn mark(&mut self, values: &[Value]) {
+        for &value in values {
+            if !std::mem::replace(&mut self.is_live[value], true) {
+                self.pending.push(value);
+            }
+        }
     }
 }
 

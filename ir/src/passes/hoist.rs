@@ -3,18 +3,16 @@
 use cranelift_entity::SecondaryMap;
 
 use super::canonical::shape_loops;
-use crate::analysis::{Cfg, Loop, Loops};
-use crate::{Function, InstData, Op, Space, Value};
+use crate::analysis::{Loop, Loops};
+use crate::{Function, InstData, Op, Space, Value, sized_map};
 
 pub(super) fn hoist_invariants(func: &mut Function) {
-    shape_loops(func);
-    let cfg = Cfg::compute(func);
-    let loops = Loops::compute(&cfg);
+    let (cfg, loops) = shape_loops(func);
     if loops.is_empty() {
         return;
     }
     let written = written_spaces(func, &loops);
-    let mut defined_at = SecondaryMap::<Value, usize>::with_capacity(func.values.len());
+    let mut defined_at = sized_map::<Value, usize>(func.values.len());
     // Where each loop around the block starts, outermost first.
     let mut starts: Vec<usize> = Vec::new();
     for (position, &block) in cfg.order().iter().enumerate() {
@@ -22,7 +20,8 @@ pub(super) fn hoist_invariants(func: &mut Function) {
         starts.truncate(loops.depth(block) as usize - usize::from(headed.is_some()));
         starts.extend(headed.map(|_| position));
         func[block].params.iter().for_each(|&param| defined_at[param] = position);
-        for inst in std::mem::take(&mut func[block].insts) {
+        let mut insts = std::mem::take(&mut func[block].insts);
+        insts.retain(|&inst| {
             let data = &func[inst];
             let may_leave = match (data.op, headed) {
                 _ if is_speculable(func, data) => &starts[..],
@@ -38,8 +37,12 @@ pub(super) fn hoist_invariants(func: &mut Function) {
             let left = may_leave.get(may_leave.partition_point(|&start| start <= ready));
             let place = left.map_or(position, |start| start - 1);
             data.results.iter().for_each(|&result| defined_at[result] = place);
-            func[cfg.order()[place]].insts.push(inst);
-        }
+            if place != position {
+                func[cfg.order()[place]].insts.push(inst);
+            }
+            place == position
+        });
+        func[block].insts = insts;
     }
 }
 

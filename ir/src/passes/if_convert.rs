@@ -14,7 +14,7 @@ const MAX_COST: usize = 8;
 /// Returns whether anything changed.
 pub(super) fn convert_branches(func: &mut Function) -> bool {
     let cfg = Cfg::compute(func);
-    let mut converter = Converter { func, entries: SecondaryMap::new() };
+    let mut converter = Converter { func, entries: cfg.block_map() };
     cfg.order().iter().for_each(|&block| converter.entries[block] = cfg.predecessors(block).len());
     let mut changed = false;
     for &block in cfg.order().iter().rev() {

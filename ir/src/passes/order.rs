@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Cfg, Loop, Loops};
-use crate::{Block, Function};
+use crate::{Block, Function, sized_map};
 
 /// Drops unreachable blocks and sorts the rest, with ties settled by the old layout. The graph must
 /// be reducible.
@@ -20,7 +20,7 @@ pub fn restore_order(func: &mut Function) {
 
     // A block is ready when its forward predecessors are placed. Whatever reaches a header after
     // the header is placed is a back edge.
-    let mut waiting_for = SecondaryMap::<Block, usize>::new();
+    let mut waiting_for = cfg.block_map::<usize>();
     for &block in &func.layout {
         let enters = |&&from: &&Block| {
             loops.headed_by(block).is_none_or(|this| {
@@ -59,12 +59,12 @@ pub fn restore_order(func: &mut Function) {
 }
 
 fn drop_unreachable(func: &mut Function) {
-    let mut reached = EntitySet::with_capacity(func.blocks.len());
+    let mut reached = sized_map::<Block, bool>(func.blocks.len());
     let mut pending = vec![func.entry()];
     while let Some(block) = pending.pop() {
-        if reached.insert(block) {
+        if !std::mem::replace(&mut reached[block], true) {
             pending.extend(func[block].terminator.successors());
         }
     }
-    func.layout.retain(|&block| reached.contains(block));
+    func.layout.retain(|&block| reached[block]);
 }

@@ -22,11 +22,9 @@ pub(super) fn rotate_loops(func: &mut Function) -> bool {
     }) {
         return false;
     }
-    shape_loops(func);
-    close_loops(func);
-    let cfg = Cfg::compute(func);
-    let loops = Loops::compute(&cfg);
-    let mut copier = Copier::default();
+    let (cfg, loops) = shape_loops(func);
+    close_loops(func, &cfg, &loops);
+    let mut copier = Copier::within(func);
     let mut after = SecondaryMap::<Block, PackedOption<Block>>::new();
     for this in loops.inner_first() {
         let (header, range) = (loops.header(this), loops.range(this));

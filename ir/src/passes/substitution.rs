@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::{Function, Value};
+use crate::{Function, Value, sized_map};
 
 #[derive(Default)]
 pub struct Substitution {
@@ -14,7 +14,7 @@ pub struct Substitution {
 impl Substitution {
     /// With room for every value of `func`.
     pub fn for_function(func: &Function) -> Self {
-        Self { replacements: SecondaryMap::with_capacity(func.values.len()), is_used: false }
+        Self { replacements: sized_map(func.values.len()), is_used: false }
     }
 
     /// `new` may itself be replaced, earlier or later, but never by `old`.

@@ -11,7 +11,6 @@ use smallvec::SmallVec;
 use super::Tuning;
 use super::canonical::{close_loops, shape_loops};
 use super::copy::Copier;
-use crate::analysis::{Cfg, Loops};
 use crate::eval::evaluate;
 use crate::{Block, Edge, Function, Op, Terminator, Value};
 
@@ -20,9 +19,7 @@ const MAX_FACTOR: usize = 8;
 
 /// `budget` is how many instructions may still be added. Returns whether anything changed.
 pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usize) -> bool {
-    shape_loops(func);
-    let cfg = Cfg::compute(func);
-    let loops = Loops::compute(&cfg);
+    let (cfg, loops) = shape_loops(func);
     let mut outer = EntitySet::new();
     outer.extend(loops.inner_first().filter_map(|this| loops.parent(this)));
     let mut plans = Vec::new();
@@ -55,8 +52,8 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
     if plans.is_empty() {
         return false;
     }
-    close_loops(func);
-    let mut copier = Copier::default();
+    close_loops(func, &cfg, &loops);
+    let mut copier = Copier::within(func);
     let mut after = SecondaryMap::<Block, Vec<Block>>::new();
     for (body, test, copies, is_whole) in plans {
         let added: Vec<Vec<Block>> = (1..copies).map(|_| copier.copy(body, func)).collect();

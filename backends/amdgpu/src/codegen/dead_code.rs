@@ -2,7 +2,8 @@
 //!
 //! Selection lowers every IR instruction, and leaves behind those that their users absorbed.
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use pisac_ir::sized_map;
 
 use super::mir::{Graph, Inst, Reg, Test, Word};
 use crate::isa::Opcode;
@@ -23,7 +24,7 @@ struct Marker<'a> {
     /// Where the instructions of each block start in `needed`.
     starts: Vec<usize>,
     needed: Vec<bool>,
-    read: EntitySet<Reg>,
+    read: SecondaryMap<Reg, bool>,
     pending: Vec<Reg>,
 }
 
@@ -33,12 +34,12 @@ pub fn remove(graph: &mut Graph) {
         let mut edges = std::mem::take(&mut graph.blocks[index].edges);
         for edge in &mut edges {
             let mut params = graph.blocks[edge.target].params.iter();
-            edge.args.retain(|_| params.next().is_some_and(|&param| read.contains(param)));
+            edge.args.retain(|_| params.next().is_some_and(|&param| read[param]));
         }
         graph.blocks[index].edges = edges;
     }
     for (block, start) in graph.blocks.iter_mut().zip(starts) {
-        block.params.retain(|&param| read.contains(param));
+        block.params.retain(|&param| read[param]);
         let mut needed = needed[start..].iter();
         block.insts.retain_mut(|inst| {
             drop_unread_carry(inst, &read);
@@ -47,13 +48,13 @@ pub fn remove(graph: &mut Graph) {
     }
 }
 
-fn drop_unread_carry(inst: &mut Inst, read: &EntitySet<Reg>) {
+fn drop_unread_carry(inst: &mut Inst, read: &SecondaryMap<Reg, bool>) {
     let plain = match inst.opcode() {
         Some(Opcode::v_add_co_u32) => Opcode::v_add_nc_u32,
         Some(Opcode::v_sub_co_u32) => Opcode::v_sub_nc_u32,
         _ => return,
     };
-    if inst.words[1].reg().is_some_and(|carry| !read.contains(carry)) {
+    if inst.words[1].reg().is_some_and(|carry| !read[carry]) {
         *inst = Inst::machine(plain, inst.words[0], inst.sources(), inst.loc);
     }
 }
@@ -66,7 +67,7 @@ impl<'a> Marker<'a> {
             definitions: Vec::with_capacity(graph.reg_count),
             starts: Vec::with_capacity(graph.blocks.len()),
             needed: Vec::with_capacity(graph.inst_count()),
-            read: EntitySet::with_capacity(graph.reg_count),
+            read: sized_map(graph.reg_count),
             pending: Vec::with_capacity(graph.reg_count),
         };
         for (at, block) in graph.blocks.iter().enumerate() {
@@ -110,7 +111,7 @@ impl<'a> Marker<'a> {
     }
 
     fn read(&mut self, reg: Reg) {
-        if self.read.insert(reg) {
+        if !std::mem::replace(&mut self.read[reg], true) {
             self.pending.push(reg);
         }
     }

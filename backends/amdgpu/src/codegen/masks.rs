@@ -6,7 +6,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_backend::wave::{Lanes, Next, WavePlan};
-use pisac_ir::{Block as IrBlock, Function, Loc};
+use pisac_ir::{Block as IrBlock, Function, Loc, sized_map};
 use smallvec::SmallVec;
 
 use super::mir::{Block, Edge, File, Graph, Inst, Op, Test, Word};
@@ -45,11 +45,11 @@ pub fn lower(func: &Function, selection: Selection, plan: &WavePlan) -> Graph {
     let mut lowering = Lowering {
         plan,
         graph: Graph { blocks: Vec::with_capacity(2 * blocks.len()), reg_count },
-        variables: SecondaryMap::new(),
-        equals: SecondaryMap::new(),
-        clears: SecondaryMap::new(),
-        heads: SecondaryMap::new(),
-        jumps: Vec::new(),
+        variables: sized_map(func.blocks.len()),
+        equals: sized_map(func.blocks.len()),
+        clears: sized_map(func.blocks.len()),
+        heads: sized_map(func.blocks.len()),
+        jumps: Vec::with_capacity(2 * func.layout.len()),
         lanes: Word::EXEC,
         loc: func.loc,
     };

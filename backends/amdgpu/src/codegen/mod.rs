@@ -53,6 +53,8 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
         .into_par_iter()
         .map(|(id, func)| {
             let code = compile_function(id, func, cpu, &shared, callee_inputs, options)?;
+            // Its memory serves the next function, which saves fresh pages.
+            func.discard_body();
             Ok((id, program::finish(code, cpu, options)?))
         })
         .collect();

@@ -54,8 +54,8 @@ fn rename_within_blocks(graph: &mut Graph) -> Vec<Mention> {
     // For each register, the last block that mentioned it and its name there.
     let mut current = vec![(u32::MAX, Reg::new(0)); graph.reg_count];
     let mut is_exchanged = vec![false; graph.reg_count];
-    let mut mentions = Vec::new();
-    let mut written = Vec::new();
+    let mut mentions = Vec::with_capacity(graph.reg_count);
+    let mut written = Vec::with_capacity(graph.reg_count);
     for block in 0..graph.blocks.len() as u32 {
         let mut insts = std::mem::take(&mut graph.blocks[block as usize].insts);
         insts.retain_mut(|inst| {

@@ -1,6 +1,7 @@
 //! The note from which the runtime learns each kernel's arguments and needs: MessagePack in the
 //! object, and YAML in the assembly.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use pisac_ir::{KernelParam, Space};
@@ -10,39 +11,41 @@ use super::{CodeObject, KernelInfo};
 use crate::abi::{self, Hidden};
 use crate::cpu::Feature;
 
-pub enum Node {
+pub enum Node<'a> {
     Bool(bool),
     Number(u32),
-    Text(String),
-    List(Vec<Node>),
+    Text(Cow<'a, str>),
+    List(Vec<Self>),
     /// Sorted by key.
-    Map(Vec<(&'static str, Node)>),
+    Map(Vec<(&'static str, Self)>),
+    /// A list that is made one item at a time, since the whole would be larger than the code.
+    Kernels(&'a CodeObject),
 }
 
 use Node::*;
 
-fn map(entries: impl IntoIterator<Item = (&'static str, Node)>) -> Node {
+fn map<'a>(entries: impl IntoIterator<Item = (&'static str, Node<'a>)>) -> Node<'a> {
     let mut entries: Vec<_> = entries.into_iter().collect();
     entries.sort_by_key(|entry| entry.0);
     Map(entries)
 }
 
-pub fn of(object: &CodeObject) -> Node {
+pub fn of(object: &CodeObject) -> Node<'_> {
     map([
-        ("amdhsa.kernels", List(object.kernels().map(|info| kernel(&info, object)).collect())),
-        ("amdhsa.target", Text(object.target_id())),
+        ("amdhsa.kernels", Kernels(object)),
+        ("amdhsa.target", Text(object.target_id().into())),
         // Code object version 5.
         ("amdhsa.version", List(vec![Number(1), Number(2)])),
     ])
 }
 
-fn kernel(kernel: &KernelInfo<'_>, object: &CodeObject) -> Node {
+fn kernel<'a>(kernel: &'a KernelInfo<'_>, object: &CodeObject) -> Node<'a> {
     let (source, resources) = (kernel.source, kernel.resources);
     let hidden = Hidden::all().filter(|_| kernel.inputs.hidden_arguments).map(|hidden| {
         map([
             (".offset", Number(Hidden::start(source) + hidden.offset())),
             (".size", Number(hidden.size())),
-            (".value_kind", Text(format!("hidden_{}", hidden.name()))),
+            (".value_kind", Text(hidden.kind().into())),
         ])
     });
     let always = [
@@ -51,16 +54,16 @@ fn kernel(kernel: &KernelInfo<'_>, object: &CodeObject) -> Node {
         (".kernarg_segment_align", Number(source.params.iter().map(|param| param.align).fold(8, u32::max))),
         (".kernarg_segment_size", Number(kernel.argument_bytes())),
         (".max_flat_workgroup_size", Number(abi::max_work_group_size(source))),
-        (".name", Text(kernel.name.clone())),
+        (".name", Text(Cow::from(&kernel.name))),
         (".private_segment_fixed_size", Number(resources.scratch_bytes)),
         (".sgpr_count", Number(resources.sgprs + if resources.uses_vcc { 2 } else { 0 })),
-        (".symbol", Text(format!("{}.kd", kernel.symbol))),
+        (".symbol", Text(format!("{}.kd", kernel.symbol).into())),
         (".uses_dynamic_stack", Bool(resources.recursive)),
         (".vgpr_count", Number(resources.vgprs)),
         (".wavefront_size", Number(object.cpu.wave_size())),
     ];
     let size = source.required_size.map(|size| (".reqd_workgroup_size", List(size.map(Number).into())));
-    let hint = source.vector_type_hint.clone().map(|hint| (".vec_type_hint", Text(hint)));
+    let hint = source.vector_type_hint.as_ref().map(|hint| (".vec_type_hint", Text(hint.into())));
     let mode =
         object.cpu.has(Feature::WorkGroupProcessor).then_some((".workgroup_processor_mode", Number(1)));
     map(always.into_iter().chain(size).chain(hint).chain(mode))
@@ -71,7 +74,7 @@ pub fn shared_alignment(param: &KernelParam) -> u32 {
     param.pointee_align.unwrap_or(1).max(16)
 }
 
-fn argument(param: &KernelParam) -> Node {
+fn argument(param: &KernelParam) -> Node<'_> {
     let (kind, space) = match param.pointee {
         Some(Space::Shared) => ("dynamic_shared_pointer", Some("local")),
         Some(Space::Global) => ("global_buffer", Some("global")),
@@ -80,7 +83,7 @@ fn argument(param: &KernelParam) -> Node {
         Some(Space::Private) | None => ("by_value", None),
     };
     let always = [
-        (".name", Text(param.name.clone())),
+        (".name", Text(Cow::from(&param.name))),
         (".offset", Number(param.offset)),
         (".size", Number(param.size)),
         (".value_kind", Text(kind.into())),
@@ -91,7 +94,7 @@ fn argument(param: &KernelParam) -> Node {
     map(always.into_iter().chain(space).chain(align))
 }
 
-impl Node {
+impl Node<'_> {
     pub fn message_pack(&self) -> Vec<u8> {
         let mut bytes = ByteBuf::new();
         self.pack(&mut bytes);
@@ -107,6 +110,10 @@ impl Node {
             List(items) => {
                 _ = encode::write_array_len(out, items.len() as u32);
                 items.iter().for_each(|item| item.pack(out));
+            }
+            Kernels(object) => {
+                _ = encode::write_array_len(out, object.resources.len() as u32);
+                object.kernels().for_each(|info| kernel(&info, object).pack(out));
             }
             Map(entries) => {
                 _ = encode::write_map_len(out, entries.len() as u32);
@@ -129,6 +136,12 @@ impl Node {
                     lines.push(format!("{start}{key}:"));
                     items.iter().for_each(|item| item.yaml(&format!("{indent}  - "), lines));
                 }
+                Kernels(object) if !object.resources.is_empty() => {
+                    lines.push(format!("{start}{key}:"));
+                    object
+                        .kernels()
+                        .for_each(|info| kernel(&info, object).yaml(&format!("{indent}  - "), lines));
+                }
                 _ => lines.push(format!("{start}{key}: {}", value.flow_yaml())),
             }
         }
@@ -141,6 +154,7 @@ impl Node {
             Text(text) => yaml_text(text),
             List(items) => format!("[{}]", items.iter().map(Self::flow_yaml).collect::<Vec<_>>().join(", ")),
             Map(_) => "{}".into(),
+            Kernels(_) => "[]".into(),
         }
     }
 }

@@ -110,7 +110,7 @@ impl WavePlan {
         is_divergent_branch: impl Fn(Block) -> bool,
         is_divergent_loop: impl Fn(Loop) -> bool,
     ) -> Self {
-        let mut plan = Self { blocks: SecondaryMap::new() };
+        let mut plan = Self { blocks: flow.cfg.block_map() };
         let waited_at = plan.route(flow, &is_divergent_branch, &is_divergent_loop);
         if !waited_at.is_empty() {
             plan.find_lanes(flow, &waited_at);
@@ -132,7 +132,7 @@ impl WavePlan {
     ) -> EntitySet<Block> {
         let Flow { cfg, loops, .. } = flow;
         let order = cfg.order();
-        let mut deferred = SecondaryMap::<Block, Deferred>::new();
+        let mut deferred = cfg.block_map::<Deferred>();
         let (mut waited_at, mut may_be_empty) = (EntitySet::new(), EntitySet::new());
 
         // Lanes that left a loop in an earlier iteration are waiting all through the later ones.

@@ -8,6 +8,7 @@ mod divide;
 mod fold;
 mod narrow;
 
+use std::cell::OnceCell;
 use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 
@@ -30,7 +31,8 @@ pub(super) enum Rules {
 /// Returns whether any branch had its edges exchanged, which outdates `cfg`.
 pub(super) fn simplify(func: &mut Function, cfg: &Cfg, rules: Rules) -> bool {
     let mut simplifier = Simplifier {
-        dominators: Dominators::compute(cfg),
+        cfg,
+        dominators: OnceCell::new(),
         numbered: FxHashMap::with_capacity_and_hasher(func.size(&func.layout), Default::default()),
         known: KnownBits::for_function(func),
         substitution: Substitution::for_function(func),
@@ -41,7 +43,7 @@ pub(super) fn simplify(func: &mut Function, cfg: &Cfg, rules: Rules) -> bool {
         func,
     };
     for &block in cfg.order() {
-        simplifier.visit_block(cfg, block);
+        simplifier.visit_block(block);
     }
     // This comes last, since `cfg` names edges by their position in the terminator.
     cfg.order().iter().filter(|&&block| drop_negation(func, block)).count() > 0
@@ -76,7 +78,9 @@ impl Hash for Expression {
 struct Simplifier<'a> {
     func: &'a mut Function,
     rules: Rules,
-    dominators: Dominators,
+    cfg: &'a Cfg,
+    /// Most walks never find one expression in two blocks.
+    dominators: OnceCell<Dominators>,
     /// The latest instance of each expression.
     numbered: FxHashMap<Expression, (Value, Block)>,
     known: KnownBits,
@@ -90,9 +94,9 @@ struct Simplifier<'a> {
 impl Simplifier<'_> {
     const FUEL: u32 = 48;
 
-    fn visit_block(&mut self, cfg: &Cfg, block: Block) {
+    fn visit_block(&mut self, block: Block) {
         self.block = block;
-        self.known.learn_params(self.func, cfg, block);
+        self.known.learn_params(self.func, self.cfg, block);
         let insts = std::mem::take(&mut self.func[block].insts);
         self.func[block].insts.reserve(insts.len());
         for inst in insts {
@@ -128,13 +132,15 @@ impl Simplifier<'_> {
                 return value;
             }
         }
-        let mut expression = Expression { op, ty, args: [Value::from_u32(0); 4] };
-        expression.args[..args.len()].copy_from_slice(&args);
-        let entry = self.numbered.entry(expression);
+        debug_assert!(args.len() <= 4, "{op:?} has too many operands to be numbered");
+        let padded = std::array::from_fn(|index| args.get(index).copied().unwrap_or(Value::from_u32(0)));
+        let entry = self.numbered.entry(Expression { op, ty, args: padded });
         if let Entry::Occupied(earlier) = &entry
-            && self.dominators.dominates(earlier.get().1, self.block)
+            && let &(value, block) = earlier.get()
+            && (block == self.block
+                || self.dominators.get_or_init(|| Dominators::compute(self.cfg)).dominates(block, self.block))
         {
-            return earlier.get().0;
+            return value;
         }
         let inst = original.unwrap_or_else(|| self.func.create_inst(op, &[], &[ty], self.loc));
         let data = &mut self.func[inst];
@@ -185,7 +191,7 @@ impl Simplifier<'_> {
     }
 
     fn emit(&mut self, op: Arith, args: &[Value], ty: Type) -> Value {
-        self.compute(op.into(), args.into(), ty, None)
+        self.compute(op.into(), Values::from_slice(args), ty, None)
     }
 
     fn unary(&mut self, op: UnaryOp, a: Value) -> Value {

@@ -26,7 +26,7 @@ impl Simplifier<'_> {
             (Arith::Shift(op), _) => self.narrow_shift(op, a, args[1]),
             (Arith::Compare(condition), _) => {
                 // Both extensions keep the unsigned order.
-                let condition = match self.common_extension(a, args[1])? {
+                let condition = match self.bits(a).common_extension(self.bits(args[1]))? {
                     Sign::Unsigned => condition.unsigned(),
                     Sign::Signed => condition,
                 };
@@ -44,12 +44,6 @@ impl Simplifier<'_> {
 
     fn low(&mut self, value: Value) -> Value {
         self.resize(Sign::Unsigned, value, Type::I32)
-    }
-
-    /// The extension by which both values come from 32 bits.
-    fn common_extension(&self, a: Value, b: Value) -> Option<Sign> {
-        let (a, b) = (self.bits(a), self.bits(b));
-        [Sign::Unsigned, Sign::Signed].into_iter().find(|&sign| a.fits(sign, 32) && b.fits(sign, 32))
     }
 
     fn truncate(&mut self, a: Value, ty: Type) -> Option<Value> {
@@ -93,7 +87,7 @@ impl Simplifier<'_> {
     }
 
     fn high_product(&mut self, a: Value, b: Value) -> Option<Value> {
-        let op = match self.common_extension(a, b)? {
+        let op = match self.bits(a).common_extension(self.bits(b))? {
             Sign::Unsigned => BinaryOp::UMulHigh,
             Sign::Signed => BinaryOp::SMulHigh,
         };

@@ -3,8 +3,10 @@
 //! A *bank* is one of its register classes. Values are dealt out to the banks so that their
 //! pressures stay level, and each run of regalloc2 serves three banks.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
@@ -12,11 +14,13 @@ use pisac_backend::regalloc::Problem;
 use pisac_ir::{Diagnostic, Loc};
 use regalloc2::{Allocation, Edit, InstPosition, MachineEnv, Operand, Output, PReg, PRegSet, RegClass, VReg};
 
-use super::trace::{Access, Kind, Place, Trace};
+use super::trace::{Access, Kind, Place, Step, Trace};
 use crate::codegen::mir::{Graph, Reg};
 
 /// regalloc2 takes the 64th register of its first class to mean "none".
 const BANK_LIMIT: u32 = 63;
+/// The numbers that [`Place::Bank`] may have, but that the first bank does not.
+pub const BEYOND_FIRST_BANK: Range<u16> = 64..6 * 64;
 const CLASSES: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
 
 /// An estimate of register pressure, from one interval of steps for each value.
@@ -72,6 +76,11 @@ impl Pressure {
         this
     }
 
+    /// With some slack, since the banks do not fill evenly.
+    pub fn banks_needed(&self) -> u32 {
+        (self.peak + self.peak / 8 + 4).div_ceil(BANK_LIMIT)
+    }
+
     fn define(&mut self, reg: Reg, time: u32) {
         self.values.push(reg);
         self.intervals[reg.index()] = (time, time + 1);
@@ -120,14 +129,18 @@ impl Pressure {
 
 /// Gives the trace in at most `capacity` bank registers, and the number of spill slots.
 pub fn allocate(
-    trace: &Trace,
+    mut trace: Cow<Trace>,
     graph: &Graph,
     pressure: &Pressure,
     capacity: u32,
     verify: bool,
     loc: Loc,
 ) -> Result<(Trace, u32), Diagnostic> {
-    let banks = capacity.min(pressure.peak + pressure.peak / 8 + 4).div_ceil(BANK_LIMIT);
+    let is_virtual = |access: &Access| matches!(access.place, Place::Virtual(_));
+    if graph.blocks.iter().all(|block| block.params.is_empty()) && !trace.accesses.iter().any(is_virtual) {
+        return Ok((trace.into_owned(), 0));
+    }
+    let banks = capacity.div_ceil(BANK_LIMIT).min(pressure.banks_needed());
     let size = (capacity / banks).min(BANK_LIMIT);
     let mut run = Run {
         graph,
@@ -144,22 +157,23 @@ pub fn allocate(
         vregs: Vec::new(),
         spill_slots: 0,
     };
-    let mut current = (banks > 1).then(|| run.copy_between_banks(trace));
+    if banks > 1 {
+        trace = Cow::Owned(run.copy_between_banks(&trace));
+    }
     for first in (0..banks as u8).step_by(CLASSES.len()) {
         run.banks = first..(first + CLASSES.len() as u8).min(banks as u8);
-        let before = current.as_ref().unwrap_or(trace);
-        let output = run.describe(before).solve(&run.machine(), verify, loc)?;
-        current = Some(run.rewrite(before, &output));
+        let output = run.describe(&trace).solve(&run.machine(), verify, loc)?;
+        trace = Cow::Owned(run.rewrite(&trace, &output));
         run.spill_slots += output.num_spillslots as u32;
     }
-    Ok((current.unwrap_or_default(), run.spill_slots))
+    Ok((trace.into_owned(), run.spill_slots))
 }
 
 struct Run<'a> {
     graph: &'a Graph,
     size: u32,
     /// The banks that regalloc2 is working on.
-    banks: std::ops::Range<u8>,
+    banks: Range<u8>,
     bank_of: Vec<u8>,
     /// The arguments of all edges, in order.
     args: Vec<Reg>,
@@ -213,6 +227,11 @@ impl Run<'_> {
         Some(self.vregs[reg.index()]).filter(|&vreg| vreg != VReg::invalid())
     }
 
+    /// Whether regalloc2 hears of the step in this run.
+    fn sees(&self, trace: &Trace, step: &Step) -> bool {
+        step.kind == Kind::Call || trace.accesses(step).iter().any(|access| self.vreg(access.place).is_some())
+    }
+
     fn describe(&mut self, trace: &Trace) -> Problem {
         let mut problem = Problem::new([1; 3]);
         problem.reserve(
@@ -236,7 +255,7 @@ impl Run<'_> {
         let mut args = self.args.iter();
         for (index, block) in self.graph.blocks.iter().enumerate() {
             problem.begin_block(block.params.iter().filter_map(vreg));
-            for step in trace.block(index) {
+            for step in trace.block(index).iter().filter(|step| self.sees(trace, step)) {
                 let inst = problem.push_inst(trace.accesses(step).iter().filter_map(|access| {
                     let vreg = self.vreg(access.place)?;
                     Some(match access {
@@ -279,10 +298,13 @@ impl Run<'_> {
                 }
             }
         };
-        let mut allocations = output.allocs.iter();
+        let (mut allocations, mut inst) = (output.allocs.iter(), 0);
         for (index, block) in self.graph.blocks.iter().enumerate() {
-            let steps = trace.range(index);
-            for (step, inst) in trace.block(index).iter().zip(steps.start + index..) {
+            for step in trace.block(index) {
+                if !self.sees(trace, step) {
+                    result.push(step.kind, step.position, trace.accesses(step).iter().copied());
+                    continue;
+                }
                 insert(&mut result, inst, InstPosition::Before, step.position);
                 let accesses = trace.accesses(step).iter().map(|&access| {
                     let allocated = self.vreg(access.place).and_then(|_| self.place(*allocations.next()?));
@@ -291,8 +313,10 @@ impl Run<'_> {
                 result.push(step.kind, step.position, accesses);
                 let is_instruction = matches!(step.kind, Kind::Inst | Kind::Call | Kind::Copy);
                 insert(&mut result, inst, InstPosition::After, step.position + u32::from(is_instruction));
+                inst += 1;
             }
-            insert(&mut result, steps.end + index, InstPosition::After, block.insts.len() as u32);
+            insert(&mut result, inst, InstPosition::After, block.insts.len() as u32);
+            inst += 1;
             result.end_block();
         }
         result

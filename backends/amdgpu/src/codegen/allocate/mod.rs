@@ -3,14 +3,18 @@
 //! regalloc2 knows nothing of tuples, has at most 63 registers in a class, and spreads values over
 //! all that it is given. So it allocates single words in several [`banks`], deciding what is
 //! spilled, split and moved; and [`rename`] then packs its live ranges into as few real registers as
-//! it can, with the words of each tuple side by side.
+//! it can, with the words of each tuple side by side. Most functions need no spill, and there
+//! most values [`bypass`] regalloc2.
 
 mod banks;
+mod bypass;
 mod groups;
 mod packing;
 mod rename;
 mod trace;
 mod webs;
+
+use std::borrow::Cow;
 
 use pisac_backend::Options;
 use pisac_ir::{Diagnostic, Loc};
@@ -68,9 +72,9 @@ pub fn spare_vgprs(graph: &Graph, pool: Pool, wanted: u32) -> u32 {
 pub fn run(graph: &mut Graph, pool: Pool, options: &Options, loc: Loc) -> Result<Usage, Diagnostic> {
     let trace = Trace::of(graph, pool);
     let pressure = banks::Pressure::of(&trace, graph);
-    let attempt = |capacity, strategy| -> Result<_, Diagnostic> {
-        let (banked, spill_slots) = banks::allocate(&trace, graph, &pressure, capacity, options.verify, loc)?;
-        let renamed = rename::run(&banked, graph, pool, strategy);
+    let attempt = |trace, capacity, strategy| -> Result<_, Diagnostic> {
+        let (banked, spill_slots) = banks::allocate(trace, graph, &pressure, capacity, options.verify, loc)?;
+        let renamed = rename::run(banked, graph, pool, strategy);
         Ok(renamed.map(|(renamed, registers)| (renamed, Usage { registers, spill_slots })))
     };
     let few = options.stress.few_registers.then(|| FEW_REGISTERS.max(trace.most_words() + 2));
@@ -81,11 +85,15 @@ pub fn run(graph: &mut Graph, pool: Pool, options: &Options, loc: Loc) -> Result
         None if pressure.peak > 2 * pool.limit => &[pool.limit - 4, pool.limit - 16],
         None => &[pool.limit + pool.limit / 4, pool.limit - 2, pool.limit - 16],
     };
-    let packed = capacities.iter().find_map(|&capacity| attempt(capacity, Strategy::Pack).transpose());
+    let bypassed = if few.is_none() { bypass::run(&trace, graph, &pressure) } else { None };
+    let whole = capacities.iter().map(|&capacity| (Cow::Borrowed(&trace), capacity));
+    let mut attempts = bypassed.map(|trace| (Cow::Owned(trace), pool.limit)).into_iter().chain(whole);
+    let packed = attempts.find_map(|(trace, capacity)| attempt(trace, capacity, Strategy::Pack).transpose());
     // The last resort keeps the choices of regalloc2, and so cannot fail.
     let found = packed.or_else(|| {
         let first = trace.fixed_registers() + 2 * trace.most_tuple_words();
-        attempt(few.unwrap_or(u32::MAX).min(pool.limit - first), Strategy::Keep { first }).transpose()
+        let capacity = few.unwrap_or(u32::MAX).min(pool.limit - first);
+        attempt(Cow::Borrowed(&trace), capacity, Strategy::Keep { first }).transpose()
     });
     if let Some((renamed, usage)) = found.transpose()? {
         renamed.apply(graph, pool.file);

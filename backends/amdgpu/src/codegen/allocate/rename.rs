@@ -27,10 +27,10 @@ pub enum Strategy {
 }
 
 /// Returns the trace in physical registers and how many it uses, unless the pool is too small.
-pub fn run(trace: &Trace, graph: &Graph, pool: Pool, strategy: Strategy) -> Option<(Trace, u32)> {
-    let Webs { webs, of_access } = Webs::find(trace, graph);
+pub fn run(mut trace: Trace, graph: &Graph, pool: Pool, strategy: Strategy) -> Option<(Trace, u32)> {
+    let Webs { webs, of_access } = Webs::find(&trace, graph);
     let mut renamer = Renamer {
-        trace,
+        trace: &trace,
         pool,
         of_access,
         pinned: Vec::with_capacity(webs.len() + 8),
@@ -48,7 +48,17 @@ pub fn run(trace: &Trace, graph: &Graph, pool: Pool, strategy: Strategy) -> Opti
     }
     renamer.tie_all(graph);
     let (starts, registers) = renamer.place_all(trace.steps.len() + graph.blocks.len() + 1)?;
-    Some((renamer.rewrite(graph, &starts), registers))
+    let places: Vec<Place> = (0..renamer.pinned.len() as u32)
+        .map(|web| renamer.groups.find(web))
+        .map(|(group, column)| Place::Physical(starts[group] + column as u8))
+        .collect();
+    let Renamer { of_access, stand_ins, .. } = renamer;
+    trace.accesses.iter_mut().zip(of_access).for_each(|(access, web)| access.place = places[web as usize]);
+    if !stand_ins.is_empty() {
+        trace =
+            add_stand_ins(&trace, graph, |access| stand_ins.get(&access).map(|&web| places[web as usize]));
+    }
+    Some((trace, registers))
 }
 
 /// Where a web would like to be.
@@ -171,33 +181,27 @@ impl Renamer<'_> {
         });
         packing::pack(&requests.collect::<Vec<_>>(), gaps, self.pool)
     }
+}
 
-    fn rewrite(&mut self, graph: &Graph, starts: &[u8]) -> Trace {
-        let trace = self.trace;
-        let mut place = |web| {
-            let (group, column) = self.groups.find(web);
-            Place::Physical(starts[group] + column as u8)
-        };
-        let mut result = trace.successor();
-        let mut accesses = Vec::new();
-        let mut moves_after = Vec::new();
-        for block in 0..graph.blocks.len() {
-            for step in trace.block(block) {
-                for at in step.range() {
-                    let (access, own) = (trace.accesses[at], place(self.of_access[at]));
-                    let stand_in = self.stand_ins.get(&at).map(|&web| place(web));
-                    match stand_in {
-                        Some(stand_in) if access.writes => moves_after.push((own, stand_in)),
-                        Some(stand_in) => result.push_move(step.position, stand_in, own),
-                        None => {}
-                    }
-                    accesses.push(Access { place: stand_in.unwrap_or(own), ..access });
+fn add_stand_ins(trace: &Trace, graph: &Graph, stand_in_for: impl Fn(usize) -> Option<Place>) -> Trace {
+    let mut result = trace.successor();
+    let mut accesses = Vec::new();
+    let mut moves_after = Vec::new();
+    for block in 0..graph.blocks.len() {
+        for step in trace.block(block) {
+            for at in step.range() {
+                let (access, stand_in) = (trace.accesses[at], stand_in_for(at));
+                match stand_in {
+                    Some(stand_in) if access.writes => moves_after.push((access.place, stand_in)),
+                    Some(stand_in) => result.push_move(step.position, stand_in, access.place),
+                    None => {}
                 }
-                result.push(step.kind, step.position, accesses.drain(..));
-                moves_after.drain(..).for_each(|(to, from)| result.push_move(step.position + 1, to, from));
+                accesses.push(Access { place: stand_in.unwrap_or(access.place), ..access });
             }
-            result.end_block();
+            result.push(step.kind, step.position, accesses.drain(..));
+            moves_after.drain(..).for_each(|(to, from)| result.push_move(step.position + 1, to, from));
         }
-        result
+        result.end_block();
     }
+    result
 }

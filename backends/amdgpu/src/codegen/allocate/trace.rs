@@ -14,6 +14,8 @@ pub enum Place {
     Virtual(Reg),
     /// A register of regalloc2, numbered across the banks.
     Bank(u16),
+    /// A value that never leaves its block, and that regalloc2 does not see.
+    Local(Reg),
     Physical(u8),
 }
 
@@ -68,7 +70,7 @@ pub struct Step {
     accesses: Range<u32>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Trace {
     pub steps: Vec<Step>,
     pub accesses: Vec<Access>,

@@ -6,9 +6,11 @@
 
 use std::ops::Range;
 
+use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
 use smallvec::SmallVec;
 
+use super::banks::BEYOND_FIRST_BANK;
 use super::trace::{Place, Trace};
 use crate::codegen::mir::Graph;
 
@@ -33,13 +35,14 @@ pub fn time(block: usize, step: usize) -> u32 {
 }
 
 const PHYSICAL: usize = 256;
-/// The physical registers, then six banks.
-const PLACES: usize = PHYSICAL + 6 * 64;
+/// The places that may be live between blocks: the physical registers, then the banks.
+const PLACES: usize = PHYSICAL + BEYOND_FIRST_BANK.end as usize;
 
 fn index(place: Place) -> usize {
     match place {
         Place::Physical(number) => number.into(),
         Place::Bank(number) => PHYSICAL + usize::from(number),
+        Place::Local(reg) => PLACES + reg.index(),
         Place::Virtual(reg) => unreachable!("{reg} was not allocated"),
     }
 }
@@ -53,16 +56,16 @@ impl Places {
         self.0[word] = self.0[word] & !(1 << bit) | u64::from(present) << bit;
     }
 
-    fn iter(&self) -> impl Iterator<Item = Place> + '_ {
-        self.0.iter().enumerate().flat_map(|(word, &bits)| {
-            let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
-            rests.take_while(|&rest| rest != 0).map(move |rest| {
-                match 64 * word + rest.trailing_zeros() as usize {
+    fn for_each(&self, mut visit: impl FnMut(Place)) {
+        for (word, mut bits) in self.0.into_iter().enumerate() {
+            while bits != 0 {
+                visit(match 64 * word + bits.trailing_zeros() as usize {
                     number @ ..PHYSICAL => Place::Physical(number as u8),
                     number => Place::Bank((number - PHYSICAL) as u16),
-                }
-            })
-        })
+                });
+                bits &= bits - 1;
+            }
+        }
     }
 }
 
@@ -71,7 +74,8 @@ fn liveness(trace: &Trace, graph: &Graph) -> Vec<Places> {
     let mut live = vec![Places::default(); graph.blocks.len()];
     let mut written = live.clone();
     for block in 0..graph.blocks.len() {
-        for access in trace.block(block).iter().rev().flat_map(|step| trace.accesses(step)) {
+        let accesses = trace.block(block).iter().rev().flat_map(|step| trace.accesses(step));
+        for access in accesses.filter(|access| !matches!(access.place, Place::Local(_))) {
             live[block].set(access.place, !access.writes);
             if access.writes {
                 written[block].set(access.place, true);
@@ -96,6 +100,7 @@ fn liveness(trace: &Trace, graph: &Graph) -> Vec<Places> {
 impl Webs {
     pub fn find(trace: &Trace, graph: &Graph) -> Self {
         let live = liveness(trace, graph);
+        live[0].for_each(|place| assert!(matches!(place, Place::Physical(_)), "{place:?} is never written"));
         // A piece is the part of a web from a write, or from the start of a block, to the last read
         // in that block. Those that are live at a block's start are numbered together.
         let live_ins: usize =
@@ -103,15 +108,15 @@ impl Webs {
         let mut pieces: Vec<(Place, Range<u32>)> = Vec::with_capacity(trace.accesses.len() + live_ins);
         let mut first_piece = Vec::with_capacity(graph.blocks.len());
         let mut crossings = Vec::with_capacity(2 * live_ins);
-        let mut current = [0; PLACES];
+        let mut current = vec![0; PLACES + graph.reg_count];
         let mut of_access = vec![0; trace.accesses.len()];
         for (block, data) in graph.blocks.iter().enumerate() {
             let mut now = time(block, trace.range(block).start);
             first_piece.push(pieces.len() as u32);
-            for place in live[block].iter() {
+            live[block].for_each(|place| {
                 current[index(place)] = pieces.len() as u32;
                 pieces.push((place, now..now + 1));
-            }
+            });
             for step in trace.block(block) {
                 for at in step.range().rev() {
                     let access = trace.accesses[at];
@@ -127,11 +132,13 @@ impl Webs {
                 now += 1;
             }
             for edge in &data.edges {
-                for (rank, place) in live[edge.target].iter().enumerate() {
+                let mut rank = 0;
+                live[edge.target].for_each(|place| {
                     let piece = current[index(place)];
                     pieces[piece as usize].1.end = now + 1;
-                    crossings.push((piece, edge.target as u32, rank as u32));
-                }
+                    crossings.push((piece, edge.target as u32, rank));
+                    rank += 1;
+                });
             }
         }
 
@@ -140,7 +147,7 @@ impl Webs {
             sets.union(piece, first_piece[target as usize] + rank);
         }
         let mut web_of = vec![u32::MAX; pieces.len()];
-        let mut webs: Vec<Web> = Vec::with_capacity(trace.accesses.len());
+        let mut webs: Vec<Web> = Vec::with_capacity(trace.steps.len() + 8);
         for (piece, (place, span)) in pieces.into_iter().enumerate() {
             let root = sets.find_mut(piece as u32) as usize;
             if web_of[root] == u32::MAX {

@@ -29,7 +29,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_backend::float_mode::Need;
 use pisac_backend::{Options, Remark};
 use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Uses};
-use pisac_ir::{Arith, Block, Def, Diagnostic, Function, InstData, Loc, Op, Sign, Type, Value};
+use pisac_ir::{Arith, Block, Def, Diagnostic, Function, InstData, Loc, Op, Sign, Type, Value, sized_map};
 
 pub use self::float::DEFAULT_MODE;
 pub use self::inputs::inputs_read;
@@ -104,9 +104,9 @@ pub fn run(
         uses: Uses::compute(func),
         known: KnownBits::compute(func),
         in_vgprs: EntitySet::new(),
-        out: Selection { graph: Graph::default(), positions: SecondaryMap::new(), remarks: Vec::new() },
-        words: SecondaryMap::new(),
-        extension: SecondaryMap::new(),
+        out: Selection { graph: Graph::default(), positions: flow.cfg.block_map(), remarks: Vec::new() },
+        words: sized_map(func.values.len()),
+        extension: sized_map(func.values.len()),
         variables: SecondaryMap::new(),
         copies: operands::Copies::default(),
         entry: inputs::Entry::default(),
@@ -119,8 +119,6 @@ pub fn run(
         mode: Need::default(),
         scc: None,
     };
-    selector.words.resize(func.values.len());
-    selector.extension.resize(func.values.len());
     selector.find_vector_values();
     let resets = selector.create_blocks();
     selector.enter();

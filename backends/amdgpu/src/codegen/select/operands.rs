@@ -216,8 +216,9 @@ impl Selector<'_> {
         }
         let may_be_scalar = only_scalar || !(slot.needs_vgpr() || words.iter().any(|word| word.is_vector()));
         match *words {
-            [word] if word.file() == Some(File::Scalar) && may_be_scalar && bus.take() => words.into(),
-
+            [word] if word.file() == Some(File::Scalar) && may_be_scalar && bus.take() => {
+                SmallVec::from_slice(&[word])
+            }
             _ if may_be_scalar && bus.take() => self.tuple(words, File::Scalar),
             _ => self.tuple(words, File::Vector),
         }

@@ -34,9 +34,7 @@ impl Selector<'_> {
 
     /// How both values extend their low words, if they do so alike.
     pub(super) fn common_extension(&self, a: Value, b: Value) -> Option<Sign> {
-        [Sign::Unsigned, Sign::Signed]
-            .into_iter()
-            .find(|&sign| self.fits(a, sign, 32) && self.fits(b, sign, 32))
+        self.known.get(self.func, a).common_extension(self.known.get(self.func, b))
     }
 
     pub(super) fn wide_unary(&mut self, op: UnaryOp, a: Value) -> Option<Words> {
