@@ -4,7 +4,11 @@
 
 use pisac::{Compiler, OptLevel, Sources, Target};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    pisac_fuzz::mutate(data, size, max_size, seed, 90)
+});
+
+libfuzzer_sys::fuzz_target!(init: pisac_fuzz::use_this_thread(), |bytes: &[u8]| {
     let mut sources = Sources::new();
     if pisac::internal::load(sources.text("input.pisa", bytes)).is_err() {
         return;
