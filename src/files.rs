@@ -26,11 +26,27 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<(NamedTempFile, PathBuf
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return fs::write(path, bytes).map(|()| None);
     }
-    // A symbolic link stays one.
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let path = destination(path);
     let create = |temporary: &Path| fs::File::create_new(temporary);
-    let mut file = tempfile::Builder::new().prefix(".pisac-").make_in(folder, create)?;
+    let mut file = tempfile::Builder::new().prefix(".pisac-").make_in(folder_of(&path), create)?;
     file.as_file_mut().write_all(bytes)?;
     Ok(Some((file, path)))
+}
+
+/// The file that `path` leads to, whether or not it exists yet. Replacing that keeps a symbolic link one.
+pub fn destination(path: &Path) -> PathBuf {
+    /// As many as Linux follows.
+    const MAX_LINKS: usize = 40;
+
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    let path =
+        std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).last().unwrap_or_default();
+    match (folder_of(&path).canonicalize(), path.file_name()) {
+        (Ok(folder), Some(name)) if !path.as_os_str().as_encoded_bytes().ends_with(b"/") => folder.join(name),
+        _ => path,
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

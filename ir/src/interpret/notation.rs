@@ -5,7 +5,7 @@ use crate::eval::{from_f64, to_f64};
 use crate::{Format, Sign, Type, keywords};
 
 /// The largest buffer that text may ask for.
-const MAX_BYTES: usize = 1 << 30;
+pub const MAX_BYTES: usize = 1 << 30;
 
 keywords! {
     /// How to read the elements of a buffer.
@@ -148,7 +148,7 @@ fn number<T: std::str::FromStr>(text: &str) -> Result<T, String> {
     text.parse().map_err(|_| format!("`{text}` is not a whole number in range"))
 }
 
-fn check_size(bytes: usize) -> Result<usize, String> {
+pub fn check_size(bytes: usize) -> Result<usize, String> {
     if bytes > MAX_BYTES {
         Err(format!("the buffer is larger than {} GiB", MAX_BYTES >> 30))
     } else {

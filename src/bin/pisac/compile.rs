@@ -87,6 +87,8 @@ impl Compile {
     pub fn execute(self, console: &Console) -> Result<(), Failure> {
         let targets = self.targets()?;
         let outputs = emit::plan(&self.emit, self.output.as_deref(), &self.inputs.files, targets[0])?;
+        let paths = outputs.iter().flat_map(|output| &output.path).chain(&self.depfile);
+        emit::check_distinct(paths, &self.inputs.files)?;
         if targets.len() > 1 && outputs.iter().any(|output| output.kind != Kind::Html) {
             return Err(Failure::Usage("only `--emit html` takes several targets".into()));
         }

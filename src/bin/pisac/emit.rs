@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::ValueEnum;
-use pisac::Target;
+use pisac::{Target, internal};
 
 use crate::console::Failure;
 
@@ -98,17 +98,29 @@ pub fn plan(
             (None, Some(stem)) => Some(stem.with_extension(kind.extension(target))),
             (None, None) => return usage("name the output with `-o` or `--emit KIND=PATH`".into()),
         };
-        if outputs.iter().any(|other| other.path == path) {
-            let place = path.map_or("standard output".into(), |path| path.display().to_string());
-            return usage(format!("two outputs would go to {place}"));
-        }
-        let existing = path.as_ref().and_then(|path| path.canonicalize().ok());
-        if let Some(input) =
-            inputs.iter().find(|input| existing.is_some() && input.canonicalize().ok() == existing)
-        {
-            return usage(format!("an output would overwrite the input {}", input.display()));
+        if path.is_none() && outputs.iter().any(|other| other.path.is_none()) {
+            return usage("two outputs would go to standard output".into());
         }
         outputs.push(Output { kind, path });
     }
     Ok(outputs)
+}
+
+/// Refuses to write one file twice, or to write an input, however their paths are spelt.
+pub fn check_distinct<'a>(
+    outputs: impl Iterator<Item = &'a PathBuf>,
+    inputs: &[PathBuf],
+) -> Result<(), Failure> {
+    let mut seen = Vec::new();
+    for path in outputs {
+        let file = internal::destination(path);
+        if let Some(input) = inputs.iter().find(|input| input.canonicalize().is_ok_and(|input| input == file))
+        {
+            return Err(Failure::Usage(format!("an output would overwrite the input {}", input.display())));
+        } else if seen.contains(&file) {
+            return Err(Failure::Usage(format!("two outputs would go to {}", path.display())));
+        }
+        seen.push(file);
+    }
+    Ok(())
 }

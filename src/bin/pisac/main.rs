@@ -6,6 +6,7 @@ mod depfile;
 mod emit;
 mod run;
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -113,7 +114,7 @@ fn execute(command: Command, console: &Console) -> Result<(), Failure> {
 }
 
 /// One page, with a part for each command that has options.
-fn manual() -> std::io::Result<Vec<u8>> {
+fn manual() -> io::Result<Vec<u8>> {
     let mut page = Vec::new();
     let cli = Cli::command().disable_help_subcommand(true);
     let whole = clap_mangen::Man::new(cli.clone());
@@ -136,12 +137,27 @@ fn manual() -> std::io::Result<Vec<u8>> {
     Ok(page)
 }
 
+/// `clap` itself would exit with success even if the text were lost.
+fn show_help(help: &clap::Error) -> ExitCode {
+    help.print().and_then(|()| io::stdout().flush()).map_or_else(
+        |error| {
+            console::note(&format!("error: cannot write to standard output: {error}\n"));
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
 fn main() -> ExitCode {
     // The library turns a panic into an error, which says all that the hook would.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let Cli { command, console } = Cli::parse();
+    let Cli { command, console } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => return show_help(&help),
+    };
     let outcome =
         internal::contained(|| Ok(execute(command, &console))).unwrap_or_else(|bug| Err(bug.into()));
     outcome.map_or_else(|failure| console.report(failure), |()| ExitCode::SUCCESS)

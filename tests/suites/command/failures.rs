@@ -35,6 +35,10 @@ fn wrong_usage_has_its_own_status() {
         ("--target sve2 --emit object", "none of obj, asm"),
         ("--target sve2 --emit asm=a --emit ir=a", "two outputs"),
         ("--target sve2 -o ./saxpy.pisa", "overwrite the input"),
+        ("--target sve2 --emit obj=a.o --emit header=./a.o", "two outputs"),
+        ("--target sve2 --emit asm=- --emit ir=-", "two outputs"),
+        ("--target sve2 -o a.o --depfile a.o", "two outputs"),
+        ("--target sve2 --depfile saxpy.pisa", "overwrite the input"),
         ("--target sve2 -O3", "invalid value"),
     ] {
         folder.pisac(&format!("compile saxpy.pisa {flags}")).fails(2, words);
@@ -48,17 +52,27 @@ fn the_system_s_failures_are_plain_errors() {
     folder.pisac("check .").fails(1, "cannot read .: Is a directory");
     folder.pisac("check /dev/zero").fails(1, "/dev/zero:1:1: the sources are larger");
     folder.pisac("compile saxpy.pisa --target sve2 -o /dev/full").fails(1, "No space left");
+    folder.pisac("run saxpy.pisa --global 1 --arg buf:/dev/zero").fails(1, "larger than 1 GiB");
 
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let mut command = folder.command(pisac_path());
-    let closed = command
-        .args(["compile", "saxpy.pisa", "--target=sve2", "--emit=asm"])
-        .stdout(writer)
-        .stderr(Stdio::piped());
-    let output = closed.output().unwrap();
-    assert_eq!(output.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
+    for arguments in [&["compile", "saxpy.pisa", "--target=sve2", "--emit=asm"][..], &["--help"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = folder.command(pisac_path());
+        let output = command.args(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
+    }
+}
+
+#[test]
+fn an_output_goes_through_a_link_whose_target_does_not_exist_yet() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    std::os::unix::fs::symlink("real.s", folder.0.path("link.s")).unwrap();
+    folder
+        .pisac("compile saxpy.pisa --target sve2 --emit asm=link.s --emit ir=real.s")
+        .fails(2, "two outputs");
+    folder.pisac("compile saxpy.pisa --target sve2 --emit asm=link.s").fails(0, "");
+    assert!(folder.0.path("link.s").is_symlink() && folder.text("real.s").contains("saxpy"));
 }
 
 #[test]

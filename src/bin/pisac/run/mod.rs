@@ -3,11 +3,13 @@
 mod npy;
 mod progress;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use pisac::internal;
-use pisac_ir::interpret::notation::{Element, parse_argument};
+use pisac_ir::interpret::notation::{Element, MAX_BYTES, check_size, parse_argument};
 use pisac_ir::interpret::{self, Argument, Launch, Options, Range};
 use pisac_ir::{Diagnostic, Loc, Module};
 
@@ -104,7 +106,9 @@ impl Given {
             return Ok(Self { argument, element: element.unwrap_or(Element::X8), shape: None });
         };
         let unreadable = |why: String| Failure::Other(format!("cannot read {}: {why}", path.display()));
-        let bytes = std::fs::read(path).map_err(|error| unreadable(error.to_string()))?;
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
+        read.map_err(|error| error.to_string()).and_then(check_size).map_err(unreadable)?;
         if !is_npy(path) {
             return Ok(Self { argument: Argument::Buffer(bytes), element: Element::X8, shape: None });
         }
