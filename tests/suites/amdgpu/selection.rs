@@ -282,3 +282,26 @@ fn a_signed_field_of_a_uniform_pair_is_one_instruction() {
         assert_eq!(controls, [40 << 16 | 13, 16 << 16], "{processor}");
     }
 }
+
+#[test]
+fn both_words_of_a_product_come_from_one_instruction() {
+    let snippet = |(multiply, factor)| {
+        format!(
+            "{{ .reg .64b %w; {multiply}.full.32b %w, %a, {factor}; trunc.32b.64b %r, %w; shr.64b %w, %w, 32; \
+             trunc.32b.64b %t, %w; isub.32b %r, %r, %t; }}"
+        )
+    };
+    let snippets = [("umul", "%b"), ("smul", "%c"), ("umul", "0xd256d193"), ("smul", "-77")].map(snippet);
+    for assembly in run(&snippets, Results::Bits) {
+        assert!(!assembly.contains("v_mul_hi") && !assembly.contains("v_mul_lo"), "{assembly}");
+    }
+}
+
+#[test]
+fn a_chain_of_short_products_is_a_chain_of_multiply_adds() {
+    let term = |(source, factor)| format!("and.32b %t, {source}, 255; umad.32b %r, %t, {factor}, %r;");
+    let snippets = [[("%a", 29), ("%b", 37), ("%c", 43)].map(term).concat()];
+    for assembly in run(&snippets, Results::Bits) {
+        assert_eq!(assembly.matches("v_mad_u32_u24").count(), 3, "{assembly}");
+    }
+}

@@ -1,5 +1,6 @@
 //! Integer and predicate arithmetic on one word.
 
+use pisac_ir::analysis::User;
 use pisac_ir::eval::evaluate;
 use pisac_ir::{Arith, BinaryOp, ShiftOp, Sign, Type, UnaryOp, Value};
 
@@ -100,7 +101,9 @@ impl Selector<'_> {
         use BinaryOp::*;
         let ty = self.func.ty(result);
         let is_vector = !self.is_scalar(a) || !self.is_scalar(b);
-        for (inner, other) in [(a, b), (b, a)] {
+        // A sum of three saves one instruction, but so may the inner sum alone, if it is left to.
+        let is_sum = matches!(self.func.as_arith(a), Some((Arith::Binary(Add), _)));
+        for (inner, other) in if is_sum { [(b, a), (a, b)] } else { [(a, b), (b, a)] } {
             let fused = match ty {
                 Type::I32 | Type::Pred if !is_vector => self.fuse_scalar(op, inner, other),
                 Type::I32 => self.fuse_vector(op, inner, other, result),
@@ -109,6 +112,9 @@ impl Selector<'_> {
             if fused.is_some() {
                 return fused;
             }
+        }
+        if is_vector && let Some(half) = self.half_of_product(op, a, b, result) {
+            return Some(half);
         }
         let sign = match op {
             SAddSat | SSubSat => return Some(self.saturating(op, a, b)),
@@ -133,6 +139,32 @@ impl Selector<'_> {
             None => self.word(value),
         });
         Some(self.apply(op, a, b))
+    }
+
+    /// One instruction makes both words of a product, where the block wants both.
+    fn half_of_product(&mut self, op: BinaryOp, a: Value, b: Value, result: Value) -> Option<Word> {
+        use BinaryOp::*;
+        /// How many users of a factor are searched for the other word.
+        const REACH: usize = 16;
+
+        if !matches!(op, Mul | UMulHigh | SMulHigh) || self.func.ty(result) != Type::I32 {
+            return None;
+        } else if self.word(result) != Word::OFF {
+            return Some(self.word(result));
+        }
+        let (other_op, other) = self.uses.users(a).iter().take(REACH).find_map(|&user| {
+            let User::Inst(inst) = user else { return None };
+            let &other = self.func[inst].results.first()?;
+            let (Arith::Binary(other_op), factors) = self.func.as_arith(other)? else { return None };
+            let completes = matches!((op, other_op), (Mul, UMulHigh | SMulHigh) | (UMulHigh | SMulHigh, Mul));
+            let is_to_come = self.uses.block_of(other) == Some(self.block) && self.word(other) == Word::OFF;
+            (completes && is_to_come && factors == [a, b]).then_some((other_op, other))
+        })?;
+        let sign = if op == SMulHigh || other_op == SMulHigh { Sign::Signed } else { Sign::Unsigned };
+        let [low, high] = self.multiply_add(Some(sign), [self.words(a), self.words(b)], constant(0));
+        let (own, others) = if op == Mul { (low, high) } else { (high, low) };
+        self.words[other][0] = others;
+        Some(own)
     }
 
     fn saturating(&mut self, op: BinaryOp, a: Value, b: Value) -> Word {
