@@ -96,6 +96,31 @@ fn a_loop_of_known_length_is_unrolled_and_its_loads_joined() {
 }
 
 #[test]
+fn a_private_array_leaves_memory_unless_it_is_large_or_has_a_uniform_dynamic_index() {
+    let body = |bytes: u32, index: &str| {
+        format!(
+            ".private .align 4 @v[{bytes}]; shl.32b %k, {index}, 2; st.private.32b [@v + %k], %i; \
+             ld.private.32b %a, [@v + 8];"
+        )
+    };
+    for (bytes, index, accesses) in [(32, "%n", 0), (128, "%i", 0), (128, "%n", 2), (132, "%i", 2)] {
+        assert_counts(&optimized(&body(bytes, index), ""), &[(".private", accesses)]);
+    }
+}
+
+#[test]
+fn a_triangular_nest_over_a_private_array_is_unrolled() {
+    let ir = optimized(
+        ".private .align 4 @v[40]; mov.32b %k, 4; st.private.32b [@v], %i; outer: mov.32b %b, 0; mov.32b %a, %n; \
+         inner: ld.private.32b %i, [@v + %b]; xor.32b %a, %a, %i; iadd.32b %b, %b, 4; ucmp.lt.32b %c, %b, %k; \
+         goto.cond %c, inner; umul.32b %a, %a, %a; st.private.32b [@v + %k], %a; iadd.32b %k, %k, 4; \
+         ucmp.lt.32b %c, %k, 40; goto.cond %c, outer;",
+        "",
+    );
+    assert_counts(&ir, &[("branch", 0), (".private", 0), ("select", 0)]);
+}
+
+#[test]
 fn invariants_leave_loops() {
     let ir = optimized(
         "mov.32b %a, 1; mov.32b %k, 0; top: umul.32b %b, %i, %n; xor.32b %a, %a, %b; \

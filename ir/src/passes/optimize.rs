@@ -14,11 +14,14 @@ pub struct Tuning {
     /// The most instructions that a loop may become when it is unrolled wholly, and in part.
     pub(super) unrolled_size: usize,
     pub(super) partly_unrolled_size: usize,
+    /// The largest private variable to keep in values, although work-items index it differently.
+    pub(super) varying_array_bytes: u32,
 }
 
 impl Tuning {
-    pub const VECTOR_CPU: Self = Self { unrolled_size: 256, partly_unrolled_size: 64 };
-    pub const GPU: Self = Self { unrolled_size: 640, partly_unrolled_size: 160 };
+    pub const VECTOR_CPU: Self =
+        Self { unrolled_size: 256, partly_unrolled_size: 64, varying_array_bytes: 0 };
+    pub const GPU: Self = Self { unrolled_size: 640, partly_unrolled_size: 160, varying_array_bytes: 128 };
 }
 
 pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
@@ -63,6 +66,7 @@ impl Pipeline<'_> {
                 self.run_and_simplify("promote", promote::promote_slots);
             }
         }
+        self.run_and_simplify("promote", |func| promote::promote_varying_arrays(func, tuning));
         self.run("regroup-addresses", addresses::regroup_addresses);
         if self.func.has_backward_edge() {
             self.run("hoist", hoist::hoist_invariants);

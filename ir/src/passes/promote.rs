@@ -6,14 +6,14 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Substitution;
-use crate::analysis::Cfg;
+use super::{Substitution, Tuning};
+use crate::analysis::{Cfg, Loops, Uniformity};
 use crate::{
     Arith, BinaryOp, Block, Builder, Condition, Function, Inst, InstData, Op, Slot, Space, Type, Value,
 };
 
-/// A variable of up to this many words may be indexed dynamically, by a chain of selections.
-const MAX_INDEXED_WORDS: u32 = 8;
+/// A variable of up to this size may have any dynamic index, which becomes a chain of selections.
+const MAX_INDEXED_BYTES: u32 = 32;
 /// The most cells times blocks.
 const BUDGET: usize = 1 << 18;
 
@@ -50,10 +50,29 @@ fn access(inst: &InstData) -> Option<(Value, &[Value])> {
 
 /// Returns whether anything was promoted.
 pub(super) fn promote_slots(func: &mut Function) -> bool {
-    if func.slots.is_empty() {
+    !func.slots.is_empty() && promote(func, Survey::of(func, &|bytes, _| bytes <= MAX_INDEXED_BYTES))
+}
+
+/// Also takes larger variables whose dynamic indices all vary, since such an access to memory costs
+/// more than a long chain. Unrolling should have made constants of what it can.
+pub(super) fn promote_varying_arrays(func: &mut Function, tuning: Tuning) -> bool {
+    if !has_small_array(func, tuning) {
         return false;
     }
-    let survey = Survey::of(func);
+    let cfg = Cfg::compute(func);
+    let uniformity = Uniformity::compute(func, &cfg, &Loops::compute(&cfg));
+    let may_index = |bytes, index| bytes <= tuning.varying_array_bytes && !uniformity.is_uniform(index);
+    promote(func, Survey::of(func, &may_index))
+}
+
+/// Whether a variable is still in memory that [`promote_varying_arrays`] could take.
+pub(super) fn has_small_array(func: &Function, tuning: Tuning) -> bool {
+    let is_small = |slot: Slot| func.slots[slot].variable.size <= tuning.varying_array_bytes;
+    func.slots.keys().any(is_small)
+        && func.live_insts().any(|inst| matches!(func[inst].op, Op::SlotAddress(slot) if is_small(slot)))
+}
+
+fn promote(func: &mut Function, survey: Survey) -> bool {
     let mut cells = FxHashMap::default();
     let mut types = Vec::new();
     let mut promoted = EntitySet::new();
@@ -82,6 +101,9 @@ pub(super) fn promote_slots(func: &mut Function) -> bool {
     true
 }
 
+/// Whether a variable of so many bytes may have this dynamic index.
+type MayIndex<'a> = &'a dyn Fn(u32, Value) -> bool;
+
 #[derive(Default)]
 struct Survey {
     places: FxHashMap<Value, Place>,
@@ -93,11 +115,11 @@ struct Survey {
 }
 
 impl Survey {
-    fn of(func: &Function) -> Self {
+    fn of(func: &Function, may_index: MayIndex) -> Self {
         let mut survey = Self::default();
         for &block in &func.layout {
             for &inst in &func[block].insts {
-                let understood = survey.visit(func, &func[inst]);
+                let understood = survey.visit(func, &func[inst], may_index);
                 let others = func[inst].args.iter().enumerate().filter(|&(at, _)| Some(at) != understood);
                 others.for_each(|(_, &arg)| survey.escape(arg));
             }
@@ -111,7 +133,7 @@ impl Survey {
     }
 
     /// Returns the operand that the instruction uses as a known address, if any.
-    fn visit(&mut self, func: &Function, inst: &InstData) -> Option<usize> {
+    fn visit(&mut self, func: &Function, inst: &InstData, may_index: MayIndex) -> Option<usize> {
         match inst.op {
             Op::SlotAddress(slot) => {
                 self.places.insert(inst.results[0], Place { slot, offset: 0, index: None });
@@ -133,10 +155,8 @@ impl Survey {
                 let (variable, ty) = (&func.slots[slot].variable, func.ty(elements[0]));
                 let (start, count) = match index {
                     None => (offset, elements.len() as u32),
-                    Some(_)
-                        if ty == Type::I32
-                            && variable.align >= 4
-                            && variable.size <= 4 * MAX_INDEXED_WORDS =>
+                    Some(index)
+                        if ty == Type::I32 && variable.align >= 4 && may_index(variable.size, index) =>
                     {
                         (0, variable.size / 4)
                     }

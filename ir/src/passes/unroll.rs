@@ -1,5 +1,6 @@
 //! Unrolls innermost loops whose trip count is a constant: wholly if they are small enough, and
-//! otherwise by a factor of the count.
+//! otherwise by a factor of the count. An outer loop is unrolled, wholly, only where that may get a
+//! private array out of memory.
 //!
 //! The count is found by running the part of the loop that depends on constants alone, which also
 //! serves counters that are shifted or multiplied.
@@ -11,19 +12,30 @@ use smallvec::SmallVec;
 use super::Tuning;
 use super::canonical::{close_loops, shape_loops};
 use super::copy::Copier;
+use super::promote::has_small_array;
 use crate::eval::evaluate;
 use crate::{Block, Edge, Function, Op, Terminator, Value};
 
 const MAX_TRIPS: usize = 4096;
 const MAX_FACTOR: usize = 8;
+const MAX_NEST_BLOCKS: usize = 64;
 
 /// `budget` is how many instructions may still be added. Returns whether anything changed.
 pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usize) -> bool {
     let (cfg, loops) = shape_loops(func);
-    let mut outer = EntitySet::new();
-    outer.extend(loops.inner_first().filter_map(|this| loops.parent(this)));
+    let wants_nests = has_small_array(func, tuning);
+    let (mut outer, mut changing) = (EntitySet::new(), EntitySet::new());
     let mut plans = Vec::new();
-    for this in loops.inner_first().filter(|&this| !outer.contains(this)) {
+    for this in loops.inner_first() {
+        outer.extend(loops.parent(this));
+        if changing.contains(this) {
+            changing.extend(loops.parent(this));
+            continue;
+        }
+        let is_nest = outer.contains(this);
+        if is_nest && !(wants_nests && loops.range(this).len() <= MAX_NEST_BLOCKS) {
+            continue;
+        }
         let range = loops.range(this);
         let (preheader, body) = (cfg.order()[range.start - 1], &cfg.order()[range]);
         let Some(test) = BottomTest::of(func, body) else { continue };
@@ -37,15 +49,20 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
             .iter()
             .flat_map(|&block| &func[block].insts)
             .any(|&inst| func[inst].op.space() == Some(crate::Space::Private));
-        let whole_limit = if has_private { tuning.unrolled_size.max(2048) } else { tuning.unrolled_size };
+        let whole_limit = match (has_private, is_nest) {
+            (true, _) => tuning.unrolled_size.max(2048),
+            (false, false) => tuning.unrolled_size,
+            (false, true) => continue,
+        };
         let partial = (2..=MAX_FACTOR)
             .rev()
-            .find(|factor| trips % factor == 0 && size * factor <= tuning.partly_unrolled_size);
+            .find(|factor| !is_nest && trips % factor == 0 && size * factor <= tuning.partly_unrolled_size);
         let Some(copies) = (trips == 1 || size * trips <= whole_limit).then_some(trips).or(partial) else {
             continue;
         };
         if let Some(left) = budget.checked_sub(size * (copies - 1)) {
             *budget = left;
+            changing.extend(loops.parent(this));
             plans.push((body, test, copies, copies == trips));
         }
     }
