@@ -58,6 +58,12 @@ impl Data {
         self.numbers(Format::F32, count)
     }
 
+    fn sorted(&mut self, count: u32) -> Argument {
+        let mut values: Vec<u32> = (0..count).map(|_| self.0.u32(..)).collect();
+        values.sort_unstable();
+        words(values)
+    }
+
     /// A square matrix in compressed rows, of 4 to 20 entries each.
     fn sparse_matrix(&mut self, rows: u32) -> Vec<Argument> {
         let mut starts = vec![0];
@@ -135,6 +141,66 @@ pub fn all() -> Vec<Example> {
             &[2048],
             &[64],
             vec![data.floats(1024), data.bytes(2000), data.floats(2000), int(2000)],
+        ),
+        example("matmul_naive", &[32, 32], &[8, 8], matrices(data, 30)),
+        example(
+            "gemv",
+            &[256],
+            &[64],
+            vec![data.floats(250 * 64), data.floats(64), zeros(4 * 250), int(250), int(64)],
+        ),
+        example(
+            "fir",
+            &[2048],
+            &[128],
+            vec![data.floats(2014), data.floats(15), zeros(4 * 2000), int(15), int(2000)],
+        ),
+        example(
+            "convolve",
+            &[128, 32],
+            &[32, 8],
+            vec![data.floats(120 * 30), data.floats(9), zeros(4 * 120 * 30), int(120), int(30)],
+        ),
+        example("grey", &[16_384], &[128], vec![data.bytes(3 * n), zeros(n), int(n)]),
+        example(
+            "haxpy",
+            &[16_384],
+            &[256],
+            vec![data.numbers(Format::F16, n), data.numbers(Format::F16, n), float(1.5), int(n)],
+        ),
+        example("horner", &[1024], &[128], vec![data.numbers(Format::F64, 6000), zeros(8 * 6000), int(6000)]),
+        example(
+            "search",
+            &[512],
+            &[64],
+            vec![data.sorted(1000), data.bytes(4 * 500), zeros(4 * 500), int(1000), int(500)],
+        ),
+        example("median", &[256], &[64], vec![data.bytes(4 * 258), zeros(4 * 250), int(250)]),
+        example("bitonic", &[4096], &[128], vec![data.bytes(4 * 4096), int(16), int(64), int(4096)]),
+        example(
+            "maxpool",
+            &[6784],
+            &[128],
+            vec![data.floats(4 * 112 * 60), zeros(4 * 112 * 60), int(112), int(60)],
+        ),
+        example("philox", &[2048], &[128], vec![zeros(8 * 2000), int(42), int(2000)]),
+        example(
+            "kmeans",
+            &[256],
+            &[64],
+            vec![data.floats(6 * 250), data.floats(6 * 8), zeros(4 * 250), int(6), int(8), int(250)],
+        ),
+        example(
+            "argmax",
+            &[16 * 32],
+            &[128],
+            vec![data.bytes(4 * 16 * 500), zeros(4 * 16), int(16), int(500)],
+        ),
+        example(
+            "blur",
+            &[128, 64],
+            &[32, 8],
+            vec![data.floats(132 * 64), zeros(4 * 128 * 64), int(128), int(64)],
         ),
     ]
 }

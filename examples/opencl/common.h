@@ -10,6 +10,7 @@
 #define enqueued_size(axis) HIDDEN(ushort2, 12).axis
 #define position(axis) (group_id(axis) * enqueued_size(axis) + local_id(axis))
 #define global_id() ((size_t)group_id(x) * enqueued_size(x) + local_id(x) + HIDDEN(ulong, 40))
+#define global_size() ((size_t)HIDDEN(uint, 0) * enqueued_size(x) + HIDDEN(ushort, 18))
 #define lane() __builtin_amdgcn_mbcnt_lo(-1, 0)
 
 #define fused __builtin_elementwise_fma
