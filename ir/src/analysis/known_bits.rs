@@ -213,6 +213,7 @@ impl KnownBits {
             Arith::Unary(UnaryOp::Neg) => {
                 Bits::signed(u32::from(a.signed_width) + 1).aligned(a.trailing_zeros())
             }
+            Arith::Unary(UnaryOp::Abs) => Bits::at_most(1 << (a.signed_width - 1)),
             Arith::Unary(UnaryOp::CountOnes) => Bits::at_most(ty.bits().into()),
             Arith::Select => arg(1).either(arg(2)),
             Arith::Extend(Sign::Signed) if !a.is_non_negative(from) => Bits { max: u64::MAX, ..a },
