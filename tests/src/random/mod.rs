@@ -29,6 +29,8 @@ const RANGES: &[(&[u64], &[u32])] = &[
     (&[128], &[128]),
     (&[13, 5], &[8, 5]),
     (&[32, 3], &[32, 2]),
+    (&[24, 4], &[12, 4]),
+    (&[16, 8], &[16, 4]),
     (&[5, 4, 3], &[3, 4, 3]),
 ];
 /// One round in so many is compiled with the verifiers, which cost more than all else together.

@@ -64,7 +64,11 @@ impl Selector<'_> {
     pub(super) fn participants(&mut self, members: Value) -> Word {
         let members = self.word(members);
         let members = if members.is_vector() { self.copy(members, File::Scalar) } else { members };
-        self.apply(BinaryOp::And, Word::EXEC, members)
+        match self.apply(BinaryOp::And, Word::EXEC, members) {
+            // A mask cannot be a constant.
+            Word::ZERO => self.in_file(Word::ZERO, File::Scalar),
+            participants => participants,
+        }
     }
 
     pub(super) fn first_lane(&mut self, members: Value) -> Word {
