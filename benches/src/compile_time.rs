@@ -38,14 +38,8 @@ pub fn measure(pisac: &str, examples: &[Example], target: &str) -> Result<Pair<U
         "llvm-link-22",
         &modules.iter().map(String::as_str).chain(["-o", "all.bc"]).collect::<Vec<_>>(),
     )?;
-    Ok(Pair {
-        pisac: usage::measure(
-            &scratch,
-            &[pisac, "compile", "all.pisa", "--target", target, "-o", "pisac.o"],
-        )?,
-        llvm: usage::measure(
-            &scratch,
-            &["llc-22", "-O2", &processor, "-filetype=obj", "all.bc", "-o", "llvm.o"],
-        )?,
-    })
+    let ours = [pisac, "compile", "all.pisa", "--target", target, "-o", "pisac.o"];
+    let theirs = ["llc-22", "-O2", &processor, "-filetype=obj", "all.bc", "-o", "llvm.o"];
+    let [pisac, llvm] = usage::compare(&scratch, [&ours, &theirs])?;
+    Ok(Pair { pisac, llvm })
 }

@@ -14,15 +14,23 @@ pub struct Usage {
     pub peak_megabytes: f64,
 }
 
-/// Runs `command` on one thread, up to three times, and gives the fastest run.
-pub fn measure(scratch: &Scratch, command: &[&str]) -> Result<Usage> {
-    /// Noise matters little to a run that takes longer than this many seconds.
-    const LONG: f64 = 2.0;
-    let mut best = once(scratch, command)?;
-    for _ in 0..if best.seconds < LONG { 2 } else { 0 } {
-        best.seconds = best.seconds.min(once(scratch, command)?.seconds);
+/// Runs each command on one thread, three times in turn, and gives its fastest run.
+pub fn compare<const N: usize>(scratch: &Scratch, commands: [&[&str]; N]) -> Result<[Usage; N]> {
+    let mut best = [Usage { seconds: f64::INFINITY, peak_megabytes: 0.0 }; N];
+    for _ in 0..3 {
+        for (best, command) in best.iter_mut().zip(commands) {
+            let run = once(scratch, command)?;
+            *best = if run.seconds < best.seconds { run } else { *best };
+        }
     }
     Ok(best)
+}
+
+/// Like [`compare`], but a long run, to which noise matters little, is made once.
+pub fn measure(scratch: &Scratch, command: &[&str]) -> Result<Usage> {
+    const LONG_SECONDS: f64 = 2.0;
+    let first = once(scratch, command)?;
+    if first.seconds < LONG_SECONDS { compare(scratch, [command]).map(|[best]| best) } else { Ok(first) }
 }
 
 /// A child's peak memory starts at its parent's, so the small `time` stands between.
