@@ -261,9 +261,13 @@ impl Function {
         blocks.iter().map(|&block| self[block].insts.len() + 1).sum()
     }
 
-    /// Frees the code, and leaves what names and describes the function.
-    pub fn discard_body(&mut self) {
-        (self.layout, self.blocks, self.insts, self.values, self.constants) = Default::default();
+    /// Moves the function out, and leaves one without a body that still names and describes it. The
+    /// memory of one function's IR can then serve the code of the next.
+    #[must_use]
+    pub fn take(&mut self) -> Self {
+        let (kernel, returns) = (self.kernel.clone(), self.returns.clone());
+        let declaration = Self { linkage: self.linkage, kernel, returns, ..Self::new(&self.name, self.loc) };
+        std::mem::replace(self, declaration)
     }
 
     /// Rewrites every operand of every live instruction and terminator.

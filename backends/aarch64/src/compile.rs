@@ -1,6 +1,7 @@
 //! The pipeline, from a module of IR to a program.
 
 use pisac_backend::{Options, Program, expand};
+use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Diagnostic, Function, Loc, Module, Op, passes};
 use rayon::prelude::*;
 
@@ -10,19 +11,20 @@ use crate::shared::SharedLayout;
 use crate::split::{Plan, Unit, Waiting, Waits};
 use crate::{allocate, program, routine, select, split, strips};
 
-pub fn compile(module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
+pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
     let (shared, waiting) = (SharedLayout::new(&module)?, Waiting::compute(&module));
-    let functions: Vec<_> = module.functions.iter().collect();
+    let calls = CallGraph::compute(&module);
+    let functions: Vec<_> = module.functions.iter_mut().collect();
     let routines: Vec<_> = functions
         .into_par_iter()
         .map(|(id, func)| {
-            let body = body(func.clone(), waiting.of(id), &shared, cpu, options)?;
+            let body = body(func.take(), waiting.of(id), &shared, cpu, options)?;
             options.trace.time("encode", || routine::finish(body, func, options))
         })
         .collect();
     // The first error in the order of the functions, whichever thread found one first.
     let routines = routines.into_iter().collect::<Result<_, _>>()?;
-    program::link(module, cpu, options, &shared, routines)
+    program::link(module, cpu, options, &shared, calls, routines)
 }
 
 fn body(

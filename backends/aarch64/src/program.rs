@@ -61,11 +61,11 @@ pub fn link(
     cpu: Cpu,
     options: &Options,
     shared: &SharedLayout,
+    calls: CallGraph,
     routines: Vec<Routine>,
 ) -> Result<Box<dyn Program>, Diagnostic> {
     host::typed_kernels(&module, &options.signatures)?;
     let routines: PrimaryMap<Func, Routine> = routines.into();
-    let calls = CallGraph::compute(&module);
     let descriptors = runtime::descriptors(&module, &calls, shared, &routines);
     let names = Names::new(&module, &options.symbol_prefix);
 

@@ -131,7 +131,7 @@ pub(crate) fn too_much_code(loc: Loc) -> Diagnostic {
     )
 }
 
-pub(crate) fn encode(code: Code, loc: Loc) -> Result<Encoded, Diagnostic> {
+pub(crate) fn encode(mut code: Code, loc: Loc) -> Result<Encoded, Diagnostic> {
     if code.items.len() * 4 > MAX_CODE_BYTES {
         return Err(too_much_code(loc));
     }
@@ -154,5 +154,7 @@ pub(crate) fn encode(code: Code, loc: Loc) -> Result<Encoded, Diagnostic> {
             Diagnostic::error(loc, format!("internal error: `{inst}` ({:?}) has no encoding", inst.op))
         })?);
     }
+    // Every function is kept until the end, and shrinking in place would not give the spare room back.
+    code.items = code.items.to_vec();
     Ok(Encoded { code, words, references })
 }

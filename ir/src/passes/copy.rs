@@ -85,8 +85,9 @@ pub fn compact(func: &mut Function) {
     fresh.returns = std::mem::take(&mut func.returns);
     fresh.slots = std::mem::take(&mut func.slots);
     let live = func.size(&func.layout);
-    fresh.insts.reserve(live);
-    fresh.values.reserve(live);
+    fresh.blocks.reserve_exact(func.layout.len());
+    fresh.insts.reserve_exact(live);
+    fresh.values.reserve_exact(live + live / 2);
     fresh.layout = Copier::from(func).copy(&func.layout, &mut fresh);
     *func = fresh;
 }

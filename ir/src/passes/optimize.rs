@@ -75,8 +75,8 @@ impl Pipeline<'_> {
         self.run_and_simplify("reuse-loads", memory::reuse_loads);
         self.run("join-accesses", memory::join_accesses);
         promote::remove_unused_slots(self.func);
-        // Later passes size their tables by the arenas, which repays a copy only if they are mostly dead.
-        if self.func.insts.len() > 3 * self.func.size(&self.func.layout) {
+        // All functions wait in memory for the back end, which also sizes its tables by the arenas.
+        if 2 * self.func.insts.len() > 3 * self.func.size(&self.func.layout) {
             self.run("compact", compact);
         }
     }

@@ -52,9 +52,7 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
     let finished: Vec<_> = functions
         .into_par_iter()
         .map(|(id, func)| {
-            let code = compile_function(id, func, cpu, &shared, callee_inputs, options)?;
-            // Its memory serves the next function, which saves fresh pages.
-            func.discard_body();
+            let code = compile_function(id, &mut func.take(), cpu, &shared, callee_inputs, options)?;
             Ok((id, program::finish(code, cpu, options)?))
         })
         .collect();
