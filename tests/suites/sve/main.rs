@@ -1,6 +1,7 @@
 //! The forms that the AArch64 back end gives a kernel's loops, each run at the edges of where it applies.
 
 mod code;
+mod narrow;
 mod regions;
 mod runs;
 
@@ -32,10 +33,14 @@ fn kernel(attributes: &str, body: &str) -> String {
     )
 }
 
+fn agrees(attributes: &str, body: &str, shapes: &[Shape], numbers: &[u32]) {
+    is_right(&kernel(attributes, body), shapes, numbers);
+}
+
 /// Checks that the optimised kernel does what the interpreter does, for each shape and each `%n`, with
 /// few registers too.
-fn agrees(attributes: &str, body: &str, shapes: &[Shape], numbers: &[u32]) {
-    let program = Program::new([("test.pisa", kernel(attributes, body).as_str())]).unwrap();
+fn is_right(source: &str, shapes: &[Shape], numbers: &[u32]) {
+    let program = Program::new([("test.pisa", source)]).unwrap();
     let input: Vec<u8> =
         (1..=WORDS).flat_map(|at| at.wrapping_mul(0x9e37_79b9).rotate_left(at).to_le_bytes()).collect();
     let launch = |&(global, local): &Shape, number: u32| Launch {
@@ -57,8 +62,8 @@ fn agrees(attributes: &str, body: &str, shapes: &[Shape], numbers: &[u32]) {
         let executable = Engine { target: Target::Sve(Cpu::Sve2), build }.compile(&program).unwrap();
         for run in executable.run(&launches, lengths).unwrap() {
             let (shape, number) = (shapes[run.index / numbers.len()], numbers[run.index % numbers.len()]);
-            let is_right = run.result.unwrap().arguments == expected[run.index].arguments;
-            assert!(is_right, "{build}, {shape:?}, n = {number}, at {:?} bits", run.vector_bits);
+            let is_same = run.result.unwrap().arguments == expected[run.index].arguments;
+            assert!(is_same, "{source}{build}, {shape:?}, n = {number}, at {:?} bits", run.vector_bits);
         }
     }
 }
@@ -74,8 +79,7 @@ fn assembly(target: &str, source: &str) -> String {
 }
 
 fn gathers(assembly: &str) -> bool {
-    assembly
-        .lines()
-        .filter_map(|line| line.split_once('['))
-        .any(|(before, address)| !before.contains("//") && address.contains('z'))
+    let accesses =
+        assembly.lines().map(str::trim).filter(|line| line.starts_with("ld") || line.starts_with("st"));
+    accesses.filter_map(|line| line.split_once('[')).any(|(_, address)| address.contains('z'))
 }

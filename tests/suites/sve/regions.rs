@@ -96,3 +96,25 @@ fn a_return_inside_a_loop_of_barriers_is_scheduled() {
     agrees("", body, LINES, &[30]);
     assert!(has_scheduler(body));
 }
+
+#[test]
+fn the_width_of_a_tile_is_guessed_from_its_rows() {
+    for width in [8, 32] {
+        let body = format!(
+            ".shared .align 4 @tile[1024]; umad.32b %a, %localid.y, {}, %localid.x; shl.32b %a, %a, 2; \
+             st.shared.32b [@tile + %a], %x; barrier.workgroup; ld.shared.32b %b, [@tile]; iadd.32b %x, %x, %b;",
+            width + 1
+        );
+        let shapes: &[Shape] = &[(&[40, 6], &[8, 4]), (&[72, 6], &[32, 4])];
+        agrees("", &body, &shapes[..if width == 8 { 1 } else { 2 }], &[0]);
+        let assembly = assembly("sve2", &kernel("", &body));
+        let (before, _) = assembly.split_once(AT_ONCE).unwrap();
+        assert!(before.lines().any(|line| line.contains("cmp") && line.contains(&format!("#{width}"))));
+    }
+}
+
+#[test]
+fn later_rows_fall_back_where_a_limit_is_in_the_way() {
+    let body = "ucmp.ge.32b %p, %i, %n; return.cond %p; barrier.workgroup; iadd.32b %x, %x, %localid.y;";
+    agrees(".reqd_work_group_size(16, 4, 1)", body, TILES, &[5, 70, 150]);
+}

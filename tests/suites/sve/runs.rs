@@ -71,7 +71,23 @@ fn a_strided_loop_runs_in_step() {
              umad.32b %b, %b, 3, %x; iadd.32b %a, %a, %localsize.x; goto again; done: xor.32b %x, %b, %a;"
         );
         agrees("", &body, LINES, &[0, 10, 64, 65, 301]);
-        assert!(!assembly("sve2", &kernel("", &body)).contains("divergent loop"));
+        let assembly = assembly("sve2", &kernel("", &body));
+        assert!(!assembly.contains("divergent loop") && !gathers(&assembly));
+    }
+}
+
+#[test]
+fn an_index_wraps_as_a_strided_loop_goes_on() {
+    // Only the work-items past the wrap load, from a pointer that makes up for the extension.
+    for (product, wrapped, back) in [("umad", 0, 0_i64), ("smad", 0x8000_0000_u32, 4 << 31)] {
+        let body = format!(
+            "iadd.64b %in, %in, {back}; isub.32b %n, {wrapped}, %n; mov.32b %k, %localid.x; mov.32b %b, %x; \
+             again: iadd.32b %a, %k, %n; isub.32b %x, %a, {wrapped}; and.32b %b, %b, 0x7fffffff; \
+             or.32b %x, %x, %b; scmp.lt.32b %p, %x, 0; goto.cond %p, skip; \
+             {product}.full.32b %at, %a, 4, %in; ld.global.32b %x, [%at]; umad.32b %b, %b, 3, %x; \
+             skip: iadd.32b %k, %k, %localsize.x; ucmp.lt.32b %p, %k, 300; goto.cond %p, again; mov.32b %x, %b;"
+        );
+        agrees("", &body, LINES, &[0, 3, 70, 299, 1000]);
     }
 }
 
@@ -118,4 +134,99 @@ fn masks_survive_a_very_deep_nest() {
         )
     };
     agrees("", &(headers + &levels.rev().map(latch).collect::<String>()), LINES, &[1 << 27]);
+}
+
+fn main_loop_gathers(body: &str) -> bool {
+    let assembly = assembly("sve2", &kernel("", body));
+    gathers(assembly.split_once("main loop").unwrap().1.split_once("b.ls").unwrap().0)
+}
+
+#[test]
+fn elements_are_moved_backward() {
+    for bits in [8, 16, 32, 64] {
+        let (size, resize) = (bits / 8, if bits < 32 { "sext" } else { "trunc" });
+        let widen = if bits == 32 { "mov.32b".into() } else { format!("{resize}.32b.{bits}b") };
+        let body = format!(
+            ".reg .{bits}b %v; isub.32b %a, %n, %i; umad.full.32b %at, %a, {size}, %in; ld.global.{bits}b %v, [%at]; \
+             umad.full.32b %at, %a, {size}, %out; st.global.{bits}b [%at + 1024], %v; {widen} %x, %v;"
+        );
+        agrees("", &body, LINES, &[167, 301]);
+        assert!(!main_loop_gathers(&body));
+    }
+}
+
+#[test]
+fn gaps_between_elements_are_left_alone() {
+    for (bits, stride) in [(8, 2), (8, 4), (16, 4), (32, 8)] {
+        let widen = if bits == 32 { "mov.32b".into() } else { format!("zext.32b.{bits}b") };
+        for masking in ["", "ucmp.lt.32b %p, %x, %n; return.cond %p;"] {
+            let body = format!(
+                ".reg .{bits}b %v; {masking} umad.full.32b %at, %i, {stride}, %in; ld.global.{bits}b %v, [%at + 4]; \
+                 umad.full.32b %at, %i, {stride}, %out; st.global.{bits}b [%at + 1024], %v; {widen} %x, %v;"
+            );
+            is_contiguous(&body, &[1 << 31]);
+        }
+    }
+}
+
+#[test]
+fn neighbours_read_the_same_element() {
+    for (shift, bits) in [(1, 32), (2, 32), (1, 8)] {
+        let widen = if bits == 32 { "mov.32b" } else { "zext.32b.8b" };
+        // The id starts anywhere in a repeat, and with the last two numbers it wraps.
+        let body = format!(
+            ".reg .{bits}b %v; iadd.32b %a, %i, %n; shr.32b %a, %a, {shift}; shr.32b %b, %n, {shift}; \
+             isub.32b %b, 0, %b; iadd.32b %a, %a, %b; ucmp.ge.32b %p, %a, 1000; return.cond %p;"
+        );
+        let load =
+            format!("umad.full.32b %at, %a, {}, %in; ld.global.{bits}b %v, [%at]; {widen} %x, %v;", bits / 8);
+        agrees("", &(body.clone() + &load), LINES, &[0, 3, -50_i32 as u32, -1_i32 as u32]);
+        let unguarded = body.replace("ucmp.ge.32b %p, %a, 1000; return.cond %p;", &load);
+        agrees("", &unguarded, LINES, &[0, 1, 2, 7, -168_i32 as u32]);
+        assert!(!main_loop_gathers(&unguarded));
+    }
+}
+
+#[test]
+fn a_repeating_index_wraps_among_idle_work_items() {
+    let body =
+        "ucmp.lt.32b %p, %i, 21; return.cond %p; iadd.32b %a, %i, %n; shr.32b %a, %a, 1; iadd.32b %a, %a, 5;";
+    agrees("", &format!("{body} {LOAD_AT_A}"), LINES, &[-21_i32 as u32, -20_i32 as u32]);
+}
+
+#[test]
+fn an_idle_run_ignores_the_limits_of_the_work() {
+    let body = format!(
+        "and.32b %b, %i, 31; ucmp.ge.32b %p, %b, %n; return.cond %p; umin.32b %a, %i, 70; \
+         shr.32b %b, %i, 3; umad.32b %a, %b, 5, %a; {LOAD_AT_A}"
+    );
+    is_contiguous(&body, &[0, 1, 19, 32]);
+}
+
+#[test]
+fn work_groups_of_a_constant_width_run_as_one() {
+    let body = |join: &str| format!("shl.32b %a, %groupid.x, 2; {join}.32b %a, %a, %localid.x; {LOAD_AT_A}");
+    // More work-groups than run as one, and then some of another width.
+    agrees("", &body("iadd"), &[(&[1102], &[4]), (&[100], &[7]), (&[30], &[2])], &[0]);
+    let required = ".reqd_work_group_size(4, 2, 1)";
+    agrees(required, &body("or"), &[(&[1102, 3], &[4, 2])], &[0]);
+    assert!(!assembly("sve2", &kernel(required, &body("or"))).contains("at once"));
+}
+
+#[test]
+fn private_arrays_are_interleaved() {
+    let fill = ".private .align 8 @own[64]; mov.32b %k, 0; fill: umad.32b %x, %x, 69069, %k; \
+                st.private.32b [@own + %k], %x; iadd.32b %k, %k, 4; ucmp.lt.32b %p, %k, %n; goto.cond %p, fill;";
+    let alike = format!("{fill} shr.32b %a, %n, 3; shl.32b %a, %a, 2; ld.private.32b %x, [@own + %a];");
+    is_contiguous(&alike, &[4, 20, 64]);
+    for between in ["", "barrier.workgroup;"] {
+        let mixed = format!(
+            "{fill} {between} .reg .8b %byte; .reg .64b %wide; .reg .v2.32b %two; and.32b %a, %x, 63; \
+             ld.private.8b %byte, [@own + %a]; and.32b %a, %i, 63; st.private.8b [@own + %a], %byte; \
+             and.32b %a, %x, 28; ld.private.v2.32b %two, [@own + %a]; st.private.v2.32b [@own + 44], %two; \
+             and.32b %a, %i, 56; ld.private.64b %wide, [@own + %a]; mov.64b %two.xy, %wide; \
+             umad.32b %x, %two.x, 3, %two.y;"
+        );
+        agrees("", &mixed, LINES, &[64]);
+    }
 }

@@ -8,6 +8,7 @@
 //! The same structure holds strip code and then machine code, over one [`Flow`].
 
 mod flow;
+mod sink;
 mod variables;
 
 use std::hash::Hash;

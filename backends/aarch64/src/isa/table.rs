@@ -180,6 +180,7 @@ instructions! {
     ZSunpkhi = "sunpkhi", ZZ_WIDEN, hsd(0x0531_3800);
     ZUunpklo = "uunpklo", ZZ_WIDEN, hsd(0x0532_3800);
     ZUunpkhi = "uunpkhi", ZZ_WIDEN, hsd(0x0533_3800);
+    ZRev = "rev", ZZ, bhsd(0x0538_3800);
     ZTbl = "tbl", ZZZ_TABLE, bhsd(0x0520_3000);
     ZTbx = "tbx", ZZZ_INTO, bhsd(0x0520_2c00), NO_PREFIX;
     ZLastb = "lastb", R_FROM_LANE, bhsd(0x0521_a000);
@@ -216,6 +217,7 @@ instructions! {
     ZUsra = "usra", ZZ_RIGHT_INTO, any(0x4500_e400);
     ZSsra = "ssra", ZZ_RIGHT_INTO, any(0x4500_e000);
     ZXar = "xar", ZZ_ROTATE, any(0x0420_3400);
+    ZUmlalb = "umlalb", ZZZ_WIDEN_INTO, hsd(0x4400_4800);
     ZSdot = "sdot", ZZZ_DOT, only(S, 0x4480_0000);
     ZUdot = "udot", ZZZ_DOT, only(S, 0x4480_0400);
     ZUsdot = "usdot", ZZZ_DOT, only(S, 0x4480_7800);

@@ -39,7 +39,7 @@ pub fn has_scalar_form(graph: &Strips, node: Node, arith: Arith) -> bool {
 }
 
 fn is_lanewise(op: Op) -> bool {
-    matches!(op, Op::Arith(_) | Op::Packed(_))
+    matches!(op, Op::Arith(_) | Op::Packed(..))
 }
 
 impl Banks {
@@ -55,11 +55,16 @@ impl Banks {
                 let (as_scalars, as_vectors): (&[Node], &[Node]) = match graph[node].op {
                     Op::Arith(Arith::Select) if !graph[node].kind.is_vector => (&[], &[]),
                     Op::Arith(arith) if has_scalar_form(graph, node, arith) => (args, &[]),
-                    Op::Arith(_) | Op::Packed(_) | Op::Permute(_) => (&[], args),
+                    Op::Arith(_) | Op::Packed(..) | Op::Permute(_) => (&[], args),
+                    Op::AddByteProduct | Op::Pick | Op::Reverse => (&[], args),
                     Op::Store => (&args[..1], &[]),
-                    Op::LoadStrip { .. } | Op::StoreStrip { .. } | Op::Gather(_) | Op::Scatter(_) => {
-                        args.split_at(2)
-                    }
+                    Op::StorePacked(_)
+                    | Op::LoadStrip { .. }
+                    | Op::StoreStrip { .. }
+                    | Op::LoadSpaced(_)
+                    | Op::StoreSpaced(_)
+                    | Op::Gather(_)
+                    | Op::Scatter(_) => args.split_at(2),
                     _ => (args, &[]),
                 };
                 let is_open = |&&arg: &&Node| {
@@ -127,9 +132,15 @@ impl Banks {
     pub fn loaded_sign(&self, graph: &Strips, node: Node) -> Option<Sign> {
         match graph[node].op {
             Op::LoadStrip { fields: 1, .. } if self.signed.contains(node) => Some(Sign::Signed),
-            Op::LoadStrip { fields: 1, .. } | Op::Gather(_) | Op::Load | Op::Invariant => {
-                Some(Sign::Unsigned)
-            }
+            Op::LoadStrip { fields: 1, .. }
+            | Op::LoadSpaced(_)
+            | Op::Gather(_)
+            | Op::Load
+            | Op::Invariant => Some(Sign::Unsigned),
+            Op::Result if matches!(graph[graph[node].args[0]].op, Op::LoadPacked(_)) => Some(Sign::Unsigned),
+            Op::Pick | Op::Reverse => self
+                .loaded_sign(graph, graph[node].args[0])
+                .filter(|_| graph[graph[node].args[0]].kind.is_vector),
             _ => self.loaded.contains(node).then_some(Sign::Unsigned),
         }
     }

@@ -6,7 +6,7 @@ use pisac_ir::{Arith, BinaryOp, Direction, ShiftOp, Sign, Type, UnaryOp};
 use super::{Form, Part, Selector};
 use crate::graph::{Node, Nodes};
 use crate::isa::Opcode::{self, *};
-use crate::isa::Size::{D, S};
+use crate::isa::Size::{self, D, S};
 
 /// The form of `op` that leaves inactive lanes as its first operand has them.
 pub(super) fn merging(op: BinaryOp) -> Option<Opcode> {
@@ -25,6 +25,11 @@ pub(super) fn merging(op: BinaryOp) -> Option<Opcode> {
         B::Xor => ZEorM,
         _ => return None,
     })
+}
+
+/// Whether a product with this factor is a value plus itself, shifted.
+fn is_for_adr(size: Size, factor: u64) -> bool {
+    size >= S && matches!(factor, 3 | 5 | 9)
 }
 
 impl Selector<'_> {
@@ -122,7 +127,7 @@ impl Selector<'_> {
             B::SMax => ZSmaxImm.of(size).holding(signed),
             B::UMin => ZUminImm.of(size).holding(unsigned),
             B::UMax => ZUmaxImm.of(size).holding(unsigned),
-            B::Mul if size >= S && matches!(bits, 3 | 5 | 9) => {
+            B::Mul if is_for_adr(size, bits) => {
                 return Some(self.on_z(ZAdr.of(size).imm(bits.ilog2()), &[a, a], part));
             }
             // These overwrite their operand, as the forms with a register do not.
@@ -152,7 +157,10 @@ impl Selector<'_> {
         let count =
             args.get(1).and_then(|&count| self.source.as_const(count)).map_or(0, |count| count as i64 & 63);
         Some(match (op, inner) {
-            (B::Add | B::Sub, Arith::Binary(B::Mul)) => {
+            // A multiply-add takes a multiplier for twice as long, and `adr` takes none.
+            (B::Add | B::Sub, Arith::Binary(B::Mul))
+                if !self.source.as_const(args[1]).is_some_and(|factor| is_for_adr(size, factor)) =>
+            {
                 let (into_sum, into_factor) = if op == B::Add { (ZMlaM, ZMadM) } else { (ZMlsM, ZMsbM) };
                 let mask = self.all(part);
                 self.multiply_add(

@@ -25,6 +25,10 @@ impl Selector<'_> {
                 return self.load_strip(node, strip.into(), fields.into(), args);
             }
             Op::StoreStrip { strip } => self.store_strip(strip.into(), args),
+            Op::LoadSpaced(spacing) => {
+                return Place::Z([self.load_spaced(self.source.ty(node), spacing, args); 2]);
+            }
+            Op::StoreSpaced(spacing) => self.store_spaced(spacing, args),
             Op::Gather(form) => return self.gather(self.source.ty(node), form, args),
             Op::Scatter(form) => self.scatter(form, args),
             Op::Atomic(op, order) => return self.atomic(node, op, order, args),

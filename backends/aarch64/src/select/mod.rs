@@ -14,6 +14,7 @@ mod float;
 mod integer;
 mod machine;
 mod memory;
+mod packed;
 mod predicate;
 mod scalar;
 mod strip;
@@ -50,7 +51,7 @@ enum Place {
 /// One of the registers of a vector operation.
 #[derive(Clone, Copy)]
 struct Part {
-    /// The type of the elements, which for a packed operation is half that of the operands.
+    /// The type of the elements, which for a packed operation is narrower than that of the operands.
     ty: Type,
     half: usize,
     is_packed: bool,
@@ -75,6 +76,7 @@ struct Selector<'a> {
 
 pub fn select(mut source: Strips, cpu: Cpu) -> Graph<Machine> {
     let uses = source.prune();
+    source.sink_into_cold_blocks(|op| matches!(op, Op::Arith(_)));
     let source = &source;
     let (banks, graph) = (Banks::choose(source, &uses), Graph::over(source.flow.clone()));
     let mut selector = Selector {
@@ -151,11 +153,17 @@ impl<'a> Selector<'a> {
         match data.op {
             Op::Arith(arith) if self.is_for_x(node, arith) => self.scalar(node, arith, args),
             Op::Arith(arith) => self.vector(node, arith, args),
-            Op::Packed(arith) => {
-                let part = Part { ty: Type::I16, half: 0, is_packed: true };
-                Place::Z([self.elementwise(arith, args, part); 2])
-            }
+            Op::Packed(..)
+            | Op::AllPacked(_)
+            | Op::AddByteProduct
+            | Op::LoadPacked(_)
+            | Op::StorePacked(_) => self.packed(node, data.op, args),
             Op::Permute(picks) => Place::Z([self.permute(picks, args); 2]),
+            Op::Pick => self.each_part(node, |this, part| this.on_z(ZTbl.of(S), args, part)),
+            Op::Reverse => self.each_part(node, |this, part| {
+                let other = Part { half: 1 - part.half, ..part };
+                this.on_z(ZRev.of(part.size().max(S)), args, other)
+            }),
             Op::Frame => Place::X(self.graph.pure(Machine::Frame, in_x, &[])),
             Op::Argument(register) => Place::X(self.graph.push(Machine::Argument(register), in_x, &[])),
             Op::Symbol(symbol) => Place::X(self.graph.pure(Machine::Symbol(symbol), in_x, &[])),
@@ -310,7 +318,7 @@ impl<'a> Selector<'a> {
 
     /// The predicate that enables every element of `part`.
     fn all(&mut self, part: Part) -> Node {
-        if part.is_packed { self.make(Ptrue.of(Size::H), &[]) } else { self.all_lanes() }
+        if part.is_packed { self.make(Ptrue.of(part.size()), &[]) } else { self.all_lanes() }
     }
 
     fn all_lanes(&mut self) -> Node {

@@ -1,10 +1,12 @@
 //! Comparisons, masks and selection on vectors, and the operations that look across lanes.
 //!
-//! A predicate has a bit for each 32-bit lane, and no other bit set.
+//! A predicate has a bit for each 32-bit lane, and no other bit set. That of packed strips has one for each
+//! narrow lane.
 
 use pisac_ir::BinaryOp as B;
 use pisac_ir::{Arith, Condition, FloatCondition, FloatOp, Primitive, Type, UnaryOp};
 
+use super::packed::packed;
 use super::{Part, Place, Selector, float, integer};
 use crate::graph::Node;
 use crate::isa::Opcode::*;
@@ -62,6 +64,12 @@ impl Selector<'_> {
 
     /// `mask & other`, by computing `other` under the mask.
     fn governed(&mut self, mask: Node, other: Node) -> Option<Node> {
+        if let Op::Packed(arith @ (Arith::Compare(_) | Arith::FloatCompare(..)), lane) = self.source[other].op
+            && self.is_spent(other)
+        {
+            let mask = self.p(mask);
+            return Some(self.compare_part(arith, &self.source[other].args, mask, packed(lane)));
+        }
         match (self.source.as_arith(other)?, self.is_spent(other)) {
             ((Arith::Unary(UnaryOp::Not), &[inverse]), _) => {
                 let operands = [self.p(mask), self.p(inverse)];
@@ -79,16 +87,21 @@ impl Selector<'_> {
 
     fn comparison(&mut self, arith: Arith, args: &[Node], mask: Node) -> Node {
         let ty = self.source.ty(args[0]);
-        let mut compare = |half: usize| match (arith, Part { ty, half, is_packed: false }) {
-            (Arith::Compare(condition), part) => self.compare_integers(condition, args, mask, part),
-            (Arith::FloatCompare(condition, _), part) => self.compare_floats(condition, args, mask, part),
-            _ => unreachable!("{arith:?} is no comparison"),
-        };
+        let mut compare =
+            |half: usize| self.compare_part(arith, args, mask, Part { ty, half, is_packed: false });
         if ty != Type::I64 {
             return compare(0);
         }
         let halves = [compare(0), compare(1)];
         self.make(PUzp1.of(S), &halves)
+    }
+
+    pub(super) fn compare_part(&mut self, arith: Arith, args: &[Node], mask: Node, part: Part) -> Node {
+        match arith {
+            Arith::Compare(condition) => self.compare_integers(condition, args, mask, part),
+            Arith::FloatCompare(condition, _) => self.compare_floats(condition, args, mask, part),
+            _ => unreachable!("{arith:?} is no comparison"),
+        }
     }
 
     fn compare_integers(&mut self, condition: Condition, args: &[Node], mask: Node, part: Part) -> Node {

@@ -9,7 +9,8 @@ use super::memory::parts;
 use super::{Form, Part, Place, Selector};
 use crate::graph::{Node, Nodes};
 use crate::isa::Opcode::{self, *};
-use crate::isa::Size::{self, D, H, S};
+use crate::isa::Size::{self, B, D, H, S};
+use crate::strips::Spacing;
 
 /// The forms of a contiguous access, by how they take their address.
 struct Forms {
@@ -64,8 +65,46 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn load_spaced(&mut self, element: Type, spacing: Spacing, args: &[Node]) -> Node {
+        let instructions = self.spaced(Ld1, element, spacing, args);
+        let loaded: Nodes =
+            instructions.into_iter().map(|(form, operands)| self.push(form, &operands)[0]).collect();
+        if loaded.len() == 1 { loaded[0] } else { self.make(ZUzp1.of(S), &loaded) }
+    }
+
+    pub(super) fn store_spaced(&mut self, spacing: Spacing, args: &[Node]) {
+        let (element, z) = (self.source.ty(args[2]), self.z(args[2], 0));
+        for (half, (form, [mask, base])) in self.spaced(St1, element, spacing, args).into_iter().enumerate() {
+            let data = if element == Type::I32 { self.unpack(z, Sign::Unsigned, half) } else { z };
+            self.push(form, &[data, mask, base]);
+        }
+    }
+
+    /// The form, mask and base of each instruction. A mask has bits only for the first bytes of its lanes,
+    /// so on narrower lanes it skips the others.
+    fn spaced(
+        &mut self,
+        opcode: Opcode,
+        element: Type,
+        spacing: Spacing,
+        args: &[Node],
+    ) -> Vec<(Form, [Node; 2])> {
+        let (mask, base) = (self.p(args[0]), self.x(args[1]));
+        let (lane, masks) = match (element, spacing.stride) {
+            (Type::I32, _) => (S, [Punpklo, Punpkhi].map(|half| self.make(half.of(S), &[mask])).to_vec()),
+            (Type::I8, 4) => (B, vec![mask]),
+            _ => (H, vec![mask]),
+        };
+        let first = usize::from(spacing.strip) * masks.len();
+        let instruction = |(vector, mask): (usize, Node)| {
+            let (base, rest) = self.within_reach(base, vector, 8);
+            (opcode.of(lane).source(Size::of(element)).imm(rest), [mask, base])
+        };
+        (first..).zip(masks).map(instruction).collect()
+    }
+
     /// Copies, so that the fixed registers of a structure do not bind the values for all their lives.
-    fn untied(&mut self, vectors: &[Node]) -> Nodes {
+    pub(super) fn untied(&mut self, vectors: &[Node]) -> Nodes {
         vectors.iter().map(|&z| self.push(ZMov.of(D), &[z])[0]).collect()
     }
 
@@ -76,7 +115,7 @@ impl Selector<'_> {
     }
 
     /// A base from which `vectors` after `base` is less than `reach` vectors away, and that distance.
-    fn within_reach(&mut self, mut base: Node, vectors: usize, reach: usize) -> (Node, i64) {
+    pub(super) fn within_reach(&mut self, mut base: Node, vectors: usize, reach: usize) -> (Node, i64) {
         for _ in 0..vectors / reach {
             base = self.make(Addvl.of(D).imm(reach as i64), &[base]);
         }
@@ -113,7 +152,7 @@ impl Selector<'_> {
     }
 
     /// From one, two or four vectors in the order of memory to one for each field.
-    fn deinterleave(&mut self, vectors: &[Node], size: Size) -> Nodes {
+    pub(super) fn deinterleave(&mut self, vectors: &[Node], size: Size) -> Nodes {
         let mut split = |a: Node, b: Node| [ZUzp1, ZUzp2].map(|opcode| self.make(opcode.of(size), &[a, b]));
         match *vectors {
             [a, b] => Nodes::from_slice(&split(a, b)),
@@ -127,7 +166,7 @@ impl Selector<'_> {
     }
 
     /// The inverse, on vectors or on predicates.
-    fn interleave(&mut self, zips: [Opcode; 2], fields: &[Node], size: Size) -> Nodes {
+    pub(super) fn interleave(&mut self, zips: [Opcode; 2], fields: &[Node], size: Size) -> Nodes {
         let mut merge = |a: Node, b: Node| zips.map(|opcode| self.make(opcode.of(size), &[a, b]));
         match *fields {
             [x, y] => Nodes::from_slice(&merge(x, y)),

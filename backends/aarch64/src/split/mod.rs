@@ -12,23 +12,24 @@ mod frame;
 mod fusion;
 mod homes;
 mod indices;
+mod interleave;
 mod intrinsic;
 mod outline;
 mod prepare;
 mod shuffles;
+mod tiles;
 mod waiting;
 
 use cranelift_entity::EntitySet;
 pub use frame::Frame;
 use frame::Owners;
-pub use fusion::MAX_FUSED_WIDTH;
+pub use fusion::{Fusion, MAX_FUSED_GROUPS, MAX_FUSED_WIDTH};
 pub use intrinsic::{Intrinsic, has_effects, is_pure};
 use pisac_backend::indirect;
 use pisac_backend::{OptLevel, Options};
 use pisac_ir::analysis::Variation;
 use pisac_ir::{
-    Axis, BinaryOp, Block, Function, InstData, Kernel, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special,
-    passes,
+    BinaryOp, Block, Function, InstData, Kernel, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special, passes,
 };
 pub use waiting::{Waiting, Waits};
 
@@ -90,7 +91,7 @@ pub enum Unit {
     /// Each work-group of a row in turn.
     Group,
     /// Many work-groups of a row as one.
-    FusedGroups,
+    FusedGroups(Fusion),
     /// A sub-group that the launcher schedules.
     Coroutine,
     /// The work-items that call a function.
@@ -101,15 +102,13 @@ pub enum Unit {
 #[derive(Clone, Copy, Default)]
 pub struct Geometry {
     pub required_size: Option<[u32; 3]>,
-    /// Whether it has rows that share data.
-    is_tiled: bool,
+    likely_width: Option<u32>,
 }
 
 impl Geometry {
     /// The width of a row, if that is short.
     pub fn tile_width(self) -> Option<u32> {
-        const USUAL_TILE_WIDTH: u32 = 16;
-        let width = self.required_size.map(|[width, ..]| width).or(self.is_tiled.then_some(USUAL_TILE_WIDTH));
+        let width = self.required_size.map(|[width, ..]| width).or(self.likely_width);
         width.filter(|&width| width % 4 == 0 && width <= SUBGROUP_SIZE)
     }
 }
@@ -129,6 +128,9 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
     waiting::insert_yields(&mut func, waits);
     let prepared = |mut func: Function, owners: Owners| {
         let mut frame = Frame::default();
+        if is_optimized {
+            interleave::interleave_private(&mut func, owners, &mut frame);
+        }
         prepare::prepare(&mut func, shared, owners, &mut frame);
         if is_optimized {
             indices::separate_counters(&mut func);
@@ -136,14 +138,12 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
         (func, frame)
     };
 
-    if let Some(kernel) = func.kernel.as_ref().filter(|_| !waits.needs_scheduler) {
-        let size = kernel.required_size.map_or(MAX_WORK_GROUP_SIZE, |size| size.iter().product());
-        let unit =
-            if is_optimized && fusion::can_fuse_groups(&func) { Unit::FusedGroups } else { Unit::Group };
-        let has = |op: Op| func.live_insts().any(|inst| func[inst].op == op);
-        let has_barrier = has(Op::Barrier);
-        let is_tiled = has_barrier && has(Op::Special(Special::LocalId(Axis::Y)));
-        let geometry = Geometry { required_size: kernel.required_size, is_tiled };
+    if let Some(&Kernel { required_size, .. }) = func.kernel.as_ref().filter(|_| !waits.needs_scheduler) {
+        let size = required_size.map_or(MAX_WORK_GROUP_SIZE, |size| size.iter().product());
+        let fusion = is_optimized.then(|| fusion::find(&mut func)).flatten();
+        let unit = fusion.map_or(Unit::Group, Unit::FusedGroups);
+        let has_barrier = func.live_insts().any(|inst| func[inst].op == Op::Barrier);
+        let geometry = Geometry { required_size, likely_width: tiles::likely_width(&func) };
         // The function is needed again only if it cannot be divided, which takes a barrier or an endless loop.
         let (copy, mut frame) =
             prepared(func.clone(), if has_barrier { Owners::Group(size) } else { Owners::SubGroup });
@@ -152,7 +152,7 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
             && (has_barrier || skeleton.layout.len() == 1)
         {
             let divide = |mut region: Function| {
-                if unit == Unit::FusedGroups {
+                if fusion.is_some() {
                     // This is where known bits find the bounds of the local ids.
                     let required_size = Some([MAX_FUSED_WIDTH, MAX_WORK_GROUP_SIZE, MAX_WORK_GROUP_SIZE]);
                     region.kernel = Some(Kernel { required_size, ..Kernel::default() });

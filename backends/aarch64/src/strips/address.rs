@@ -61,6 +61,16 @@ impl Walk<'_, '_> {
         let mut sum = Address { base: SmallVec::new(), offset: 0, stride: 0, index: None };
         let mut pending = SmallVec::<[(Value, u64, u32); 8]>::from_slice(&[(address, 1, MAX_DEPTH)]);
         while let Some((value, scale, depth)) = pending.pop() {
+            // What a loop does not change of a linear sum is better added to the other such terms.
+            if let (Shape::Linear(_), Some((Arith::Binary(Add), &[a, b]))) =
+                (shapes[value], func.as_arith(value))
+                && shapes.is_settled(a) != shapes.is_settled(b)
+                && func.ty(value) == Type::I64
+                && depth > 0
+            {
+                pending.extend([a, b].map(|term| (term, scale, depth - 1)));
+                continue;
+            }
             if let Some(stride) = shapes[value].stride() {
                 let first = self.first_lane(value);
                 self.add_term(&mut sum, first, scale);

@@ -2,12 +2,14 @@
 
 use std::cell::OnceCell;
 
+use cranelift_entity::EntitySet;
 use pisac_backend::wave::WavePlan;
 use pisac_ir::analysis::{Cfg, Flow, Uniformity, Uses};
 use pisac_ir::{Arith, Axis, Condition, Function, Op, Special, Terminator, Value, passes};
 
 use super::cost::Pressure;
-use super::shapes::{Limit, Mode, Shapes};
+use super::fields::join_fields;
+use super::shapes::{Mode, Shapes};
 use crate::split::{Intrinsic, has_effects, idle_blocks};
 
 pub struct Body {
@@ -39,7 +41,10 @@ impl Body {
     }
 
     pub fn region(mut func: Function, mode: Mode) -> Self {
-        let shapes = Shapes::settle(&func, mode);
+        let mut shapes = Shapes::settle(&func, mode);
+        if join_fields(&mut func, &shapes) {
+            shapes = Shapes::settle(&func, mode);
+        }
         let guards = take_guards(&mut func, &shapes);
         Self::complete(func, shapes, guards)
     }
@@ -79,14 +84,26 @@ impl Body {
                 },
                 _ => return None,
             };
-            Some((index, prefix, (id, Limit::Flip(condition, bound))))
+            Some((index, prefix))
         };
-        if let Some((index, prefix, limit)) = self.guards.iter().enumerate().find_map(as_prefix) {
-            self.guards.remove(index);
-            self.shapes.limits.retain(|&other| other != limit);
+        if let Some((index, prefix)) = self.guards.iter().enumerate().find_map(as_prefix) {
+            let (guard, _) = self.guards.remove(index);
+            self.shapes.limits.retain(|proviso| proviso.result != guard);
             self.prefix = Some(prefix);
         }
         self
+    }
+
+    /// The guards, and the settled values that they are computed from.
+    pub fn guarding_values(&self) -> EntitySet<Value> {
+        let mut values = EntitySet::new();
+        values.extend(self.guards.iter().map(|&(guard, _)| guard));
+        for data in self.shapes.settled_insts.iter().rev().map(|&inst| &self.func[inst]) {
+            if values.contains(data.results[0]) {
+                values.extend(data.args.iter().copied());
+            }
+        }
+        values
     }
 
     pub fn has(&self, test: impl Fn(Op) -> bool) -> bool {

@@ -78,7 +78,7 @@ impl Body {
         self.func.live_insts().filter(|&inst| self.func[inst].results.iter().all(is_varying)).count()
     }
 
-    fn divergent_branches(&self) -> usize {
+    pub fn divergent_branches(&self) -> usize {
         self.func.layout.iter().filter(|&&block| self.uniformity.is_divergent_branch(block)).count()
     }
 

@@ -1,10 +1,11 @@
 //! Computes how far a run may go before a linear value reaches its limit.
 
-use pisac_ir::BinaryOp::{Add, And, Sub, UMin, URem, Xor};
+use pisac_ir::BinaryOp::{Add, And, Mul, SMax, Sub, UMax, UMin, URem, Xor};
 use pisac_ir::{Arith, Condition, ShiftOp, Sign, Type, UnaryOp};
 
 use super::Strips;
 use super::shapes::Limit;
+use super::strided::Stepping;
 use crate::graph::Node;
 
 /// A linear value at the first lane of a run.
@@ -29,7 +30,8 @@ impl Strips {
         let room = match limit {
             Limit::Wrap(sign) => self.binary_imm(Xor, line.first, line.extreme(ty, sign)),
             Limit::Flip(condition, operand) => self.room_before_flip(line, condition, operand),
-            Limit::Trips { sign, bound, step } => self.room_with_equal_trips(line, sign, bound, step),
+            Limit::Trips(stepping) => self.room_with_equal_trips(line, stepping),
+            Limit::WrapInLoop { sign, addend, stepping } => self.room_in_loop(line, sign, addend, stepping),
             Limit::Carry(bits) => {
                 let distance = if line.stride > 0 { self.not(line.first) } else { line.first };
                 self.binary_imm(And, distance, (1 << bits) - 1)
@@ -44,6 +46,17 @@ impl Strips {
         // Rounding the stride up only makes the run end early.
         let steps = self.shift(ShiftOp::Right, room, line.stride.unsigned_abs().next_power_of_two().ilog2());
         self.resize(Sign::Unsigned, steps, Type::I64)
+    }
+
+    /// Whether `line` does not wrap within a run of this length.
+    pub fn stays_unwrapped(&mut self, line: Line, sign: Sign, length: Node) -> Node {
+        let ty = self.ty(line.first);
+        let length = self.resize(Sign::Unsigned, length, ty);
+        let (span, extreme) =
+            (self.binary_imm(Mul, length, line.stride as u64), self.constant(ty, line.extreme(ty, sign)));
+        let bound = self.binary(Sub, extreme, span);
+        let within = if sign == Sign::Signed { Condition::SLe } else { Condition::ULe };
+        self.compare(if line.stride > 0 { within } else { within.swapped() }, line.first, bound)
     }
 
     /// The distance from the first lane to `end`, in the direction of the stride.
@@ -88,7 +101,7 @@ impl Strips {
     }
 
     /// The stride is 1. Where the index could wrap as the loop goes on, runs have one lane.
-    fn room_with_equal_trips(&mut self, line: Line, sign: Sign, bound: Node, step: Node) -> Node {
+    fn room_with_equal_trips(&mut self, line: Line, Stepping { sign, bound, step }: Stepping<Node>) -> Node {
         let ty = self.ty(bound);
         let [below, within] = match sign {
             Sign::Signed => [Condition::SLt, Condition::SLe],
@@ -104,6 +117,24 @@ impl Strips {
             let is_safe = self.compare(condition, a, b);
             self.select(is_safe, room, none)
         })
+    }
+
+    /// The stride is 1. After the first iteration, every lane lies between the first and the bound.
+    fn room_in_loop(
+        &mut self,
+        line: Line,
+        sign: Sign,
+        addend: Option<Node>,
+        stepping: Stepping<Node>,
+    ) -> Node {
+        let ty = self.ty(line.first);
+        let start = addend.map_or(line.first, |addend| self.binary(Add, line.first, addend));
+        let room = self.binary_imm(Xor, start, line.extreme(ty, sign));
+        let larger = if stepping.sign == Sign::Signed { SMax } else { UMax };
+        let end = self.binary(larger, line.first, stepping.bound);
+        let span = self.distance(line, end);
+        let (is_safe, none) = (self.compare(Condition::ULe, span, room), self.constant(ty, 0));
+        self.select(is_safe, room, none)
     }
 
     /// Whether the lowest bit of `mask` is set, and the index of the last bit before the first that differs.

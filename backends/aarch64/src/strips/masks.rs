@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use pisac_backend::RemarkKind;
 use pisac_backend::wave::{Lanes, Next};
-use pisac_ir::BinaryOp::{And, Or};
+use pisac_ir::BinaryOp::And;
 use pisac_ir::{Block, Edge, Terminator, Value};
 use smallvec::SmallVec;
 
@@ -84,9 +84,8 @@ impl Walk<'_, '_> {
     }
 
     fn any(&mut self, mask: &[Node]) -> Node {
-        let graph = self.graph();
-        let union = mask.iter().copied().reduce(|a, b| graph.binary(Or, a, b)).expect("there is a strip");
-        graph.any(union)
+        let union = mask.iter().copied().reduce(|a, b| self.either(a, b)).expect("there is a strip");
+        self.graph().any(union)
     }
 
     fn leave(&mut self, route: &mut Route, block: Block) {
@@ -116,7 +115,7 @@ impl Walk<'_, '_> {
                 let mut sides = [Bundle::new(), Bundle::new()];
                 for (strip, &mask) in mask.iter().enumerate() {
                     let holds = self.lanes(condition, strip);
-                    let fails = self.graph().not(holds);
+                    let fails = self.inverse(holds);
                     sides[0].push(self.graph().binary(And, mask, holds));
                     sides[1].push(self.graph().binary(And, mask, fails));
                 }
@@ -190,9 +189,10 @@ impl Walk<'_, '_> {
         let mut all = Vec::new();
         for &param in &self.body.func[block].params {
             if route.params[param].is_empty() {
-                let kind = Kind {
-                    ty: self.body.func.ty(param),
-                    is_vector: self.body.shapes[param] == Shape::Varying,
+                let kind = match (self.body.shapes[param], self.body.func.ty(param)) {
+                    (Shape::Varying, _) if self.is_packed() => Kind::PACKED,
+                    (Shape::Varying, ty) => Kind::vector(ty),
+                    (_, ty) => Kind::scalar(ty),
                 };
                 let count = if kind.is_vector { self.mask.len() } else { 1 };
                 route.params[param] = (0..count).map(|_| self.graph().variable(kind)).collect();
@@ -207,10 +207,9 @@ impl Walk<'_, '_> {
         let (body, target) = (self.body, edge.target);
         let others_wait = body.plan[target].lanes != Lanes::Arriving;
         for (variable, &lanes) in self.arrivals(route, target).into_iter().zip(lanes) {
-            let graph = self.graph();
-            let waiting = others_wait.then(|| graph.read(variable));
-            let all = waiting.map_or(lanes, |waiting| graph.binary(Or, waiting, lanes));
-            graph.write(variable, all);
+            let waiting = others_wait.then(|| self.graph().read(variable));
+            let all = waiting.map_or(lanes, |waiting| self.either(waiting, lanes));
+            self.graph().write(variable, all);
         }
         for (&param, &arg) in body.func[target].params.iter().zip(&edge.args) {
             if body.shapes[param] != Shape::Varying {
@@ -232,10 +231,12 @@ impl Walk<'_, '_> {
         let passed = body.func[target].params.iter().zip(&edge.args);
         for (&param, &arg) in passed.filter(|&(&param, _)| body.shapes[param] == Shape::Varying) {
             for (strip, &variable) in route.params[param].iter().enumerate() {
-                let (mask, mut value) = (self.mask[strip], self.lanes(arg, strip));
+                let mask = self.mask[strip];
+                let mut value =
+                    if self.is_packed() { self.packed(arg, strip) } else { self.lanes(arg, strip) };
                 if body.plan[target].lanes != Lanes::Arriving {
                     let earlier = self.graph().read(variable);
-                    value = self.graph().select(mask, value, earlier);
+                    value = self.merge(mask, value, earlier);
                 }
                 self.graph().write(variable, value);
             }

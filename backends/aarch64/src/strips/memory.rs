@@ -6,7 +6,7 @@ use pisac_ir::{Arith, InstData, Sign, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::address::{Address, Index};
-use super::op::Offsets;
+use super::op::{Offsets, Spacing};
 use super::shapes::{MAX_WIDENED_STRIDE, Shape};
 use super::walk::{Bundle, Walk};
 use super::whole::LANES;
@@ -14,7 +14,7 @@ use super::{Kind, Op};
 use crate::graph::{Node, Nodes};
 
 /// The most fields of a structure load or store.
-const MAX_FIELDS: usize = 4;
+pub const MAX_FIELDS: usize = 4;
 /// Half of what `ldr` and `str` of a 128-bit vector can add to an address.
 const MAX_FOLDED_OFFSET: i64 = 2048;
 
@@ -30,6 +30,10 @@ struct Access<'a> {
 /// What each strip has loaded.
 type Loaded = SmallVec<[Nodes; 4]>;
 
+fn one_field(strips: Bundle) -> Loaded {
+    strips.into_iter().map(|strip| Nodes::from_elem(strip, 1)).collect()
+}
+
 /// The addresses of one strip, as an instruction takes them.
 pub struct Spread {
     pub pointer: Node,
@@ -39,6 +43,9 @@ pub struct Spread {
 
 impl Walk<'_, '_> {
     pub fn load(&mut self, space: Space, data: &InstData) {
+        if self.is_packed() && self.body.shapes[data.args[0]] != Shape::Uniform {
+            return self.packed_load(space, data);
+        }
         let access =
             Access { ty: self.body.func.ty(data.results[0]), fields: data.results.len(), stored: &[] };
         let address = self.address(space, data.args[0]);
@@ -58,6 +65,9 @@ impl Walk<'_, '_> {
     }
 
     pub fn store(&mut self, space: Space, data: &InstData) {
+        if self.is_packed() && self.body.shapes[data.args[0]] != Shape::Uniform {
+            return self.packed_store(space, data);
+        }
         let stored = &data.args[1..];
         let (ty, address) = (self.body.func.ty(stored[0]), self.address(space, data.args[0]));
         if data.args.iter().any(|&arg| self.body.shapes[arg] != Shape::Uniform) {
@@ -101,8 +111,40 @@ impl Walk<'_, '_> {
         let is_dense = |stride: i64| {
             access.fields <= MAX_FIELDS && stride == (access.fields * access.ty.bytes() as usize) as i64
         };
+        let has_narrow_fields = access.fields > 1 && access.ty < Type::I32;
+        let is_plain = access.fields == 1 && self.is_unmasked();
         match address.index.map(|index| (index, self.body.shapes[index.value])) {
+            None if has_narrow_fields
+                && is_dense(address.stride)
+                && self.fills_registers(access.ty, access.fields) =>
+            {
+                return self.narrow_structures(address, access);
+            }
+            _ if has_narrow_fields => {}
             None if is_dense(address.stride) => return self.contiguous(address, access),
+            None if access.fields == 1
+                && matches!(
+                    (access.ty, address.stride),
+                    (Type::I8, 2) | (Type::I8 | Type::I16, 4) | (Type::I32, 8)
+                ) =>
+            {
+                return self.spaced(address, access);
+            }
+            None if is_plain && is_dense(address.stride.wrapping_neg()) => {
+                return self.backward(address, access);
+            }
+            Some((index, Shape::Varying))
+                if is_plain && access.stored.is_empty() && access.ty <= Type::I32 =>
+            {
+                if let Some(repetition) =
+                    self.as_repetition(index.value).filter(|_| is_dense(index.scale as i64))
+                {
+                    let is_safe = self.repeats_unwrapped(repetition, index.sign);
+                    return self.unless_wrapping(is_safe, address, access, |this| {
+                        one_field(this.load_repeating(address, index, repetition, access.ty))
+                    });
+                }
+            }
             Some((index, Shape::Linear(stride)))
                 if self.body.func.ty(index.value) == Type::I32
                     && stride.unsigned_abs() <= MAX_WIDENED_STRIDE
@@ -143,6 +185,48 @@ impl Walk<'_, '_> {
         loaded
     }
 
+    pub fn is_unmasked(&self) -> bool {
+        self.mask.iter().all(|&mask| self.lowering.graph.as_const(mask) == Some(1))
+    }
+
+    /// A contiguous access whose predicate leaves out the gaps.
+    fn spaced(&mut self, address: &Address, access: Access) -> Loaded {
+        let (pointer, mut loaded) = (self.pointer(address), Loaded::new());
+        for (strip, mask) in self.mask.clone().into_iter().enumerate() {
+            let spacing = Spacing { strip: strip as u16, stride: address.stride as u8 };
+            if let &[value] = access.stored {
+                let args = [mask, pointer, self.lanes(value, strip)];
+                self.graph().effect(Op::StoreSpaced(spacing), &args);
+            } else {
+                loaded.push(self.graph().push_results(
+                    Op::LoadSpaced(spacing),
+                    Kind::vector(access.ty),
+                    &[mask, pointer],
+                    1,
+                ));
+            }
+        }
+        loaded
+    }
+
+    fn backward(&mut self, address: &Address, access: Access) -> Loaded {
+        let &[value] = access.stored else { return one_field(self.load_backward(address, access.ty)) };
+        self.store_backward(address, value);
+        Loaded::new()
+    }
+
+    fn narrow_structures(&mut self, address: &Address, access: Access) -> Loaded {
+        let strips = 0..self.mask.len();
+        if access.stored.is_empty() {
+            let fields = self.load_fields(address, access.ty, access.fields);
+            return strips.map(|strip| fields.iter().map(|field| field[strip]).collect()).collect();
+        }
+        let lanes = |&value: &Value| strips.clone().map(|strip| self.lanes(value, strip)).collect();
+        let fields: Vec<Bundle> = access.stored.iter().map(lanes).collect();
+        self.store_fields(address, access.ty, &fields);
+        Loaded::new()
+    }
+
     /// What a strip loads if it is known to have no active lane.
     fn for_idle_strip(&mut self, strip: usize, access: Access) -> Option<Nodes> {
         let (mask, graph) = (self.mask[strip], self.graph());
@@ -160,21 +244,30 @@ impl Walk<'_, '_> {
     ) -> Loaded {
         let (line, is_safe) =
             (self.line(index.value), self.stays_unwrapped(index.value, index.sign, self.position().length));
-        let count = if access.stored.is_empty() { self.mask.len() * access.fields } else { 0 };
         let graph = self.graph();
         let first = graph.resize(index.sign, line.first, Type::I64);
         let mut linear =
             Address { stride: stride.wrapping_mul(index.scale as i64), index: None, ..address.clone() };
         self.add_term(&mut linear, first, index.scale);
+        self.unless_wrapping(is_safe, address, access, |this| this.contiguous(&linear, access))
+    }
 
+    /// Makes the access the `usual` way if that `is_safe`, and otherwise scatters it, out of line.
+    fn unless_wrapping(
+        &mut self,
+        is_safe: Node,
+        address: &Address,
+        access: Access,
+        usual: impl Fn(&mut Self) -> Loaded,
+    ) -> Loaded {
+        let count = if access.stored.is_empty() { self.mask.len() * access.fields } else { 0 };
         let graph = self.graph();
         let variables: Vec<_> = (0..count).map(|_| graph.variable(Kind::vector(access.ty))).collect();
         let ([safe, wrapping], after) = (graph.branch(is_safe), graph.new_block());
         graph.flow.blocks[wrapping].is_cold = true;
         for side in [safe, wrapping] {
             self.graph().enter(side);
-            let loaded =
-                if side == safe { self.contiguous(&linear, access) } else { self.scattered(address, access) };
+            let loaded = if side == safe { usual(self) } else { self.scattered(address, access) };
             variables
                 .iter()
                 .zip(loaded.into_iter().flatten())

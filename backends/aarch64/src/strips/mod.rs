@@ -8,25 +8,29 @@ mod atomics;
 mod body;
 mod build;
 mod cost;
+mod fields;
 mod limits;
 mod masks;
 mod memory;
 mod op;
+mod packed;
+mod reordered;
 mod runs;
 mod shapes;
+mod strided;
 mod walk;
 mod whole;
 
 use body::Body;
-pub use op::{Kind, Offsets, Op};
+pub use op::{Kind, Offsets, Op, Packing, Spacing};
 use pisac_backend::{OptLevel, Options, Remark, RemarkKind};
-use pisac_ir::BinaryOp::{Add, And, Mul, Sub, UDiv, UMin, URem};
-use pisac_ir::{Arith, Condition, Function, Loc, MAX_WORK_GROUP_SIZE, SUBGROUP_SIZE, ShiftOp, Sign, Type};
+use pisac_ir::BinaryOp::{Add, And, Mul, Or, Sub, UDiv, UMin, URem};
+use pisac_ir::{Arith, Condition, Function, Loc, SUBGROUP_SIZE, ShiftOp, Sign, Type};
 use walk::{Bundle, Ids, Role, Walk};
 
 use crate::context;
 use crate::graph::{Graph, Node};
-use crate::split::{Geometry, MAX_FUSED_WIDTH, Split, Unit};
+use crate::split::{Fusion, Geometry, MAX_FUSED_GROUPS, Split, Unit};
 
 pub type Strips = Graph<Op>;
 
@@ -64,6 +68,8 @@ struct Lowering<'a> {
     call_area: Option<Node>,
     /// What the region that runs for each sub-group has from the work-group's skeleton.
     imports: Vec<Node>,
+    /// Whether the code that is being made should be small rather than fast.
+    is_rare: bool,
     remarks: Vec<Remark>,
 }
 
@@ -91,11 +97,11 @@ pub fn lower(
         group,
         call_area,
         imports: Vec::new(),
+        is_rare: false,
         remarks: Vec::new(),
     };
     match unit {
-        Unit::Group => lowering.groups(split, 1),
-        Unit::FusedGroups => lowering.groups(split, MAX_FUSED_WIDTH / MAX_WORK_GROUP_SIZE),
+        Unit::Group | Unit::FusedGroups(_) => lowering.groups(split),
         Unit::Coroutine | Unit::Call => {
             let first = arguments[if unit == Unit::Call { 2 } else { 0 }];
             let start = lowering.local_id(first);
@@ -130,8 +136,8 @@ impl Lowering<'_> {
         self.graph.loc = loc;
     }
 
-    /// Runs a row of work-groups, taking up to `fused` of them as one.
-    fn groups(&mut self, split: Split, fused: u32) {
+    /// Runs a row of work-groups, taking as many of them as one as the unit allows.
+    fn groups(&mut self, split: Split) {
         let graph = &mut self.graph;
         let [end, enqueued] =
             [context::GROUP_END, context::ENQUEUED_SIZE].map(|field| graph.context_field(field, Type::I32));
@@ -140,7 +146,20 @@ impl Lowering<'_> {
         graph.note("for each work-group");
         let id = graph.read(next);
         let (left, one) = (graph.binary(Sub, end, id), graph.constant(Type::I32, 1));
-        let count = if fused > 1 { graph.binary_imm(UMin, left, fused.into()) } else { one };
+        let count = match self.unit {
+            Unit::FusedGroups(Fusion::AnyWidth) => graph.binary_imm(UMin, left, MAX_FUSED_GROUPS.into()),
+            Unit::FusedGroups(Fusion::Width(width)) => {
+                let last = graph.binary_imm(Or, id, (MAX_FUSED_GROUPS - 1).into());
+                let later = graph.binary(Sub, last, id);
+                let aligned = graph.binary_imm(Add, later, 1);
+                let (count, applies) = (
+                    graph.binary(UMin, left, aligned),
+                    graph.compare_imm(Condition::Eq, enqueued, width.into()),
+                );
+                graph.select(applies, count, one)
+            }
+            _ => one,
+        };
         let full = graph.binary(Mul, enqueued, count);
         let [id_64, enqueued, full] =
             [id, enqueued, full].map(|value| graph.resize(Sign::Unsigned, value, Type::I64));
@@ -194,7 +213,8 @@ impl Lowering<'_> {
                 let excess = self.graph.binary_imm(And, self.group.size[0], (SUBGROUP_SIZE - 1).into());
                 let fits = self.graph.compare_imm(Condition::Eq, excess, 0);
                 let ids = Ids { linear: first, lane: self.graph.constant(Type::I32, 0), local: start };
-                self.at_once(&body, imports, ids, fits, true, divided);
+                let whole = |this: &mut Self, general| this.at_once(&body, imports, ids, general);
+                self.specialized(&body, fits, true, whole, divided);
             }
             None => divided(self),
         }

@@ -14,7 +14,14 @@ pub enum Op {
     Const(u64),
     /// On all lanes, if an operand is a vector.
     Arith(Arith),
-    Packed(Arith),
+    /// On the lanes of this narrow type that make up `i32` operands. The count of a shift is in each half.
+    /// A comparison gives a mask with a bit for each such lane, which only packed operations,
+    /// [`Any`](Self::Any) and `and` can read.
+    Packed(Arith, Type),
+    /// The mask of all lanes of this narrow type.
+    AllPacked(Type),
+    /// `sum, a, b -> vector`, on lanes of 16 bits: adds the product of the low bytes, as unsigned.
+    AddByteProduct,
 
     /// The address of the context.
     Context,
@@ -47,6 +54,10 @@ pub enum Op {
     /// `kept?, vector -> vector`, on four lanes of `i32`: each takes the lane that it names, if there is
     /// one, and otherwise is kept or zero.
     Permute([u8; 4]),
+    /// `vector, lanes -> vector`, of 32 bits at most: each lane takes the one that `lanes` names.
+    Pick,
+    /// `vector -> vector`, with the lanes of the strip in the opposite order.
+    Reverse,
 
     /// `address -> scalar`, from memory that is there and does not change.
     Invariant,
@@ -64,6 +75,15 @@ pub enum Op {
     StoreStrip {
         strip: u16,
     },
+    /// `mask, address -> vector`, for elements with gaps between them, which are not touched.
+    LoadSpaced(Spacing),
+    /// `mask, address, vector ->`
+    StoreSpaced(Spacing),
+    /// `mask, address -> vectors`: those of the first field, then those of the next. Several fields are
+    /// moved for all lanes, whatever the mask.
+    LoadPacked(Packing),
+    /// `mask, address, vectors ->`
+    StorePacked(Packing),
     /// `mask, address, offsets -> vector`
     Gather(Offsets),
     /// `mask, address, offsets, vector ->`
@@ -87,6 +107,30 @@ pub struct Offsets {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Spacing {
+    pub strip: u16,
+    /// The bytes from one element to the next: 2 or 4 for a narrow element, and 8 for an `i32`.
+    pub stride: u8,
+}
+
+/// How narrow elements in memory become lanes, to which they are extended with zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Packing {
+    /// How many such accesses lie between the address and this one.
+    pub index: u8,
+    pub fields: u8,
+    pub element: Type,
+    pub lane: Type,
+}
+
+impl Packing {
+    /// The number of vectors for each field. Structures move a full register of elements for each.
+    pub fn vectors(self) -> usize {
+        if self.fields == 1 { 1 } else { (self.lane.bits() / self.element.bits()) as usize }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Kind {
     pub ty: Type,
     pub is_vector: bool,
@@ -94,6 +138,8 @@ pub struct Kind {
 
 impl Kind {
     pub const MASK: Self = Self::vector(Type::Pred);
+    /// A full register of narrow lanes.
+    pub const PACKED: Self = Self::vector(Type::I32);
 
     pub const fn scalar(ty: Type) -> Self {
         Self { ty, is_vector: false }
@@ -115,7 +161,15 @@ impl Operation for Op {
         use Op::*;
         matches!(
             self,
-            Store | StoreStrip { .. } | Scatter(_) | Atomic(..) | Fence(_) | Call(_) | CallIndirect
+            Store
+                | StoreStrip { .. }
+                | StorePacked(_)
+                | StoreSpaced(_)
+                | Scatter(_)
+                | Atomic(..)
+                | Fence(_)
+                | Call(_)
+                | CallIndirect
         )
     }
 }

@@ -3,13 +3,15 @@
 //! ```text
 //! for each row:
 //!     for each run:
-//!         compute the settled values at its first lane, and from their limits its length
-//!         if its guards hold:
+//!         compute its guards at its first lane, and from their limits its length
+//!         if they hold:
+//!             compute the other settled values, and shorten it to their limits
+//!             while packed strips are left:  run several on narrow lanes, if the region allows
 //!             while whole strips are left:   run several side by side, with no mask
 //!             while any lane is left:        run one strip under a mask
 //! ```
 
-use pisac_ir::BinaryOp::{Add, And, Mul, Sub, UMin, Xor};
+use pisac_ir::BinaryOp::{Add, And, Sub, UMin, Xor};
 use pisac_ir::{Arith, Condition, Function, SUBGROUP_SIZE, ShiftOp, Sign, Special, Type};
 
 use super::body::{Body, Prefix};
@@ -30,6 +32,23 @@ struct Stretch {
     is_sub_group: bool,
     /// A bit for each, if only some are active.
     mask: Option<Node>,
+}
+
+/// The rows that have one z, and the next of them: its y and its first linear id.
+#[derive(Clone, Copy)]
+struct Plane {
+    linear: Variable,
+    y: Variable,
+    z: Node,
+}
+
+/// How far the loops of one run have got.
+#[derive(Clone, Copy)]
+struct Progress {
+    cursor: Variable,
+    length: Node,
+    result: Option<Variable>,
+    finished: Block,
 }
 
 impl Lowering<'_> {
@@ -91,10 +110,14 @@ impl Lowering<'_> {
         } else if let Some((whole, width)) = whole {
             let fits = self.graph.compare_imm(Condition::Eq, self.group.size[0], width.into());
             let is_certain = self.geometry.required_size.is_some();
-            self.rows(|this, row| {
-                this.at_once(&whole, imports, row.first, fits, is_certain, |this| {
-                    this.row(body, imports, row)
-                });
+            // Each form has its own loop, so that neither keeps the other's values in registers.
+            self.planes(|this, plane| {
+                let special = |this: &mut Self, general| {
+                    this.rest_of_plane(plane, |this, row| this.at_once(&whole, imports, row.first, general));
+                };
+                let general =
+                    |this: &mut Self| this.rest_of_plane(plane, |this, row| this.row(body, imports, row));
+                this.specialized(&whole, fits, is_certain, special, general);
             });
         } else {
             self.rows(|this, row| this.row(body, imports, row));
@@ -102,30 +125,49 @@ impl Lowering<'_> {
     }
 
     fn rows(&mut self, each: impl FnOnce(&mut Self, Stretch)) {
-        let (graph, size) = (&mut self.graph, self.group.size);
-        let zero = graph.constant(Type::I32, 0);
-        let (linear, mut local, mut open) = (graph.assigned(I32, zero), [zero; 3], Vec::new());
-        for (axis, note) in [(2, "for each plane"), (1, "for each row")] {
-            if graph.as_const(size[axis]) != Some(1) {
-                let coordinate = graph.assigned(I32, zero);
-                graph.open_loop(vec![coordinate, linear]);
-                graph.note(note);
-                local[axis] = graph.read(coordinate);
-                open.push((coordinate, axis));
-            }
-        }
-        let before = graph.read(linear);
-        let first =
-            Ids { linear: before, lane: graph.binary_imm(And, before, (SUBGROUP_SIZE - 1).into()), local };
-        each(self, Stretch { first, count: size[0], crosses_rows: false, is_sub_group: false, mask: None });
+        self.planes(|this, plane| this.rest_of_plane(plane, each));
+    }
 
-        let graph = &mut self.graph;
-        let after = graph.binary(Add, before, size[0]);
-        graph.write(linear, after);
-        for (coordinate, axis) in open.into_iter().rev() {
-            let next = graph.binary_imm(Add, local[axis], 1);
-            graph.repeat_below(coordinate, next, size[axis]);
+    fn planes(&mut self, each: impl FnOnce(&mut Self, Plane)) {
+        let zero = self.graph.constant(Type::I32, 0);
+        let [linear, z] = [(); 2].map(|()| self.graph.assigned(I32, zero));
+        self.along(2, z, linear, |this, z| {
+            let y = this.graph.assigned(I32, zero);
+            each(this, Plane { linear, y, z });
+        });
+    }
+
+    fn rest_of_plane(&mut self, Plane { linear, y, z }: Plane, each: impl FnOnce(&mut Self, Stretch)) {
+        self.along(1, y, linear, |this, y| {
+            let (graph, count) = (&mut this.graph, this.group.size[0]);
+            let (before, zero) = (graph.read(linear), graph.constant(Type::I32, 0));
+            let lane = graph.binary_imm(And, before, (SUBGROUP_SIZE - 1).into());
+            let first = Ids { linear: before, lane, local: [zero, y, z] };
+            each(this, Stretch { first, count, crosses_rows: false, is_sub_group: false, mask: None });
+            let after = this.graph.binary(Add, before, count);
+            this.graph.write(linear, after);
+        });
+    }
+
+    /// Takes `coordinate` from where it is to the end of the work-group along y or z.
+    fn along(
+        &mut self,
+        axis: usize,
+        coordinate: Variable,
+        linear: Variable,
+        each: impl FnOnce(&mut Self, Node),
+    ) {
+        let size = self.group.size[axis];
+        if self.graph.as_const(size) == Some(1) {
+            let zero = self.graph.constant(Type::I32, 0);
+            return each(self, zero);
         }
+        self.graph.open_loop(vec![coordinate, linear]);
+        self.graph.note(if axis == 1 { "for each row" } else { "for each plane" });
+        let now = self.graph.read(coordinate);
+        each(self, now);
+        let next = self.graph.binary_imm(Add, now, 1);
+        self.graph.repeat_below(coordinate, next, size);
     }
 
     /// The work-item that is `distance` further on in the same row.
@@ -142,14 +184,15 @@ impl Lowering<'_> {
 
     fn one_by_one(&mut self, body: &Body, imports: &[Node], row: Stretch) {
         let zero = self.graph.constant(Type::I32, 0);
-        let (done, after) = (self.graph.assigned(I32, zero), self.graph.new_block());
+        let done = self.graph.assigned(I32, zero);
         self.graph.open_loop(vec![done]);
         self.graph.note("one work-item at a time: gathers in a divergent loop would be slower");
         self.remark(pisac_backend::RemarkKind::LaneLoop);
         let before = self.graph.read(done);
         let ids = self.further(row, before);
-        Walk::for_region(self, body, imports, ids, None).run_once(1, 1, after);
-        self.graph.enter(after);
+        let mut walk = Walk::for_region(self, body, imports, ids, None);
+        walk.settle(|_| true);
+        walk.run_once(1, 1);
         let next = self.graph.binary_imm(Add, before, 1);
         self.graph.repeat_below(done, next, row.count);
     }
@@ -211,17 +254,22 @@ impl Lowering<'_> {
         });
 
         let mut walk = Walk::for_region(self, body, imports, ids, result);
-        for &(linear, limit) in &body.shapes.limits {
-            let room = walk.room(linear, limit);
-            last = walk.graph().binary(UMin, last, room);
-        }
-        let (length, after) = (walk.graph().binary_imm(Add, last, 1), walk.graph().new_block());
+        // An idle run ends only where its guards change.
+        let guarding = body.guarding_values();
+        let last = walk.settle_within(last, |value| guarding.contains(value));
+        let graph = walk.graph();
+        let (reached, after) = (graph.assigned(Kind::scalar(Type::I64), last), graph.new_block());
         is_active.into_iter().for_each(|is_active| walk.graph().skip_unless(is_active, after));
         walk.check_guards(after);
+        let last = walk.settle_within(last, |value| !guarding.contains(value));
+        walk.graph().write(reached, last);
+        let length = walk.graph().binary_imm(Add, last, 1);
         walk.strips(length, result);
         self.graph.join(after);
 
         if has_many_runs {
+            let last = self.graph.read(reached);
+            let length = self.graph.binary_imm(Add, last, 1);
             let length = self.graph.resize(Sign::Unsigned, length, Type::I32);
             place.into_iter().for_each(|place| self.advance(place, length));
             let now = self.graph.binary(Add, before, length);
@@ -249,6 +297,15 @@ impl Walk<'_, '_> {
         Line { first: self.first_lane(linear), stride: self.body.shapes[linear].stride().unwrap_or(0) }
     }
 
+    /// Computes the settled values that are `wanted`, and brings the `last` lane within their limits.
+    fn settle_within(&mut self, last: Node, wanted: impl Fn(pisac_ir::Value) -> bool) -> Node {
+        self.settle(&wanted);
+        self.body.shapes.limits.iter().filter(|proviso| wanted(proviso.result)).fold(last, |last, proviso| {
+            let room = self.room(proviso.linear, proviso.limit);
+            self.graph().binary(UMin, last, room)
+        })
+    }
+
     /// The index of the last lane before `linear` reaches its limit.
     pub fn room(&mut self, linear: pisac_ir::Value, limit: Limit) -> Node {
         let (line, limit) = (self.line(linear), limit.map(|operand| self.first_lane(operand)));
@@ -257,13 +314,8 @@ impl Walk<'_, '_> {
 
     /// Whether `linear` does not wrap within a run of this length.
     pub fn stays_unwrapped(&mut self, linear: pisac_ir::Value, sign: Sign, length: Node) -> Node {
-        let (line, ty, graph) = (self.line(linear), self.body.func.ty(linear), self.graph());
-        let length = graph.resize(Sign::Unsigned, length, ty);
-        let (span, extreme) =
-            (graph.binary_imm(Mul, length, line.stride as u64), graph.constant(ty, line.extreme(ty, sign)));
-        let bound = graph.binary(Sub, extreme, span);
-        let within = if sign == Sign::Signed { Condition::SLe } else { Condition::ULe };
-        graph.compare(if line.stride > 0 { within } else { within.swapped() }, line.first, bound)
+        let line = self.line(linear);
+        self.graph().stays_unwrapped(line, sign, length)
     }
 
     fn check_guards(&mut self, idle: Block) {
@@ -274,8 +326,9 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// Runs the body with no loop, for a run that fills these strips, and jumps to `after`.
-    pub fn run_once(&mut self, strips: usize, lanes: u32, after: Block) {
+    /// Runs the body with no loop, for a run that fills these strips.
+    pub fn run_once(&mut self, strips: usize, lanes: u32) {
+        let after = self.graph().new_block();
         self.check_guards(after);
         let graph = self.graph();
         let position = Position {
@@ -284,34 +337,52 @@ impl Walk<'_, '_> {
         };
         let everyone = graph.constant(Type::Pred, 1);
         self.run(position, Bundle::from_elem(everyone, strips));
-        self.graph().jump(after);
+        self.graph().join(after);
+    }
+
+    /// Runs the body on this many strips side by side, for as long as they are full.
+    fn whole_strips(&mut self, strips: usize, Progress { cursor, length, result, finished }: Progress) {
+        let note = if self.is_packed() {
+            "packed loop: narrow lanes"
+        } else {
+            "main loop: whole strips, side by side"
+        };
+        let (packing, graph) = (4 / self.lane.bytes() as usize, self.graph());
+        let (step, rest, start) = (graph.lanes(strips * packing), graph.new_block(), graph.read(cursor));
+        let left = graph.binary(Sub, length, start);
+        let has_enough = graph.compare(Condition::UGe, left, step);
+        graph.skip_unless(has_enough, rest);
+        graph.open_loop([cursor].into_iter().chain(result).collect());
+        graph.note(note);
+        let (offset, everyone) = (graph.read(cursor), self.all_lanes_mask());
+        self.run(Position { offset, length }, Bundle::from_elem(everyone, strips));
+
+        let graph = self.graph();
+        let (next, last) = (graph.binary(Add, offset, step), graph.binary(Sub, length, step));
+        graph.write(cursor, next);
+        let has_enough = graph.compare(Condition::ULe, next, last);
+        graph.repeat_while(has_enough);
+        let has_more = graph.compare(Condition::Ne, next, length);
+        graph.skip_unless(has_more, finished);
+        graph.join(rest);
     }
 
     /// Runs the body over the `length` lanes of a run.
     fn strips(&mut self, length: Node, result: Option<Variable>) {
         let is_small =
-            self.lowering.options.opt_level == pisac_backend::OptLevel::O0 || self.lowering.graph.is_cold;
+            self.lowering.options.opt_level == pisac_backend::OptLevel::O0 || self.lowering.is_rare;
         let strips = if is_small { 1 } else { self.body.interleaving() };
         let graph = self.graph();
-        let (zero, everyone) = (graph.constant(Type::I64, 0), graph.constant(Type::Pred, 1));
+        let zero = graph.constant(Type::I64, 0);
         let (cursor, finished) = (graph.assigned(Kind::scalar(Type::I64), zero), graph.new_block());
+        let progress = Progress { cursor, length, result, finished };
         if strips > 1 {
-            let (step, rest) = (graph.lanes(strips), graph.new_block());
-            let has_enough = graph.compare(Condition::UGe, length, step);
-            graph.skip_unless(has_enough, rest);
-            graph.open_loop([cursor].into_iter().chain(result).collect());
-            graph.note("main loop: whole strips, side by side");
-            let offset = graph.read(cursor);
-            self.run(Position { offset, length }, Bundle::from_elem(everyone, strips));
-
-            let graph = self.graph();
-            let (next, last) = (graph.binary(Add, offset, step), graph.binary(Sub, length, step));
-            graph.write(cursor, next);
-            let has_enough = graph.compare(Condition::ULe, next, last);
-            graph.repeat_while(has_enough);
-            let has_more = graph.compare(Condition::Ne, next, length);
-            graph.skip_unless(has_more, finished);
-            graph.join(rest);
+            if let Some(lane) = self.body.packed_lane() {
+                self.lane = lane;
+                self.whole_strips(strips, progress);
+                self.lane = Type::I32;
+            }
+            self.whole_strips(strips, progress);
         }
 
         let graph = self.graph();

@@ -9,16 +9,16 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_ir::BinaryOp::{Add, And, Mul, Or, SDiv, SMax, SMin, SRem, Sub, UDiv, UMax, UMin, URem};
 use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Variation};
 use pisac_ir::{
-    Arith, Axis, Block, Condition, Function, Inst, InstData, Op, ShiftOp, Sign, Special, Terminator, Type,
-    UnaryOp, Value,
+    Arith, Axis, Condition, Function, Inst, InstData, Op, ShiftOp, Sign, Special, Type, UnaryOp, Value,
 };
 
+use super::strided::{self, Stepping};
 use crate::split::{Intrinsic, Level, is_pure};
 
 /// With at most [`MAX_FUSED_WIDTH`](crate::split::MAX_FUSED_WIDTH) lanes, such a stride moves a value by 2^30 at most.
 pub const MAX_WIDENED_STRIDE: u64 = 1 << 12;
 /// Cutting runs shorter than this costs more than gathering.
-const MIN_RUN: u64 = 8;
+pub const MIN_RUN: u64 = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
@@ -60,8 +60,10 @@ pub enum Limit<Operand = Value> {
     Multiple(Sign, Operand),
     /// Its comparison with a uniform value fails. While that fails, runs have one lane.
     Clamp(Condition, Operand),
-    /// A loop that adds `step` to it while it is less than `bound` would run once less.
-    Trips { sign: Sign, bound: Operand, step: Operand },
+    /// A loop that starts from it would run once less.
+    Trips(Stepping<Operand>),
+    /// With `addend` added, it wraps. While it might do that later in the loop, runs have one lane.
+    WrapInLoop { sign: Sign, addend: Option<Operand>, stepping: Stepping<Operand> },
 }
 
 impl Limit {
@@ -72,9 +74,20 @@ impl Limit {
             Self::Carry(bits) => Limit::Carry(bits),
             Self::Multiple(sign, divisor) => Limit::Multiple(sign, map(divisor)),
             Self::Clamp(condition, bound) => Limit::Clamp(condition, map(bound)),
-            Self::Trips { sign, bound, step } => Limit::Trips { sign, bound: map(bound), step: map(step) },
+            Self::Trips(stepping) => Limit::Trips(stepping.map(map)),
+            Self::WrapInLoop { sign, addend, stepping } => {
+                Limit::WrapInLoop { sign, addend: addend.map(&mut map), stepping: stepping.map(map) }
+            }
         }
     }
+}
+
+/// The shape of `result` holds until `linear` reaches `limit`.
+#[derive(Clone, Copy)]
+pub struct Proviso {
+    pub result: Value,
+    pub linear: Value,
+    pub limit: Limit,
 }
 
 /// How a region will be run.
@@ -96,13 +109,15 @@ pub struct Shapes {
     /// The uniform and linear values that are known when a run starts.
     settled: EntitySet<Value>,
     pub settled_insts: Vec<Inst>,
-    pub limits: Vec<(Value, Limit)>,
+    pub limits: Vec<Proviso>,
     pub bits: KnownBits,
     pub mode: Mode,
     /// The values that are computed from ids and constants alone.
     local: EntitySet<Value>,
     /// The conditions of loops that a limit makes uniform, though they are not settled.
     unanimous: EntitySet<Value>,
+    /// The widened indices that a limit makes linear, though they are not settled.
+    unwrapped: EntitySet<Value>,
     has_loops: bool,
 }
 
@@ -117,7 +132,7 @@ impl std::ops::Index<Value> for Shapes {
 impl Shapes {
     /// Finds the settled values, which need no knowledge of control flow.
     pub fn settle(func: &Function, mode: Mode) -> Self {
-        let latches = latches(func);
+        let latches = strided::latches(func);
         let mut this =
             Self { bits: KnownBits::compute(func), mode, has_loops: !latches.is_empty(), ..Self::default() };
         let steering = steering_values(func);
@@ -135,7 +150,7 @@ impl Shapes {
                 && steering.contains(result)
                 && let Some((limited, linear, limit)) = this.limited(func, data)
             {
-                this.limits.push((linear, limit));
+                this.limits.push(Proviso { result, linear, limit });
                 shape = limited;
             }
             if shape != Shape::Varying {
@@ -148,48 +163,15 @@ impl Shapes {
                 }
             }
         }
-        for (latch, preheader) in latches.into_iter().filter(|_| mode != Mode::Blind) {
-            if let Some((condition, linear, limit)) = this.strided_loop(func, latch, preheader) {
-                this.unanimous.insert(condition);
-                this.limits.push((linear, limit));
+        if mode != Mode::Blind {
+            let provisos = strided::provisos(func, &this, &latches);
+            for &Proviso { result, limit, .. } in &provisos {
+                let set = if let Limit::Trips(_) = limit { &mut this.unanimous } else { &mut this.unwrapped };
+                set.insert(result);
             }
+            this.limits.extend(provisos);
         }
         this
-    }
-
-    /// Recognises `for (i = id; i < bound; i += step)`, once its counter has been separated from the id.
-    /// Returns its condition and the id.
-    fn strided_loop(&self, func: &Function, latch: Block, preheader: Block) -> Option<(Value, Value, Limit)> {
-        let (Terminator::Branch(repeats, edges), Terminator::Jump(entry)) =
-            (&func[latch].terminator, &func[preheader].terminator)
-        else {
-            return None;
-        };
-        let back = edges.iter().position(|edge| edge.target == entry.target)?;
-        let (Arith::Compare(condition), &[a, b]) = func.as_arith(*repeats)? else { return None };
-        let (next, bound, sign) = match if back == 0 { condition } else { condition.inverse() } {
-            Condition::ULt | Condition::SLt => (a, b, condition.sign()?),
-            Condition::UGt | Condition::SGt => (b, a, condition.sign()?),
-            _ => return None,
-        };
-        let is_fixed = |value: Value| {
-            (func.is_immediate(value) || self.is_settled(value)) && self[value] == Shape::Uniform
-        };
-        let addends = |sum: Value| match func.as_arith(sum) {
-            Some((Arith::Binary(Add), &[a, b])) if !self.is_settled(sum) => vec![a, b],
-            _ => vec![sum],
-        };
-        let terms: Vec<Value> = addends(next).into_iter().flat_map(addends).collect();
-        let id = *terms.iter().find(|&&term| self.is_settled(term) && self[term] == Shape::Linear(1))?;
-        let step = *terms.iter().find(|&&term| is_fixed(term))?;
-        let index = func[entry.target].params.iter().position(|param| terms.contains(param))?;
-        let (counter, counted) = (func[entry.target].params[index], addends(edges[back].args[index]));
-        let is_strided = terms.len() == 3
-            && is_fixed(bound)
-            && func.as_const(entry.args[index]) == Some(0)
-            && (counted == [counter, step] || counted == [step, counter])
-            && func.as_const(step).is_none_or(|step| step >= 2 * MIN_RUN);
-        is_strided.then_some((*repeats, id, Limit::Trips { sign, bound, step }))
     }
 
     pub fn is_settled(&self, value: Value) -> bool {
@@ -235,6 +217,7 @@ impl Shapes {
             op if Intrinsic::of(op) == Some(Intrinsic::LinearId) => Shape::Linear(1),
             _ if self.hides(data) => Shape::Varying,
             _ if data.args.iter().all(|&arg| self[arg] == Shape::Uniform) => Shape::Uniform,
+            Op::Arith(_) if self.unwrapped.contains(data.results[0]) => self[data.args[0]],
             Op::Arith(arith) if self.mode != Mode::Blind => {
                 let stride = self.stride(func, arith, &data.args);
                 stride.map_or(Shape::Varying, |stride| Shape::with_stride(func.ty(data.results[0]), stride))
@@ -333,23 +316,13 @@ impl Shapes {
     pub fn on_first_lane(&self, func: &Function, inst: Inst, arith: Arith) -> Arith {
         let data = &func[inst];
         let is_linear = data.args.iter().any(|&arg| self[arg] != Shape::Uniform);
+        let is_limited = self.is_settled(data.results[0]) || self.unwrapped.contains(data.results[0]);
         match arith {
             Arith::Binary(Or) if is_linear => Arith::Binary(Add),
-            Arith::Extend(_) if is_linear && !self.is_settled(data.results[0]) => Arith::Extend(Sign::Signed),
+            Arith::Extend(_) if is_linear && !is_limited => Arith::Extend(Sign::Signed),
             _ => arith,
         }
     }
-}
-
-/// The latch and the preheader of each loop.
-fn latches(func: &Function) -> Vec<(Block, Block)> {
-    let mut before = SecondaryMap::<Block, Option<Block>>::new();
-    let mut latches = Vec::new();
-    for pair in func.layout.windows(2) {
-        before[pair[1]] = Some(pair[0]);
-        latches.extend(func[pair[1]].terminator.successors().filter_map(|to| Some((pair[1], before[to]?))));
-    }
-    latches
 }
 
 /// The values that addresses and branches are computed from, other than through a selection.

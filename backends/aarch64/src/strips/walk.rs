@@ -55,6 +55,8 @@ pub struct Walk<'a, 'b> {
     pub role: Role<'a>,
     /// The active lanes of the block that is being lowered.
     pub mask: Bundle,
+    /// `i32`, unless the strips are [packed](super::packed).
+    pub lane: Type,
     /// One node for a value that is not varying: that of the run's first lane.
     pub values: SecondaryMap<Value, Bundle>,
 }
@@ -66,11 +68,11 @@ impl<'a, 'b> Walk<'a, 'b> {
             body,
             role,
             mask: Bundle::new(),
+            lane: Type::I32,
             values: SecondaryMap::with_capacity(body.func.values.len()),
         }
     }
 
-    /// Also computes the settled values.
     pub fn for_region(
         lowering: &'a mut Lowering<'b>,
         body: &'a Body,
@@ -78,11 +80,15 @@ impl<'a, 'b> Walk<'a, 'b> {
         ids: Ids,
         result: Option<Variable>,
     ) -> Self {
-        let mut walk = Self::new(lowering, body, Role::Region { imports, ids, result, position: None });
-        let loc = walk.graph().loc;
-        body.shapes.settled_insts.iter().for_each(|&inst| walk.inst(inst));
-        walk.graph().loc = loc;
-        walk
+        Self::new(lowering, body, Role::Region { imports, ids, result, position: None })
+    }
+
+    /// Computes the settled values that are `wanted`, at the first lane.
+    pub fn settle(&mut self, wanted: impl Fn(Value) -> bool) {
+        let (body, loc) = (self.body, self.graph().loc);
+        let insts = body.shapes.settled_insts.iter().filter(|&&inst| wanted(body.func[inst].results[0]));
+        insts.for_each(|&inst| self.inst(inst));
+        self.graph().loc = loc;
     }
 
     pub fn graph(&mut self) -> &mut Strips {
@@ -162,6 +168,9 @@ impl<'a, 'b> Walk<'a, 'b> {
                 self.graph().loc = data.loc;
                 for strip in first..strips.min(first + batch) {
                     let node = self.known_comparison(data, strip).unwrap_or_else(|| {
+                        if self.is_packed() {
+                            return self.packed_arithmetic(data, strip);
+                        }
                         let mut args = self.all_lanes(&data.args, strip);
                         // After an exchange between strips, two of them add the same values.
                         if self.is_whole()
@@ -213,7 +222,7 @@ impl<'a, 'b> Walk<'a, 'b> {
     fn apply(&mut self, op: IrOp, args: &[Node], ty: Type) -> Node {
         match op {
             IrOp::Arith(arith) => self.graph().arith(arith, args, ty),
-            IrOp::Packed(arith) => self.graph().lanewise(Op::Packed(arith), args, ty),
+            IrOp::Packed(arith) => self.graph().lanewise(Op::Packed(arith, Type::I16), args, ty),
             _ => unreachable!("{op:?} is not arithmetic"),
         }
     }

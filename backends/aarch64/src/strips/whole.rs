@@ -12,10 +12,10 @@ use pisac_ir::{
 };
 
 use super::body::Body;
-use super::shapes::{Limit, Mode};
+use super::shapes::{Limit, Mode, Proviso};
 use super::walk::{Bundle, Ids, Walk};
 use super::{I32, Kind, Lowering, Op};
-use crate::graph::Node;
+use crate::graph::{Block, Node};
 use crate::split::Intrinsic;
 
 type IrOp = pisac_ir::Op;
@@ -48,27 +48,40 @@ impl Body {
 }
 
 impl Lowering<'_> {
-    /// Runs `body` from the work-item `first` if the work-group `fits`, vectors have 128 bits and no
-    /// limit is in the way, and `otherwise` does the same work. That `is_certain` to be rare, or may not be.
-    pub(super) fn at_once(
+    /// Runs `special` if the work-group `fits` and vectors have 128 bits. It may give up by jumping to the
+    /// block that it gets, and then `general` does the rest. That `is_certain` to be rare, or may not be.
+    pub(super) fn specialized(
         &mut self,
         body: &Body,
-        imports: &[Node],
-        first: Ids,
         fits: Node,
         is_certain: bool,
-        otherwise: impl FnOnce(&mut Self),
+        special: impl FnOnce(&mut Self, Block),
+        general: impl FnOnce(&mut Self),
     ) {
-        let Mode::Whole(lanes) = body.shapes.mode else { unreachable!("the body is whole") };
         let graph = &mut self.graph;
-        let (general, after, width) = (graph.new_block(), graph.new_block(), graph.lanes(1));
+        let (otherwise, after, width) = (graph.new_block(), graph.new_block(), graph.lanes(1));
         let is_narrow = graph.compare_imm(Condition::Eq, width, LANES.into());
         let applies = graph.binary(And, is_narrow, fits);
-        graph.skip_unless(applies, general);
-        graph.note("all these work-items at once, on 128-bit vectors");
+        graph.skip_unless(applies, otherwise);
+        special(self, otherwise);
+        self.graph.jump(after);
 
+        // A loop over a length that is no multiple of its step is not rare.
+        let may_be_ragged = body.shapes.limits.iter().any(|proviso| matches!(proviso.limit, Limit::Trips(_)));
+        (self.graph.is_cold, self.is_rare) = (true, is_certain && !may_be_ragged);
+        self.graph.enter(otherwise);
+        general(self);
+        (self.graph.is_cold, self.is_rare) = (false, false);
+        self.graph.join(after);
+    }
+
+    /// Runs `body` from the work-item `first`, or jumps to `general` if a limit is in the way.
+    pub(super) fn at_once(&mut self, body: &Body, imports: &[Node], first: Ids, general: Block) {
+        let Mode::Whole(lanes) = body.shapes.mode else { unreachable!("the body is whole") };
+        self.graph.note("all these work-items at once, on 128-bit vectors");
         let mut walk = Walk::for_region(self, body, imports, first, None);
-        for &(linear, limit) in &body.shapes.limits {
+        walk.settle(|_| true);
+        for &Proviso { linear, limit, .. } in &body.shapes.limits {
             let is_clear = match limit {
                 Limit::Wrap(sign) => {
                     let length = walk.graph().constant(Type::I64, lanes.into());
@@ -81,13 +94,7 @@ impl Lowering<'_> {
             };
             walk.graph().skip_unless(is_clear, general);
         }
-        walk.run_once((lanes / LANES) as usize, lanes, after);
-
-        self.graph.is_cold = is_certain;
-        self.graph.enter(general);
-        otherwise(self);
-        self.graph.is_cold = false;
-        self.graph.join(after);
+        walk.run_once((lanes / LANES) as usize, lanes);
     }
 }
 

@@ -1,0 +1,185 @@
+//! Bytes and halves: on narrow lanes, and as the fields of structures.
+
+use fastrand::Rng;
+
+use crate::{Shape, assembly, gathers, is_right};
+
+const PACKED: &str = "packed loop";
+/// Enough for each of the three loops to run, at 384 bits too.
+const LONG: &[Shape] = &[(&[503], &[64])];
+
+/// A kernel that runs `body` with `%in` and `%out` advanced by so many bytes for each work-item.
+fn kernel(read: usize, written: usize, body: &str) -> String {
+    format!(
+        ".version 0.1;\n.target 100;\n.kernel @k(.param[8] .addrspace(global) %input, \
+         .param[8] .addrspace(global) %output, .param[4] %number) {{\n\
+         .reg .64b %in, %out;\n.reg .32b %i, %n, %w<0~16>;\n.reg .16b %h<0~4>;\n.reg .8b %b<0~4>;\n.pred %p;\n\
+         ld.param.64b %in, [%input];\nld.param.64b %out, [%output];\nld.param.32b %n, [%number];\n\
+         umad.32b %i, %groupid.x, %enqueuedlocalsize.x, %localid.x;\n\
+         umad.full.32b %in, %i, {read}, %in;\numad.full.32b %out, %i, {written}, %out;\n{}\n}}\n",
+        body.replace(": ", ":\n").replace("; ", ";\n")
+    )
+}
+
+/// Checks the results, and returns the assembly.
+fn checked(source: &str) -> String {
+    is_right(source, LONG, &[3, 0x8001_41f7]);
+    assembly("sve2", source)
+}
+
+fn first_loop(assembly: &str) -> &str {
+    let start = assembly.find(PACKED).or(assembly.find("main loop")).unwrap();
+    assembly[start..].split_once("b.ls").unwrap().0
+}
+
+/// Two loads, some operations on whatever has been made so far, and a store.
+fn random_kernel(rng: &mut Rng) -> String {
+    let narrow = |rng: &mut Rng| if rng.u8(..3) == 0 { (16, 'h') } else { (8, 'b') };
+    let extension = |rng: &mut Rng| if rng.u8(..3) == 0 { "sext" } else { "zext" };
+    let ((read, from), (written, to)) = (narrow(rng), narrow(rng));
+    let mut body = String::from("and.32b %w0, %n, 127; ");
+    for at in 1..3 {
+        let (offset, extension) = (2048 * at, extension(rng));
+        body += &format!(
+            "ld.global.{read}b %{from}0, [%in + {offset}]; {extension}.32b.{read}b %w{at}, %{from}0; "
+        );
+    }
+    body += &format!("trunc.{written}b.32b %{to}0, %w1; st.global.{written}b [%out + 4096], %{to}0; ");
+    let last = rng.usize(3..8);
+    for at in 3..=last {
+        let (a, b) = (format!("%w{}", at - 1), format!("%w{}", rng.usize(..at)));
+        let constant =
+            rng.choice([1, 3, 77, 127, 128, 255, 256, 32767, 65535, -1, -128]).unwrap().to_string();
+        let other = rng.choice([&b, &b, &constant, &"%n".into()]).unwrap().clone();
+        let mut pick = |names: &'static str| rng.choice(names.split(' ').collect::<Vec<_>>()).unwrap();
+        body += &match pick("binary binary shift unary product choice range flag branch branch leave cut") {
+            "binary" => {
+                format!(
+                    "{}.32b %w{at}, {a}, {other}; ",
+                    pick("iadd isub umul and or xor umin umax smin smax")
+                )
+            }
+            "shift" => format!("{}.32b %w{at}, {a}, {}; ", pick("shl shr asr"), pick("1 4 7 8 15 16 31")),
+            "unary" => format!("{}.32b %w{at}, {a}; ", pick("ineg not iabs")),
+            "product" => format!("umad.32b %w{at}, {b}, {other}, {a}; "),
+            "choice" => format!(
+                "{}.{}.32b %p, {a}, {other}; sel.32b %w{at}, {b}, {constant}, %p; ",
+                pick("ucmp scmp"),
+                pick("eq ne lt le gt ge")
+            ),
+            "range" => format!(
+                "ucmp.gt.32b %w14, {a}, 40; scmp.lt.32b %w15, {b}, 99; {}.32b %w14, %w14, %w15; sel.32b %w{at}, {a}, {other}, %w14; ",
+                pick("and or xor")
+            ),
+            "flag" => format!(
+                "ucmp.lt.32b %p, {a}, {other}; sel.32b %w{at}, {}, 0, {}; ",
+                pick("1 -1"),
+                pick("%p !%p")
+            ),
+            "leave" => format!("scmp.gt.32b %p, {a}, {constant}; return.cond %p; mov.32b %w{at}, {b}; "),
+            // The branch stays only if it holds a load.
+            "branch" => format!(
+                "mov.32b %w{at}, {other}; ucmp.lt.32b %p, {}, 150; goto.cond %p, past{at}; {} \
+                 iadd.32b %w{at}, {a}, {b}; past{at}: ",
+                if pick("id data") == "id" { "%i" } else { &a },
+                if pick("load none") == "load" {
+                    format!("ld.global.{read}b %{from}0, [%in]; zext.32b.{read}b {b}, %{from}0;")
+                } else {
+                    String::new()
+                }
+            ),
+            _ => format!("trunc.8b.32b %b1, {a}; {}.32b.8b %w{at}, %b1; ", pick("sext zext")),
+        };
+    }
+    body += &format!("trunc.{written}b.32b %{to}0, %w{last}; st.global.{written}b [%out], %{to}0;");
+    kernel(read / 8, written / 8, &body)
+}
+
+#[test]
+fn lanes_are_narrow_only_where_that_changes_nothing() {
+    const COUNT: u64 = 48;
+    let sources = (0..COUNT).map(|seed| random_kernel(&mut Rng::with_seed(seed)));
+    let packed = sources.filter(|source| assembly("sve2", source).contains(PACKED));
+    let count = packed.inspect(|source| is_right(source, LONG, &[3, 0x8001_41f7])).count() as u64;
+    assert!((COUNT / 4..COUNT).contains(&count), "{count}");
+}
+
+#[test]
+fn half_precision_fills_its_vectors() {
+    // The mask leaves no NaN, whose payload may differ.
+    let body = "ld.global.16b %h0, [%in]; ld.global.16b %h1, [%in + 2]; trunc.16b.32b %h2, %n; \
+                and.16b %h0, %h0, 0xbfff; and.16b %h1, %h1, 0xbfff; \
+                fmad.hf %h3, %h0, %h2, %h1; fmax.hf %h3, %h3, %h1; fneg.hf %h3, %h3; fmul.hf %h1, %h1, 0.5; \
+                fcmp.lt.hf %p, %h0, 0.25; sel.16b %h3, %h3, %h1, %p; st.global.16b [%out], %h3;";
+    assert!(checked(&kernel(2, 2, body)).contains(PACKED));
+}
+
+#[test]
+fn conditions_combine_on_narrow_lanes() {
+    let body = "ld.global.8b %b0, [%in]; zext.32b.8b %w0, %b0; ucmp.lt.32b %p, %w0, 40; goto.cond %p, outside; \
+                ucmp.gt.32b %p, %w0, 200; goto.cond %p, outside; xor.32b %w0, %w0, %n; \
+                outside: trunc.8b.32b %b0, %w0; st.global.8b [%out], %b0;";
+    assert!(checked(&kernel(1, 1, body)).contains(PACKED));
+}
+
+#[test]
+fn a_uniform_loop_carries_narrow_lanes() {
+    let body = "and.32b %w1, %n, 7; mov.32b %w2, %n; again: ld.global.8b %b0, [%in]; zext.32b.8b %w0, %b0; \
+                umad.32b %w2, %w2, 3, %w0; iadd.64b %in, %in, 100; isub.32b %w1, %w1, 1; \
+                ucmp.ne.32b %p, %w1, 0; goto.cond %p, again; trunc.16b.32b %h0, %w2; st.global.16b [%out], %h0;";
+    assert!(checked(&kernel(1, 2, body)).contains(PACKED));
+}
+
+#[test]
+fn narrow_lanes_diverge() {
+    let body = "ld.global.8b %b0, [%in]; zext.32b.8b %w0, %b0; mov.32b %w1, %w0; ucmp.gt.32b %p, %w0, 240; \
+                return.cond %p; again: and.32b %w1, %w1, 7; ucmp.eq.32b %p, %w1, 0; goto.cond %p, done; isub.32b %w1, %w1, 1; \
+                umad.32b %w0, %w0, 5, %n; and.32b %w2, %w0, 6; ucmp.ne.32b %p, %w2, 2; \
+                goto.cond %p, again; st.global.8b [%out + 512], %b0; \
+                done: trunc.8b.32b %b0, %w0; st.global.8b [%out], %b0;";
+    assert!(checked(&kernel(1, 1, body)).contains(PACKED));
+}
+
+#[test]
+fn uniform_accesses_and_branches_leave_lanes_narrow() {
+    let body = "ld.global.8b %b0, [%in]; ld.param.64b %in, [%input]; ld.global.8b %b1, [%in + 9]; \
+                sext.16b.8b %h0, %b0; sext.16b.8b %h1, %b1; smax.16b %h0, %h0, %h1; trunc.8b.16b %b0, %h0; \
+                st.global.8b [%out], %b0; ucmp.eq.32b %p, %n, 3; return.cond %p; st.global.8b [%out + 512], %b1;";
+    assert!(checked(&kernel(1, 1, body)).contains(PACKED));
+}
+
+#[test]
+fn fields_move_as_whole_registers() {
+    // Each of these needs wider lanes than the one before.
+    let changes =
+        ["isub.32b %w1, %w1, %n;", "shl.32b %w1, %w1, 3; shr.32b %w1, %w1, 1;", "udiv.32b %w1, %w1, 7;"];
+    for (bits, name) in [(8, 'b'), (16, 'h')] {
+        for (fields, change) in (2..=4).flat_map(|fields| changes.map(|change| (fields, change))) {
+            let size = bits / 8;
+            let load = |at| format!("ld.global.{bits}b %{name}{at}, [%in + {}]; ", size * (at + 1));
+            let store =
+                |at| format!("st.global.{bits}b [%out + {}], %{name}{}; ", size * at, (at + 1) % fields);
+            let body = format!(
+                "{} zext.32b.{bits}b %w0, %{name}0; zext.32b.{bits}b %w1, %{name}1; iadd.32b %w1, %w1, %w0; \
+                 {change} trunc.{bits}b.32b %{name}1, %w1; {}",
+                (0..fields).rev().map(load).collect::<String>(),
+                (0..fields).map(store).collect::<String>()
+            );
+            assert!(!gathers(first_loop(&checked(&kernel(size * fields, size * fields, &body)))), "{body}");
+        }
+    }
+}
+
+#[test]
+fn fields_keep_their_order_among_other_accesses() {
+    let loads = "ld.global.8b %b0, [%in]; ld.global.8b %b1, [%in + 1];";
+    for rest in [
+        "st.global.8b [%out + 1], %b0; st.global.8b [%out + 1], %b1; st.global.8b [%out], %b0;",
+        "ld.global.8b %b2, [%out]; st.global.8b [%out + 1], %b0; ld.global.16b %h0, [%out]; \
+         shr.16b %h0, %h0, 8; trunc.8b.16b %b2, %h0; st.global.8b [%out], %b2;",
+        "ld.global.8b %b2, [%out]; st.global.16b [%out], %h0; ld.global.8b %b3, [%out + 1]; \
+         st.global.8b [%out], %b3; st.global.8b [%out + 1], %b2;",
+    ] {
+        checked(&kernel(2, 2, &format!("{loads} zext.16b.8b %h0, %b1; umul.16b %h0, %h0, 999; {rest}")));
+    }
+}
