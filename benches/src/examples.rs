@@ -202,6 +202,51 @@ pub fn all() -> Vec<Example> {
             &[32, 8],
             vec![data.floats(132 * 64), zeros(4 * 128 * 64), int(128), int(64)],
         ),
+        example(
+            "sobel",
+            &[320, 32],
+            &[16, 16],
+            vec![data.bytes(322 * 32), zeros(320 * 30), int(320), int(30)],
+        ),
+        example(
+            "mirror",
+            &[320, 32],
+            &[32, 8],
+            vec![data.bytes(4 * 300 * 30), zeros(4 * 300 * 30), int(300), int(30)],
+        ),
+        example(
+            "upsample",
+            &[256, 32],
+            &[16, 16],
+            vec![data.floats(125 * 15), zeros(4 * 250 * 30), int(250), int(30)],
+        ),
+        example(
+            "ddot",
+            &[512],
+            &[128],
+            vec![
+                data.numbers(Format::F64, 6000),
+                data.numbers(Format::F64, 6000),
+                zeros(8 * 4),
+                int(512),
+                int(6000),
+            ],
+        ),
+        example("collatz", &[256], &[64], vec![zeros(4 * 250), int(250)]),
+        example("overlay", &[16_384], &[256], vec![data.bytes(n), data.bytes(n), int(n)]),
+        example(
+            "embed",
+            &[24 * 128],
+            &[128],
+            vec![
+                data.floats(32 * 384),
+                words((0..24).map(|i| i * 7 % 32)),
+                zeros(4 * 24 * 384),
+                int(384),
+                int(24),
+            ],
+        ),
+        example("decimate", &[8192], &[256], vec![data.floats(2 * 8100), zeros(4 * 8100), int(8100)]),
     ]
 }
 
