@@ -31,6 +31,8 @@ impl Body {
             IrOp::Shuffle(..) => func.as_const(data.args[1]).is_some() && is_everyone(&func, data.args[2]),
             IrOp::Reduce(_) => is_everyone(&func, data.args[1]),
             IrOp::FirstLane | IrOp::Call(_) | IrOp::CallIndirect => false,
+            // Rows of another width would straddle two sub-groups, and there the lane starts again.
+            IrOp::Special(Special::LaneId) => SUBGROUP_SIZE.is_multiple_of(lanes),
             op => Intrinsic::of(op) != Some(Intrinsic::Yield),
         };
         if !func.live_insts().all(|inst| is_possible(&func[inst])) {
