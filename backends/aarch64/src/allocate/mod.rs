@@ -59,7 +59,7 @@ pub fn allocate(
     loc: Loc,
     options: &Options,
 ) -> Result<Body, Diagnostic> {
-    let steps = Steps::new(graph);
+    let steps = Steps::new(graph, options.stress);
     if steps.reg_count as usize >= VReg::MAX {
         return Err(Diagnostic::error(
             loc,

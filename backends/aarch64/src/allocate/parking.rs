@@ -1,16 +1,19 @@
-//! Keeps values in the frame where loops nest very deeply.
+//! Keeps values in the frame where loops nest very deeply, or a function is huge.
 //!
 //! Each level of a nest has a mask that lives through all the levels inside it, and regalloc2 then
-//! takes time that is cubic in the depth. Such values would be spilled anyway. If they are stored where
+//! takes time that is cubic in the depth. A value that lives through thousands of blocks costs it time for
+//! each value that it meets there. Such values would mostly be spilled anyway. If they are stored where
 //! they are made and loaded where they are read, the allocator never sees them live.
 
 use cranelift_entity::SecondaryMap;
+use pisac_backend::Stress;
 
 use crate::graph::{Block, Exit, Graph, Node};
 use crate::select::{Bank, Machine};
 
 /// No program that people write nests deeper.
 const MAX_PLAIN_DEPTH: usize = 24;
+const MAX_PLAIN_BLOCKS: usize = 4000;
 
 #[derive(Default)]
 pub struct Parking {
@@ -21,9 +24,11 @@ pub struct Parking {
 }
 
 impl Parking {
-    pub fn choose(graph: &Graph<Machine>) -> Self {
+    pub fn choose(graph: &Graph<Machine>, stress: Stress) -> Self {
         let mut parking = Self::default();
-        if graph.flow.deepest_nest() <= MAX_PLAIN_DEPTH {
+        let blocks = graph.flow.order.len();
+        let is_tried_out = stress.few_registers && blocks.is_multiple_of(3);
+        if graph.flow.deepest_nest() <= MAX_PLAIN_DEPTH && blocks <= MAX_PLAIN_BLOCKS && !is_tried_out {
             return parking;
         }
         for &block in &graph.flow.order {

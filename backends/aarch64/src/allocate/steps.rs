@@ -1,8 +1,9 @@
 //! Lays a graph of machine code out as steps on virtual registers, and describes them to the allocator.
 
 use cranelift_entity::SecondaryMap;
+use pisac_backend::Stress;
 use pisac_backend::regalloc::Problem;
-use pisac_ir::{Loc, Rounding, Symbol};
+use pisac_ir::{Loc, Rounding, Symbol, sized_map};
 use regalloc2::{Operand, PRegSet, VReg};
 use smallvec::SmallVec;
 
@@ -63,16 +64,15 @@ fn vreg(reg: Reg) -> VReg {
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(graph: &'a Graph<Machine>) -> Self {
-        let (steps, regs) =
-            (Vec::with_capacity(graph.nodes.len()), SecondaryMap::with_capacity(graph.nodes.len()));
+    pub fn new(graph: &'a Graph<Machine>, stress: Stress) -> Self {
+        let (steps, regs) = (Vec::with_capacity(graph.nodes.len()), sized_map(graph.nodes.len()));
         let mut this = Self {
             graph,
             steps,
             ends: Vec::new(),
             regs,
             reg_count: 0,
-            parking: Parking::choose(graph),
+            parking: Parking::choose(graph, stress),
             passed: SecondaryMap::new(),
             flags: None,
         };
