@@ -15,7 +15,7 @@ use std::hash::Hash;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 pub use flow::{Block, Flow};
-use pisac_ir::Loc;
+use pisac_ir::{Loc, sized_map};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use variables::Variable;
@@ -230,8 +230,8 @@ impl<Op: Operation> Graph<Op> {
 
     /// Drops what neither an effect nor a branch depends on, and counts the uses of the rest.
     pub fn prune(&mut self) -> SecondaryMap<Node, u32> {
-        let mut uses = SecondaryMap::<Node, u32>::with_capacity(self.nodes.len());
-        let mut index_of = SecondaryMap::<Node, u32>::with_capacity(self.nodes.len());
+        let mut uses = sized_map::<Node, u32>(self.nodes.len());
+        let mut index_of = sized_map::<Node, u32>(self.nodes.len());
         let mut pending = Vec::new();
         for &block in &self.flow.order {
             let code = &self.code[block];

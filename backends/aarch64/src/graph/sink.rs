@@ -3,7 +3,7 @@
 //! A pure node is placed where it is first asked for. If that user is then dropped, the node may be left
 //! in a hot loop for the sake of a path that never runs.
 
-use cranelift_entity::SecondaryMap;
+use pisac_ir::sized_map;
 
 use super::{Block, Exit, Graph, Node, Operation};
 
@@ -28,7 +28,7 @@ impl<Op: Operation> Graph<Op> {
         if !self.flow.blocks.values().any(|block| block.is_cold) {
             return;
         }
-        let mut readers = SecondaryMap::<Node, Readers>::with_capacity(self.nodes.len());
+        let mut readers = sized_map::<Node, Readers>(self.nodes.len());
         let is_cold = |block: Block| self.flow.blocks[block].is_cold;
         let mut sunk = Vec::new();
         for &block in self.flow.order.iter().rev() {
@@ -52,8 +52,10 @@ impl<Op: Operation> Graph<Op> {
                 data.args.iter().for_each(|&arg| readers[arg].add(data.block));
             }
         }
-        for &(node, _) in &sunk {
-            self.code[self.nodes[node].block].nodes.insert(0, node);
+        let mut arrivals: Vec<Node> = sunk.iter().rev().map(|&(node, _)| node).collect();
+        arrivals.sort_by_key(|&node| self.nodes[node].block);
+        for nodes in arrivals.chunk_by(|&a, &b| self.nodes[a].block == self.nodes[b].block) {
+            self.code[self.nodes[nodes[0]].block].nodes.splice(..0, nodes.iter().copied());
         }
         sunk.dedup_by_key(|&mut (_, from)| from);
         for (_, from) in sunk {

@@ -23,7 +23,7 @@ mod target;
 use banks::Banks;
 use cranelift_entity::SecondaryMap;
 pub use machine::{Bank, Form, Machine};
-use pisac_ir::{Arith, Type};
+use pisac_ir::{Arith, Type, sized_map};
 pub use target::Sve;
 
 use crate::graph::{Block, Exit, Graph, Node, Nodes};
@@ -82,11 +82,11 @@ pub fn select(mut source: Strips, cpu: Cpu) -> Graph<Machine> {
     let mut selector = Selector {
         source,
         uses,
-        reads: SecondaryMap::with_capacity(source.nodes.len()),
+        reads: sized_map(source.nodes.len()),
         banks,
         cpu,
         graph,
-        places: SecondaryMap::with_capacity(source.nodes.len()),
+        places: sized_map(source.nodes.len()),
     };
     for &block in &source.flow.order {
         source.code[block].params.iter().for_each(|&param| selector.param(block, param));

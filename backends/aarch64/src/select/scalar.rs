@@ -237,8 +237,14 @@ impl Selector<'_> {
         let (size, source) = (register_size(ty), self.source);
         if let Some(value) = source.as_const(b).map(|bits| ty.signed(bits)) {
             let form =
-                AddImm.of(size).holding(value).or_else(|| SubImm.of(size).holding(value.wrapping_neg()))?;
-            return Some(self.on_x(form, &[a]));
+                AddImm.of(size).holding(value).or_else(|| SubImm.of(size).holding(value.wrapping_neg()));
+            if let Some(form) = form {
+                return Some(self.on_x(form, &[a]));
+            }
+            // Neighbouring addresses share the upper part, and no register has to hold their offsets.
+            let upper = AddImm.of(size).holding(value & !0xfff).filter(|_| size == D)?;
+            let page = self.on_x(upper, &[a]);
+            return Some(self.make(AddImm.of(size).imm(value & 0xfff), &[page]));
         }
         if let Some((Arith::Binary(B::Mul), &[x, y])) = self.absorbable(b) {
             return Some(self.on_x(Madd.of(size), &[x, y, a]));

@@ -14,6 +14,7 @@ use pisac_ir::{
 pub const MAX_FUSED_WIDTH: u32 = 1 << 18;
 const MAX_EXACT_FACTOR: u64 = (1 << 30) / MAX_FUSED_WIDTH as u64;
 pub const MAX_FUSED_GROUPS: u32 = MAX_FUSED_WIDTH / MAX_WORK_GROUP_SIZE;
+const MAX_GROUP_FACTOR: u64 = (1 << 30) / MAX_FUSED_GROUPS as u64;
 
 /// Which work-groups may run as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +61,8 @@ impl Part {
     }
 }
 
-pub fn find(func: &mut Function) -> Option<Fusion> {
+/// On the way, an `or` that only joins a local id to its group's becomes the addition that it is.
+pub fn prepare(func: &mut Function) -> Option<Fusion> {
     if allows(func, Fusion::AnyWidth) {
         return Some(Fusion::AnyWidth);
     }
@@ -186,7 +188,9 @@ fn combine(
     Some(match a {
         _ if is_balanced => Part::Unaffected,
         Part::Local(_) if is_scaling && locals <= MAX_EXACT_FACTOR => Part::Local(locals),
-        Part::Group(_) if is_scaling && groups.is_power_of_two() && groups <= 1 << 22 => Part::Group(groups),
+        Part::Group(_) if is_scaling && groups.is_power_of_two() && groups <= MAX_GROUP_FACTOR => {
+            Part::Group(groups)
+        }
         _ => Part::Sum(groups, locals),
     })
 }

@@ -140,7 +140,7 @@ pub fn plan(mut func: Function, waits: Waits, shared: &SharedLayout, options: &O
 
     if let Some(&Kernel { required_size, .. }) = func.kernel.as_ref().filter(|_| !waits.needs_scheduler) {
         let size = required_size.map_or(MAX_WORK_GROUP_SIZE, |size| size.iter().product());
-        let fusion = is_optimized.then(|| fusion::find(&mut func)).flatten();
+        let fusion = is_optimized.then(|| fusion::prepare(&mut func)).flatten();
         let unit = fusion.map_or(Unit::Group, Unit::FusedGroups);
         let has_barrier = func.live_insts().any(|inst| func[inst].op == Op::Barrier);
         let geometry = Geometry { required_size, likely_width: tiles::likely_width(&func) };

@@ -53,7 +53,7 @@ impl Body {
             IrOp::Load(_) | IrOp::Store(_) => {
                 let (elements, ty) = (elements(data), self.func.ty(elements(data)[0]));
                 let bytes = elements.len() as i64 * i64::from(ty.bytes());
-                // A structure is moved with no mask.
+                // No value this narrow is linear. A structure is moved with no mask.
                 ty <= lane
                     && self.shapes[data.args[0]] == Shape::Linear(bytes)
                     && (elements.len() == 1 || self.divergent_branches() == 0)

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use pisac_ir::BinaryOp::{Add, Mul, Sub, UMin};
 use pisac_ir::{
     Arith, Axis, Condition, Def, FloatOp, Inst, Primitive, Scope, Sign, Special, Symbol, Type, Value,
+    sized_map,
 };
 use smallvec::SmallVec;
 
@@ -69,7 +70,7 @@ impl<'a, 'b> Walk<'a, 'b> {
             role,
             mask: Bundle::new(),
             lane: Type::I32,
-            values: SecondaryMap::with_capacity(body.func.values.len()),
+            values: sized_map(body.func.values.len()),
         }
     }
 

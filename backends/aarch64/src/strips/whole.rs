@@ -70,10 +70,11 @@ impl Lowering<'_> {
 
         // A loop over a length that is no multiple of its step is not rare.
         let may_be_ragged = body.shapes.limits.iter().any(|proviso| matches!(proviso.limit, Limit::Trips(_)));
+        let outside = (self.graph.is_cold, self.is_rare);
         (self.graph.is_cold, self.is_rare) = (true, is_certain && !may_be_ragged);
         self.graph.enter(otherwise);
         general(self);
-        (self.graph.is_cold, self.is_rare) = (false, false);
+        (self.graph.is_cold, self.is_rare) = outside;
         self.graph.join(after);
     }
 
