@@ -121,6 +121,19 @@ fn a_triangular_nest_over_a_private_array_is_unrolled() {
 }
 
 #[test]
+fn a_uniform_loop_over_shared_memory_gets_a_main_loop_whose_loads_are_joined() {
+    let body = |bound: &str| {
+        format!(
+            ".shared .align 16 @v[1024]; mov.32b %a, 0; mov.32b %k, 0; top: shl.32b %b, %k, 2; \
+             ld.shared.32b %b, [@v + %b]; xor.32b %a, %a, %b; iadd.32b %k, %k, 1; ucmp.lt.32b %c, %k, {bound}; \
+             goto.cond %c, top;"
+        )
+    };
+    assert_counts(&optimized(&body("%n"), ""), &[("load.shared", 2 + 1), ("xor", 8 + 1)]);
+    assert_counts(&optimized(&body("%i"), ""), &[("load.shared", 1), ("xor", 1)]);
+}
+
+#[test]
 fn invariants_leave_loops() {
     let ir = optimized(
         "mov.32b %a, 1; mov.32b %k, 0; top: umul.32b %b, %i, %n; xor.32b %a, %a, %b; \

@@ -19,6 +19,7 @@ mod spaces;
 mod substitution;
 mod trace;
 mod unroll;
+mod unroll_at_run_time;
 
 pub use canonical::{canonicalize, split_edges};
 pub use copy::compact;

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{
     Trace, addresses, canonical, compact, hoist, if_convert, inline, memory, promote, rotate, simplify,
-    spaces, unroll,
+    spaces, unroll, unroll_at_run_time,
 };
 use crate::{Function, Module};
 
@@ -14,14 +14,24 @@ pub struct Tuning {
     /// The most instructions that a loop may become when it is unrolled wholly, and in part.
     pub(super) unrolled_size: usize,
     pub(super) partly_unrolled_size: usize,
+    pub(super) run_time_unrolled_size: usize,
     /// The largest private variable to keep in values, although work-items index it differently.
     pub(super) varying_array_bytes: u32,
 }
 
 impl Tuning {
-    pub const VECTOR_CPU: Self =
-        Self { unrolled_size: 256, partly_unrolled_size: 64, varying_array_bytes: 0 };
-    pub const GPU: Self = Self { unrolled_size: 640, partly_unrolled_size: 160, varying_array_bytes: 128 };
+    pub const VECTOR_CPU: Self = Self {
+        unrolled_size: 256,
+        partly_unrolled_size: 64,
+        run_time_unrolled_size: 0,
+        varying_array_bytes: 0,
+    };
+    pub const GPU: Self = Self {
+        unrolled_size: 640,
+        partly_unrolled_size: 160,
+        run_time_unrolled_size: 128,
+        varying_array_bytes: 128,
+    };
 }
 
 pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
@@ -65,6 +75,7 @@ impl Pipeline<'_> {
                 }
                 self.run_and_simplify("promote", promote::promote_slots);
             }
+            self.run_and_simplify("unroll", |func| unroll_at_run_time::unroll_shared_loops(func, tuning));
         }
         self.run_and_simplify("promote", |func| promote::promote_varying_arrays(func, tuning));
         self.run("regroup-addresses", addresses::regroup_addresses);
