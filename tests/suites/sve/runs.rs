@@ -230,3 +230,22 @@ fn private_arrays_are_interleaved() {
         agrees("", &mixed, LINES, &[64]);
     }
 }
+
+/// The index is a row's start plus a column. Either has `%n` added, which the base or the other takes off again.
+#[test]
+fn a_gather_along_rows_scales_its_index_only_if_that_is_large() {
+    for (sign, numbers) in [("u", [0, (1 << 30) - 900, 1 << 31]), ("s", [7, 1 << 30, -900_i32 as u32])] {
+        for (row, column, bytes) in [("%n", "0", 4), ("0", "%n", 4), ("%n", "%minus", 0)] {
+            let body = format!(
+                ".reg .64b %base; .reg .32b %end, %minus; isub.32b %minus, 0, %n; \
+                 {sign}mul.full.32b %base, %n, {bytes}; isub.64b %base, %in, %base; \
+                 and.32b %b, %x, 127; umad.32b %b, %b, 16, {row}; mov.32b %k, {column}; \
+                 and.32b %end, %n, 3; iadd.32b %end, %end, 5; iadd.32b %end, %end, %k; \
+                 again: iadd.32b %a, %b, %k; {sign}mad.full.32b %at, %a, 4, %base; ld.global.32b %a, [%at]; \
+                 umad.32b %x, %x, 3, %a; iadd.32b %k, %k, 1; ucmp.ne.32b %p, %k, %end; goto.cond %p, again;"
+            );
+            agrees("", &body, LINES, &numbers);
+            assert!(assembly("sve2", &kernel("", &body)).contains(".s, uxtw]"), "{body}");
+        }
+    }
+}

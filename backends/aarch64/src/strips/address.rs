@@ -4,6 +4,7 @@ use pisac_ir::BinaryOp::{Add, Mul, Sub};
 use pisac_ir::{Arith, ShiftOp, Sign, Space, Type, Value};
 use smallvec::SmallVec;
 
+use super::body::Body;
 use super::shapes::Shape;
 use super::walk::Walk;
 use crate::graph::Node;
@@ -31,19 +32,36 @@ pub struct Index {
     pub value: Value,
     pub sign: Sign,
     pub scale: u64,
+    /// A width that a test at run time has shown the value to fit.
+    pub tested_width: Option<u32>,
+}
+
+impl Index {
+    fn new(value: Value, scale: u64) -> Self {
+        Self { value, sign: Sign::Signed, scale, tested_width: None }
+    }
+
+    /// The widest value whose product with the scale has 32 bits.
+    pub fn offset_width(self) -> u32 {
+        32u32.saturating_sub(u64::BITS - self.scale.wrapping_sub(1).leading_zeros())
+    }
+
+    /// Whether the scaled value is an offset of 32 bits.
+    pub fn fits_in_bytes(self, body: &Body) -> bool {
+        let (width, bits) = (self.offset_width(), body.shapes.bits.get(&body.func, self.value));
+        body.func.ty(self.value) <= Type::I32 && self.scale == 1
+            || width > 0 && bits.fits(self.sign, width)
+            || self.tested_width.is_some_and(|tested| tested <= width)
+    }
 }
 
 impl Walk<'_, '_> {
     pub fn address(&mut self, space: Space, address: Value) -> Address {
         let ty = space.address_type();
         let sum = self.sum(address).filter(|sum| sum.index.is_none() || sum.stride == 0);
-        let mut sum =
-            sum.filter(|sum| ty == Type::I64 || self.has_small_parts(sum)).unwrap_or_else(|| Address {
-                base: SmallVec::new(),
-                offset: 0,
-                stride: 0,
-                index: Some(Index { value: address, sign: Sign::Signed, scale: 1 }),
-            });
+        let mut sum = sum.filter(|sum| ty == Type::I64 || self.has_small_parts(sum)).unwrap_or_else(|| {
+            Address { base: SmallVec::new(), offset: 0, stride: 0, index: Some(Index::new(address, 1)) }
+        });
         if ty == Type::I32 {
             self.widen(&mut sum);
         } else if let Some(index) = &mut sum.index
@@ -90,7 +108,7 @@ impl Walk<'_, '_> {
                 }
                 (Some((Arith::Binary(Mul), &[a, _])), Some(factor)) => follow(a, factor),
                 (Some((Arith::Shift(ShiftOp::Left), &[a, _])), Some(count)) => follow(a, 1 << (count & 63)),
-                _ if sum.index.is_none() => sum.index = Some(Index { value, sign: Sign::Signed, scale }),
+                _ if sum.index.is_none() => sum.index = Some(Index::new(value, scale)),
                 _ => return None,
             }
         }

@@ -155,7 +155,12 @@ impl Walk<'_, '_> {
             _ => {}
         }
         self.lowering.remark(if access.stored.is_empty() { RemarkKind::Gather } else { RemarkKind::Scatter });
-        self.scattered(address, access)
+        match self.as_sliding(address) {
+            Some((sliding, is_safe)) => {
+                self.unless_wrapping(is_safe, address, access, |this| this.scattered(&sliding, access))
+            }
+            None => self.scattered(address, access),
+        }
     }
 
     fn contiguous(&mut self, address: &Address, access: Access) -> Loaded {
@@ -321,7 +326,7 @@ impl Walk<'_, '_> {
     /// where that fits too, since a gather that scales takes twice as long.
     pub fn spread(&mut self, address: &Address, element: Type, strip: usize) -> Spread {
         let pointer = self.pointer(address);
-        let Some(Index { value, sign, scale }) = address.index else {
+        let Some(index @ Index { value, sign, scale, .. }) = address.index else {
             let (width, graph) = (self.strip_lanes(), self.graph());
             let step = graph.binary_imm(Mul, width, address.stride as u64);
             let pointer = (0..strip).fold(pointer, |pointer, _| graph.binary(Add, pointer, step));
@@ -329,11 +334,7 @@ impl Walk<'_, '_> {
             let form = Offsets { sign: Sign::Signed, is_scaled: false };
             return Spread { pointer, offsets: graph.ramp(ty, address.stride), form };
         };
-        let (bits, ty) = (self.body.shapes.bits.get(&self.body.func, value), self.body.func.ty(value));
-        let fits = |scale: u64| {
-            let spare = 32u32.saturating_sub(u64::BITS - scale.wrapping_sub(1).leading_zeros());
-            ty <= Type::I32 && scale == 1 || spare > 0 && bits.fits(sign, spare)
-        };
+        let fits = |scale: u64| Index { scale, ..index }.fits_in_bytes(self.body);
         let size = u64::from(element.bytes());
         let is_scaled = !fits(scale) && scale % size == 0 && fits(scale / size);
         let scale = if is_scaled { scale / size } else { scale };

@@ -17,6 +17,7 @@ mod packed;
 mod reordered;
 mod runs;
 mod shapes;
+mod sliding;
 mod strided;
 mod walk;
 mod whole;

@@ -12,7 +12,7 @@ use crate::isa::{Opcode, Operand, Slot};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Virtual(Reg),
-    /// A register of regalloc2, numbered across the banks.
+    /// A register of regalloc2, numbered across the banks, or a spare number that stands for one value.
     Bank(u16),
     /// A value that never leaves its block, and that regalloc2 does not see.
     Local(Reg),
