@@ -247,6 +247,25 @@ pub fn all() -> Vec<Example> {
             ],
         ),
         example("decimate", &[8192], &[256], vec![data.floats(2 * 8100), zeros(4 * 8100), int(8100)]),
+        example(
+            "matmul_int8",
+            &[32, 32],
+            &[16, 16],
+            vec![data.bytes(32 * 128), data.bytes(32 * 128), zeros(4 * 32 * 32), int(32), int(32), int(32)],
+        ),
+        example(
+            "nbody_tiled",
+            &[128],
+            &[64],
+            vec![data.floats(4 * 128), data.floats(4 * 128), float(0.01), int(128)],
+        )
+        .within(Format::F32, 1e-5),
+        example(
+            "polynomial",
+            &[2048],
+            &[128],
+            vec![data.floats(2048), data.floats(8), zeros(4 * 2048), int(8), int(2048)],
+        ),
     ]
 }
 
