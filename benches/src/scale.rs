@@ -101,10 +101,9 @@ impl Dimension {
     /// The cost at a tenth of the limit, and at the limit. `pisac` is the path of the command.
     pub fn measure(self, pisac: &str, target: &str) -> Result<[Usage; 2]> {
         let scratch = Scratch::new()?;
-        let compile = |size| {
-            scratch.write("big.pisa", self.module(size))?;
-            usage::measure(&scratch, &[pisac, "compile", "big.pisa", "--target", target, "-o", "big.o"])
-        };
-        Ok([compile(self.limit() / 10)?, compile(self.limit())?])
+        scratch.write("small.pisa", self.module(self.limit() / 10))?;
+        scratch.write("large.pisa", self.module(self.limit()))?;
+        let compile = |file| [pisac, "compile", file, "--target", target, "-o", "out.o"];
+        usage::compare(&scratch, [&compile("small.pisa"), &compile("large.pisa")])
     }
 }

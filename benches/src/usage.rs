@@ -26,13 +26,6 @@ pub fn compare<const N: usize>(scratch: &Scratch, commands: [&[&str]; N]) -> Res
     Ok(best)
 }
 
-/// Like [`compare`], but a long run, to which noise matters little, is made once.
-pub fn measure(scratch: &Scratch, command: &[&str]) -> Result<Usage> {
-    const LONG_SECONDS: f64 = 2.0;
-    let first = once(scratch, command)?;
-    if first.seconds < LONG_SECONDS { compare(scratch, [command]).map(|[best]| best) } else { Ok(first) }
-}
-
 /// A child's peak memory starts at its parent's, so the small `time` stands between.
 fn once(scratch: &Scratch, command: &[&str]) -> Result<Usage> {
     let mut time = Command::new("time");
