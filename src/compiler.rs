@@ -80,9 +80,7 @@ impl Compiler {
             let (module, warnings) = self.optimized(sources, &options.trace)?;
             pisac_backend::host::typed_kernels(&module, &options.signatures)
                 .map_err(|fault| sources.error(&fault))?;
-            let program = self.target.generate(module, &options);
-            verdict(&options.trace)?;
-            let program = program.map_err(|fault| sources.error(&fault))?;
+            let program = self.target.generate(module, &options).map_err(|fault| sources.error(&fault))?;
             Ok(Compiled {
                 target: self.target,
                 program,
@@ -112,16 +110,14 @@ impl Compiler {
         if trace.verifies {
             verify::module(&module).map_err(|violation| Error::internal(violation.to_string()))?;
         }
-        module.functions.values_mut().for_each(|func| trace.pass("parse", func, |_| ()));
+        for func in module.functions.values_mut() {
+            trace.stage("parse", func, passes::zero_unwritten);
+        }
         if self.options.opt_level == pisac_backend::OptLevel::O2 {
             passes::optimize(&mut module, self.target.tuning(), trace);
         }
-        verdict(trace).map(|()| (module, warnings))
+        Ok((module, warnings))
     }
-}
-
-fn verdict(trace: &Trace) -> Result<(), Error> {
-    trace.record().fault.take().map_or(Ok(()), |fault| Err(Error::internal(fault)))
 }
 
 /// Keeps a bug in the compiler from unwinding into its caller.

@@ -77,7 +77,9 @@ pub enum Def {
     Param(Block),
     /// The bits, zero-extended.
     Const(u64),
-    /// A register that was never written. Each use may see any bits.
+    /// Each use may see any bits. The front end gives this for a register that was never written,
+    /// so that the interpreter can report it; [`zero_unwritten`](crate::passes::zero_unwritten)
+    /// replaces those. Later ones stand where nothing reads the value.
     Undef,
 }
 

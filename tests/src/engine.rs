@@ -104,6 +104,7 @@ impl Build {
                 short_branches: cramped,
                 all_divergent: divergent,
                 wait_always: divergent,
+                seed: 0,
             },
             ..Options::default()
         }

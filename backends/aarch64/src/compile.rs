@@ -45,8 +45,8 @@ fn body(
                 | Op::IsSpace(_)
         )
     });
-    let emulations = trace.pass("expand", &mut func, |func| expand::function(func, &select::Sve))?;
-    trace.pass("cleanup", &mut func, passes::cleanup);
+    let emulations = trace.stage("expand", &mut func, |func| expand::function(func, &select::Sve))?;
+    trace.stage("cleanup", &mut func, passes::cleanup);
     let Plan { unit, geometry, split, frame } =
         trace.time("split", || split::plan(func, waits, shared, options));
     let (strips, slow_accesses) = trace.time("strips", || strips::lower(split, unit, geometry, loc, options));

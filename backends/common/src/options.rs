@@ -1,5 +1,7 @@
 //! What a back end is told besides the program.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OptLevel {
     O0,
@@ -30,4 +32,16 @@ pub struct Stress {
     pub short_branches: bool,
     pub all_divergent: bool,
     pub wait_always: bool,
+    /// Chooses where a switch opens several paths.
+    pub seed: u64,
+}
+
+impl Stress {
+    /// One of `0..choices`, fixed by the seed and by `subject`, which names the decision and the
+    /// function that it is taken for.
+    pub fn draw(self, subject: impl Hash, choices: u64) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.seed, subject).hash(&mut hasher);
+        hasher.finish() % choices
+    }
 }

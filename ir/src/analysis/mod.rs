@@ -5,6 +5,7 @@ mod cfg;
 mod dominators;
 mod known_bits;
 mod loops;
+mod provenance;
 mod uniformity;
 mod uses;
 
@@ -13,6 +14,7 @@ pub use cfg::{Cfg, EdgeRef};
 pub use dominators::Dominators;
 pub use known_bits::{Bits, KnownBits};
 pub use loops::{Loop, Loops};
+pub use provenance::{Object, Provenance};
 pub use uniformity::{Uniformity, Variation};
 pub use uses::{User, Uses};
 

@@ -40,7 +40,7 @@ pub(super) fn inline(module: &mut Module, trace: &Trace, afterwards: impl Fn(&mu
         }
         if callees(func).any(|callee| chosen.contains(callee)) {
             let mut func = func.clone();
-            trace.pass("inline", &mut func, |func| expand(func, module, &chosen));
+            trace.stage("inline", &mut func, |func| expand(func, module, &chosen));
             pending.extend(callees(&func));
             grown.push((id, func));
         } else {

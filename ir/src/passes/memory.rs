@@ -3,9 +3,8 @@
 //! Both work within a block, on addresses of the form base plus constant. Anything that
 //! synchronises ends what is known.
 
-use smallvec::SmallVec;
-
 use super::Substitution;
+use crate::analysis::{Cfg, Object, Provenance};
 use crate::{Arith, BinaryOp, Block, Builder, Function, Inst, InstData, Op, Space, Type, Value, Values};
 
 /// How many accesses are remembered, which keeps a long block linear.
@@ -17,35 +16,11 @@ const MAX_JOINED_BYTES: i64 = 16;
 #[derive(Clone, Copy)]
 struct Extent {
     space: Space,
-    /// The operation that gives the address of the variable, where that is known.
-    variable: Option<Op>,
+    object: Option<Object>,
     base: Value,
     start: i64,
     end: i64,
     element: Type,
-}
-
-/// The variable that an address points into, if a few additions lead back to it.
-pub(super) fn variable_of(func: &Function, address: Value) -> Option<Op> {
-    let mut pending = SmallVec::<[Value; 8]>::from_slice(&[address]);
-    let mut found = None;
-    for _ in 0..12 {
-        let Some(value) = pending.pop() else { return found };
-        match func.producer(value) {
-            Some(InstData { op: Op::Arith(Arith::Binary(BinaryOp::Add)), args, .. }) => {
-                pending.extend_from_slice(args)
-            }
-            // The distance between two addresses may lead anywhere.
-            Some(InstData { op: Op::Arith(Arith::Binary(BinaryOp::Sub)), .. }) => return None,
-            Some(&InstData { op: op @ (Op::SharedAddress(_) | Op::SlotAddress(_)), .. })
-                if found.replace(op).is_some() =>
-            {
-                return None;
-            }
-            _ => {}
-        }
-    }
-    None
 }
 
 fn elements(inst: &InstData) -> &[Value] {
@@ -53,7 +28,7 @@ fn elements(inst: &InstData) -> &[Value] {
 }
 
 impl Extent {
-    fn of(func: &Function, inst: &InstData) -> Option<Self> {
+    fn of(func: &Function, provenance: &Provenance, inst: &InstData) -> Option<Self> {
         let (Op::Load(space) | Op::Store(space)) = inst.op else { return None };
         let address = inst.args[0];
         let displaced = match func.as_arith(address) {
@@ -69,7 +44,7 @@ impl Extent {
             .unwrap_or((address, 0));
         let element = func.ty(elements(inst)[0]);
         let end = start + i64::from(element.bytes()) * elements(inst).len() as i64;
-        Some(Self { space, variable: variable_of(func, base), base, start, end, element })
+        Some(Self { space, object: provenance.object(base), base, start, end, element })
     }
 
     fn is_alike(self, other: Self) -> bool {
@@ -80,7 +55,7 @@ impl Extent {
         if !self.space.may_alias(other.space) {
             return false;
         }
-        match (self.variable, other.variable) {
+        match (self.object, other.object) {
             _ if self.base == other.base => self.start < other.end && other.start < self.end,
             (Some(a), Some(b)) => a == b,
             _ => true,
@@ -97,13 +72,14 @@ fn remember<T>(window: &mut Vec<T>, item: T) {
 
 /// Returns whether any load was removed.
 pub(super) fn reuse_loads(func: &mut Function) -> bool {
+    let provenance = &Provenance::compute(func, &Cfg::compute(func), None);
     let mut reused = Substitution::default();
     let mut known: Vec<(Extent, Inst)> = Vec::new();
     for &block in &func.layout {
         known.clear();
         for &inst in &func[block].insts {
             let data = &func[inst];
-            let Some(extent) = Extent::of(func, data) else {
+            let Some(extent) = Extent::of(func, provenance, data) else {
                 if data.op.has_effects() {
                     known.clear();
                 }
@@ -135,10 +111,11 @@ struct Run {
 
 /// The addresses that are no longer needed are left to the back end's clean-up.
 pub(super) fn join_accesses(func: &mut Function) {
+    let provenance = &Provenance::compute(func, &Cfg::compute(func), None);
     let mut joined = Substitution::default();
     for block in func.layout.clone() {
         let mut replacements = Vec::new();
-        for mut run in runs(func, block).into_iter().filter(|run| run.members.len() > 1) {
+        for mut run in runs(func, provenance, block).into_iter().filter(|run| run.members.len() > 1) {
             run.members.sort_by_key(|&(extent, index)| (extent.start, index));
             let mut rest = &run.members[..];
             while let [(first, _), ..] = rest {
@@ -161,10 +138,10 @@ pub(super) fn join_accesses(func: &mut Function) {
 
 /// Loads move up to the first of their run and stores down to the last, so a run ends at any access
 /// that such a move must not cross.
-fn runs(func: &Function, block: Block) -> Vec<Run> {
+fn runs(func: &Function, provenance: &Provenance, block: Block) -> Vec<Run> {
     let (mut open, mut closed) = (Vec::<Run>::new(), Vec::new());
     for (index, data) in func[block].insts.iter().map(|&inst| &func[inst]).enumerate() {
-        let Some(extent) = Extent::of(func, data) else {
+        let Some(extent) = Extent::of(func, provenance, data) else {
             if data.op.has_effects() {
                 closed.append(&mut open);
             }

@@ -20,6 +20,7 @@ mod substitution;
 mod trace;
 mod unroll;
 mod unroll_at_run_time;
+mod unwritten;
 
 pub use canonical::{canonicalize, split_edges};
 pub use copy::compact;
@@ -27,7 +28,8 @@ pub use dead_code::remove_dead_code;
 pub use optimize::{Tuning, optimize};
 pub use order::restore_order;
 pub use substitution::Substitution;
-pub use trace::{Dump, Record, Trace};
+pub use trace::{Dump, Form, Record, Trace};
+pub use unwritten::zero_unwritten;
 
 use crate::Function;
 use crate::analysis::Cfg;

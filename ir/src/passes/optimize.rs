@@ -44,7 +44,7 @@ pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
         canonical::merge_returns(pipeline.func);
         pipeline.run("simplify", simplify);
     });
-    inline::inline(module, trace, |func| trace.pass("simplify", func, simplify));
+    inline::inline(module, trace, |func| trace.stage("simplify", func, simplify));
     in_parallel(module, &|pipeline| pipeline.optimize());
 }
 
@@ -93,12 +93,12 @@ impl Pipeline<'_> {
     }
 
     fn run(&mut self, name: &'static str, pass: impl FnOnce(&mut Function)) {
-        self.trace.pass(name, self.func, pass);
+        self.trace.stage(name, self.func, pass);
     }
 
     /// For a pass that returns whether it changed anything.
     fn run_and_simplify(&mut self, name: &'static str, pass: impl FnOnce(&mut Function) -> bool) -> bool {
-        let changed = self.trace.pass(name, self.func, pass);
+        let changed = self.trace.stage(name, self.func, pass);
         if changed {
             self.run("simplify", simplify);
         }

@@ -199,7 +199,8 @@ impl Promoter {
         let mut at_end = SecondaryMap::<Block, Vec<Value>>::new();
         for &block in cfg.order() {
             self.contents = match *cfg.predecessors(block) {
-                [] => types.iter().map(|&ty| func.undef(ty)).collect(),
+                // Like an unwritten register, an unwritten cell must read the same each time.
+                [] => types.iter().map(|&ty| func.constant(ty, 0)).collect(),
                 [only] => at_end[only].clone(),
                 _ => types.iter().map(|&ty| func.append_param(block, ty)).collect(),
             };

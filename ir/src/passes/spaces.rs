@@ -1,44 +1,13 @@
-//! Finds the address space of generic pointers, and accesses that space directly.
+//! Turns accesses through generic pointers into accesses to the space that [`Provenance`] proves.
 //!
-//! A pointer stays in its space when an offset is added, since PISA promises nothing for arithmetic
-//! that leaves the object. An offset that was itself computed from pointers proves nothing.
+//! A private or shared pointer gets a 32-bit twin, on which its arithmetic is repeated.
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::Substitution;
-use crate::analysis::Cfg;
-use crate::{
-    Arith, Atomic, BinaryOp, Builder, Condition, Def, Function, Inst, InstData, Op, Sign, Space, Type, Value,
-};
-
-/// Loops nested deeper than this may leave their pointers generic.
-const MAX_SWEEPS: usize = 8;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Origin {
-    /// Null, undefined, or not yet reached: it agrees with anything.
-    #[default]
-    Any,
-    /// Not computed from any known pointer.
-    Plain,
-    Pointer(Space),
-    Mixed,
-}
-
-impl Origin {
-    fn either(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Any, only) | (only, Self::Any) => only,
-            _ if self == other => self,
-            _ => Self::Mixed,
-        }
-    }
-
-    fn is_number(self) -> bool {
-        matches!(self, Self::Any | Self::Plain)
-    }
-}
+use crate::analysis::{Cfg, KnownBits, Provenance};
+use crate::{Arith, Atomic, Builder, Condition, Function, Inst, InstData, Op, Sign, Space, Type, Value};
 
 /// Returns whether anything may have changed.
 pub(super) fn infer_spaces(func: &mut Function) -> bool {
@@ -50,84 +19,22 @@ pub(super) fn infer_spaces(func: &mut Function) -> bool {
         return false;
     }
     let cfg = Cfg::compute(func);
-    let mut spaces = Spaces::default();
-    if !(0..MAX_SWEEPS).any(|_| !spaces.sweep(func, &cfg)) {
-        spaces = Spaces::default();
-    }
+    let provenance = Provenance::compute(func, &cfg, Some(&KnownBits::compute(func)));
+    let mut spaces = Spaces { provenance, specific: SecondaryMap::new(), replaced: Substitution::default() };
     spaces.rewrite(func, &cfg);
     true
 }
 
-#[derive(Default)]
 struct Spaces {
-    origins: SecondaryMap<Value, Origin>,
+    provenance: Provenance,
     /// The 32-bit address that goes with each private or shared pointer.
     specific: SecondaryMap<Value, PackedOption<Value>>,
     replaced: Substitution,
 }
 
 impl Spaces {
-    fn origin(&self, func: &Function, value: Value) -> Origin {
-        match func.def(value) {
-            Def::Const(1..) => Origin::Plain,
-            _ => self.origins[value],
-        }
-    }
-
-    /// Returns whether anything changed.
-    fn sweep(&mut self, func: &Function, cfg: &Cfg) -> bool {
-        let mut changed = false;
-        for &block in &func.layout {
-            for (index, &param) in func[block].params.iter().enumerate() {
-                let arriving =
-                    cfg.incoming(block).iter().map(|edge| self.origin(func, edge.get(func).args[index]));
-                let origin = arriving.reduce(Origin::either).unwrap_or(Origin::Plain);
-                changed |= std::mem::replace(&mut self.origins[param], origin) != origin;
-            }
-            for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
-                let origin = self.of_result(func, inst);
-                inst.results.iter().for_each(|&result| self.origins[result] = origin);
-            }
-        }
-        changed
-    }
-
-    fn of_result(&self, func: &Function, inst: &InstData) -> Origin {
-        let arg = |index: usize| self.origin(func, inst.args[index]);
-        let is_global_param = |index: u32| {
-            let param = func.kernel.as_ref().map(|kernel| &kernel.params[index as usize]);
-            param.is_some_and(|param| {
-                param.size == 8 && matches!(param.pointee, Some(Space::Global | Space::Const))
-            })
-        };
-        match inst.op {
-            Op::ToGeneric(Space::Const) | Op::GlobalAddress(_) => Origin::Pointer(Space::Global),
-            Op::ToGeneric(space) => Origin::Pointer(space),
-            Op::LoadParam(index) if func.ty(inst.results[0]) == Type::I64 && is_global_param(index) => {
-                Origin::Pointer(Space::Global)
-            }
-            Op::Arith(Arith::Select) => arg(1).either(arg(2)),
-            Op::Arith(Arith::Compare(_)) => Origin::Plain,
-            Op::Arith(arith) => match (arith, arg(0), inst.args.get(1).map(|_| arg(1))) {
-                _ if (0..inst.args.len()).all(|index| arg(index).is_number()) => Origin::Plain,
-                (Arith::Binary(BinaryOp::Add | BinaryOp::Sub), pointer, Some(offset))
-                | (Arith::Binary(BinaryOp::Add), offset, Some(pointer))
-                    if offset.is_number() =>
-                {
-                    pointer
-                }
-                _ => Origin::Mixed,
-            },
-            _ => Origin::Plain,
-        }
-    }
-
-    fn space(&self, value: Value) -> Option<Space> {
-        if let Origin::Pointer(space) = self.origins[value] { Some(space) } else { None }
-    }
-
     fn is_short(&self, value: Value) -> bool {
-        self.space(value).is_some_and(|space| space != Space::Global)
+        self.provenance.space(value).is_some_and(|space| space != Space::Global)
     }
 
     /// What is not a pointer, where one is expected, is null.
@@ -192,7 +99,7 @@ impl Spaces {
         if let (Op::ToGeneric(Space::Global | Space::Const), Some(result)) = (op, result) {
             return self.replaced.insert(result, pointer);
         }
-        let Some(space) = self.space(pointer) else { return };
+        let Some(space) = self.provenance.space(pointer) else { return };
         let address = self.specific[pointer].expand().unwrap_or(pointer);
         let direct = match (op, result) {
             (Op::Load(Space::Generic), _) => Op::Load(space),
@@ -207,8 +114,8 @@ impl Spaces {
                 // Null counts as global.
                 let answer = match (space, asked) {
                     (Space::Global, _) => builder.constant(Type::Pred, (asked == space).into()),
-                    (_, Space::Global) => is_null(builder, address, Condition::Eq),
-                    _ if asked == space => is_null(builder, address, Condition::Ne),
+                    (_, Space::Global) => self.is_null(builder, address, Condition::Eq),
+                    _ if asked == space => self.is_null(builder, address, Condition::Ne),
                     _ => builder.constant(Type::Pred, 0),
                 };
                 return self.replaced.insert(result, answer);
@@ -218,11 +125,11 @@ impl Spaces {
         let data = &mut builder.func[inst];
         (data.op, data.args[0]) = (direct, address);
     }
-}
 
-fn is_null(builder: &mut Builder, address: Value, condition: Condition) -> Value {
-    match super::memory::variable_of(builder.func, address) {
-        Some(_) => builder.constant(Type::Pred, (condition == Condition::Ne).into()),
-        None => builder.compare_imm(condition, address, Space::Shared.null()),
+    fn is_null(&self, builder: &mut Builder, address: Value, condition: Condition) -> Value {
+        match self.provenance.object(address) {
+            Some(_) => builder.constant(Type::Pred, (condition == Condition::Ne).into()),
+            None => builder.compare_imm(condition, address, Space::Shared.null()),
+        }
     }
 }

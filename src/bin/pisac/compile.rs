@@ -56,8 +56,8 @@ pub struct Compile {
     /// Show the time that each pass took.
     #[arg(long)]
     time_passes: bool,
-    /// Show the IR after these passes, or after `all`.
-    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    /// Show the code after these stages, or after `all`. `--time-passes` lists them.
+    #[arg(long, value_name = "STAGE", value_delimiter = ',')]
     dump_after: Vec<String>,
     /// Verify the IR and the register allocation.
     #[arg(long, hide = true)]
@@ -65,6 +65,9 @@ pub struct Compile {
     /// Make rare paths of the compiler common.
     #[arg(long, hide = true, value_delimiter = ',')]
     stress: Vec<Stress>,
+    /// Chooses among the paths that `--stress` opens.
+    #[arg(long, hide = true, default_value_t = 0)]
+    stress_seed: u64,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -163,6 +166,7 @@ impl Compile {
             short_branches: self.stress.contains(&Stress::ShortBranches),
             all_divergent: self.stress.contains(&Stress::AllDivergent),
             wait_always: self.stress.contains(&Stress::WaitAlways),
+            seed: self.stress_seed,
         };
         compiler
     }
@@ -176,9 +180,9 @@ impl Compile {
             )));
         }
         let mut text = String::new();
-        record.dumps.sort_by(|a, b| a.function.name.cmp(&b.function.name));
+        record.dumps.sort_by(|a, b| a.function.cmp(&b.function));
         for dump in &record.dumps {
-            _ = writeln!(text, "after {}: {}", dump.pass, dump.function);
+            _ = writeln!(text, "after {}: {}", dump.stage, dump.text);
         }
         if self.time_passes {
             let total: Duration = record.times.iter().map(|&(_, time)| time).sum();

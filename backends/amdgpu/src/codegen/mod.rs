@@ -70,12 +70,12 @@ fn compile_function(
 ) -> Result<Code, Diagnostic> {
     let trace = &options.trace;
     let before = func.insts.len();
-    let mut remarks = trace.pass("expand", func, |func| expand::function(func, &select::Native(cpu)))?;
+    let mut remarks = trace.stage("expand", func, |func| expand::function(func, &select::Native(cpu)))?;
     if options.opt_level == OptLevel::O0 || func.insts.len() > before {
-        trace.pass("cleanup", func, passes::cleanup);
+        trace.stage("cleanup", func, passes::cleanup);
     }
-    trace.pass("indirect-calls", func, |func| indirect::group_by_target(func, indirect::Pick::FirstLane));
-    trace.pass("canonicalize", func, passes::canonicalize);
+    trace.stage("indirect-calls", func, |func| indirect::group_by_target(func, indirect::Pick::FirstLane));
+    trace.stage("canonicalize", func, passes::canonicalize);
     let func = &*func;
 
     let calls = func.live_insts().any(|inst| matches!(func[inst].op, Op::Call(_) | Op::CallIndirect));
