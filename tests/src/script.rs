@@ -13,7 +13,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use pisac_ir::interpret::notation::{Element, parse_argument};
+use pisac_arguments::Element;
 use pisac_ir::interpret::{Argument, Launch, Range};
 
 use crate::{Engine, Program, Target, VECTOR_BITS, values};
@@ -84,7 +84,7 @@ fn argument(text: &str) -> Result<(Argument, Element), String> {
     if let Some((seed, size)) = text.strip_prefix("noise:").and_then(|rest| rest.split_once(':')) {
         return Ok((Argument::Buffer(values::noise(sizes(seed)?[0], sizes(size)?[0])), Element::X32));
     }
-    parse_argument(text).map(|(argument, element)| (argument, element.unwrap_or(Element::X8)))
+    pisac_arguments::parse(text)
 }
 
 impl Script {

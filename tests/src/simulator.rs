@@ -1,4 +1,4 @@
-//! Runs AMD code objects on `gfx-sim`, which shares no type with the compiler.
+//! Runs AMD code objects on `gfx-sim`.
 
 use pisac_ir::interpret::{Argument, Launch};
 
@@ -29,22 +29,11 @@ pub fn run(
     dispatch.later_errata = producer == Producer::Pisac;
     dispatch.gives_printf_buffer = launch.printf_buffer.is_some();
     dispatch.instruction_limit = INSTRUCTION_LIMIT;
-    let convert = |argument| match argument {
-        Argument::Value(bytes) => gfx_sim::Argument::Value(bytes),
-        Argument::Buffer(bytes) => gfx_sim::Argument::Buffer(bytes),
-        Argument::Shared(size) => gfx_sim::Argument::Shared(size),
-    };
-    let mut arguments: Vec<_> = launch.arguments.iter().cloned().map(convert).collect();
-    arguments.extend(launch.printf_buffer.clone().map(gfx_sim::Argument::Buffer));
-    let stats = object.run(&dispatch, &mut arguments).map_err(|error| error.to_string())?;
     let mut finished = launch.clone();
-    if let Some(gfx_sim::Argument::Buffer(bytes)) = arguments.get(launch.arguments.len()) {
-        finished.printf_buffer = Some(bytes.clone());
-    }
-    for (ours, theirs) in finished.arguments.iter_mut().zip(arguments) {
-        if let gfx_sim::Argument::Buffer(bytes) = theirs {
-            *ours = Argument::Buffer(bytes);
-        }
+    finished.arguments.extend(finished.printf_buffer.take().map(Argument::Buffer));
+    let stats = object.run(&dispatch, &mut finished.arguments).map_err(|error| error.to_string())?;
+    if dispatch.gives_printf_buffer {
+        finished.printf_buffer = finished.arguments.pop().and_then(|last| last.buffer().map(<[u8]>::to_vec));
     }
     Ok((finished, stats))
 }

@@ -1,5 +1,7 @@
 //! What the host asks for: a kernel, a range and arguments.
 
+pub use pisac_arguments::Argument;
+
 use crate::{Diagnostic, Kernel, KernelParam, Loc, MAX_SHARED_BYTES, MAX_WORK_GROUP_SIZE, Module, Space};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,16 +20,6 @@ pub struct Range {
     pub global_size: [u64; 3],
     pub local_size: [u32; 3],
     pub global_offset: [u64; 3],
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Argument {
-    /// The bytes of the parameter itself.
-    Value(Vec<u8>),
-    /// Global or const memory, whose address is passed.
-    Buffer(Vec<u8>),
-    /// So many bytes of shared memory for each work-group.
-    Shared(u32),
 }
 
 impl Range {
@@ -72,24 +64,22 @@ impl Range {
     }
 }
 
-impl Argument {
-    fn check(&self, param: &KernelParam) -> Result<(), String> {
-        let size = param.size;
-        match (self, param.pointee) {
-            (Self::Shared(bytes), Some(Space::Shared)) if *bytes > MAX_SHARED_BYTES => {
-                Err(format!("can have at most {MAX_SHARED_BYTES} bytes of shared memory"))
-            }
-            (Self::Shared(_), Some(Space::Shared)) => Ok(()),
-            (_, Some(Space::Shared)) => Err("takes shared memory".into()),
-            (Self::Shared(_), _) => Err("does not point to shared memory".into()),
-            (Self::Buffer(_), _) if size != 8 => {
-                Err(format!("has {size} bytes, so it cannot point to a buffer"))
-            }
-            (Self::Value(bytes), _) if bytes.len() != size as usize => {
-                Err(format!("has {size} bytes, but its argument has {}", bytes.len()))
-            }
-            _ => Ok(()),
+fn check_argument(argument: &Argument, param: &KernelParam) -> Result<(), String> {
+    let size = param.size;
+    match (argument, param.pointee) {
+        (Argument::Shared(bytes), Some(Space::Shared)) if *bytes > MAX_SHARED_BYTES => {
+            Err(format!("can have at most {MAX_SHARED_BYTES} bytes of shared memory"))
         }
+        (Argument::Shared(_), Some(Space::Shared)) => Ok(()),
+        (_, Some(Space::Shared)) => Err("takes shared memory".into()),
+        (Argument::Shared(_), _) => Err("does not point to shared memory".into()),
+        (Argument::Buffer(_), _) if size != 8 => {
+            Err(format!("has {size} bytes, so it cannot point to a buffer"))
+        }
+        (Argument::Value(bytes), _) if bytes.len() != size as usize => {
+            Err(format!("has {size} bytes, but its argument has {}", bytes.len()))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -117,8 +107,7 @@ impl Launch {
             return Err(error(format!("the number of arguments is {given}, but `{name}` takes {wanted}")));
         }
         for (index, (argument, param)) in self.arguments.iter().zip(&kernel.params).enumerate() {
-            argument
-                .check(param)
+            check_argument(argument, param)
                 .map_err(|why| error(format!("parameter {index}, `%{}`, {why}", param.name)))?;
         }
         Ok(id)

@@ -10,7 +10,6 @@ mod code;
 mod cross_lane;
 mod launch;
 mod memory;
-pub mod notation;
 mod registers;
 mod sub_group;
 mod work_group;

@@ -225,6 +225,7 @@ impl<'a> Dispatch<'a> {
                 shares_near_cache: !descriptor.wgp_mode,
                 ..Observer::default()
             },
+            trace: None,
         }
     }
 

@@ -1,5 +1,7 @@
 //! What goes into a launch and what comes out.
 
+pub use pisac_arguments::Argument;
+
 /// One run of a kernel. Each launch starts from the code object's initial data.
 #[derive(Debug, Clone)]
 pub struct Launch {
@@ -37,17 +39,6 @@ impl Launch {
             later_errata: false,
         }
     }
-}
-
-/// What fills one explicit kernel parameter.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Argument {
-    /// The parameter's own bytes, in memory order.
-    Value(Vec<u8>),
-    /// Global memory that the parameter points to. The launch updates it in place.
-    Buffer(Vec<u8>),
-    /// The number of bytes behind a dynamic shared pointer.
-    Shared(u32),
 }
 
 /// What a launch executed and occupied.

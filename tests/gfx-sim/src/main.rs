@@ -1,14 +1,17 @@
 //! The `gfx-sim` command: runs one kernel of a code object.
 
+use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
 use gfx_sim::{Argument, CodeObject, Launch, Stats};
+use pisac_arguments::{Save, buffer_at};
 
 /// Runs a kernel of an AMD GPU code object, and stops at anything that is not sure to work on a GPU.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = pisac_arguments::HELP)]
 struct Options {
     /// The code object
     file: PathBuf,
@@ -24,15 +27,18 @@ struct Options {
     /// The first global id in each dimension
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_offset, default_value = "0")]
     offset: [u64; 3],
-    /// Fills the next parameter: hex:BYTES, buf:PATH or shared:SIZE
-    #[arg(long = "arg", value_name = "ARG", value_parser = parse_argument)]
-    arguments: Vec<ArgumentSource>,
-    /// Writes the buffer of an argument, counted from 0, after the run
-    #[arg(long, value_name = "INDEX=PATH", value_parser = parse_save)]
-    save: Vec<(usize, PathBuf)>,
+    /// Fills the next parameter; see below
+    #[arg(long = "arg", value_name = "ARG")]
+    arguments: Vec<String>,
+    /// Writes the buffer of an argument, counted from 0; as an array if PATH ends in .npy
+    #[arg(long, value_name = "INDEX=PATH")]
+    save: Vec<Save>,
     /// Writes counts of instructions and registers as JSON
     #[arg(long, value_name = "PATH")]
     stats: Option<PathBuf>,
+    /// Writes a line for each wave, with the address of each instruction that it executed
+    #[arg(long, value_name = "PATH")]
+    trace: Option<PathBuf>,
     /// Chooses how waves interleave
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -47,12 +53,6 @@ struct Options {
     later_errata: bool,
 }
 
-#[derive(Clone)]
-enum ArgumentSource {
-    Given(Argument),
-    File(PathBuf),
-}
-
 type Outcome<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 fn parse_offset(text: &str) -> Outcome<[u64; 3]> {
@@ -61,25 +61,6 @@ fn parse_offset(text: &str) -> Outcome<[u64; 3]> {
         *offset.get_mut(axis).ok_or("there are only three dimensions")? = number.parse()?;
     }
     Ok(offset)
-}
-
-fn parse_argument(text: &str) -> Outcome<ArgumentSource> {
-    Ok(match text.split_once(':') {
-        Some(("buf", path)) => ArgumentSource::File(path.into()),
-        Some(("shared", size)) => ArgumentSource::Given(Argument::Shared(size.parse()?)),
-        Some(("hex", digits))
-            if digits.len() % 2 == 0 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()) =>
-        {
-            let bytes = (0..digits.len()).step_by(2).map(|at| u8::from_str_radix(&digits[at..at + 2], 16));
-            ArgumentSource::Given(Argument::Value(bytes.collect::<Result<_, _>>()?))
-        }
-        _ => return Err("expected hex:BYTES, buf:PATH or shared:SIZE".into()),
-    })
-}
-
-fn parse_save(text: &str) -> Outcome<(usize, PathBuf)> {
-    let (index, path) = text.split_once('=').ok_or("expected INDEX=PATH")?;
-    Ok((index.parse()?, path.into()))
 }
 
 fn read(path: &Path) -> Outcome<Vec<u8>> {
@@ -98,13 +79,32 @@ fn to_json(stats: Stats) -> serde_json::Value {
     })
 }
 
+fn run_with_trace(
+    object: &CodeObject,
+    launch: &Launch,
+    arguments: &mut [Argument],
+    path: &Path,
+) -> Outcome<Stats> {
+    let unwritable = |error| format!("cannot write {}: {error}", path.display());
+    let mut file = BufWriter::new(File::create(path).map_err(unwritable)?);
+    let mut written = Ok(());
+    let stats = object.run_with_trace(launch, arguments, &mut |addresses| {
+        let words: Vec<_> = addresses.iter().map(|address| format!("{address:x}")).collect();
+        if written.is_ok() {
+            written = writeln!(file, "{}", words.join(" "));
+        }
+    })?;
+    written.and_then(|()| file.flush()).map_err(unwritable)?;
+    Ok(stats)
+}
+
 fn simulate(options: Options) -> Outcome<()> {
+    let given = options.arguments.iter().map(|text| pisac_arguments::read(text));
+    let (mut arguments, layouts): (Vec<_>, Vec<_>) = given.collect::<Result<_, _>>()?;
+    for save in &options.save {
+        buffer_at(&arguments, save.index)?;
+    }
     let object = CodeObject::load(&read(&options.file)?)?;
-    let arguments = options.arguments.into_iter().map(|source| match source {
-        ArgumentSource::Given(argument) => Ok(argument),
-        ArgumentSource::File(path) => read(&path).map(Argument::Buffer),
-    });
-    let mut arguments = arguments.collect::<Outcome<Vec<_>>>()?;
     let launch = Launch {
         global_offset: options.offset,
         seed: options.seed,
@@ -113,12 +113,12 @@ fn simulate(options: Options) -> Outcome<()> {
         later_errata: options.later_errata,
         ..Launch::new(&options.kernel, &options.global, &options.local)
     };
-    let stats = object.run(&launch, &mut arguments)?;
-    for (index, path) in &options.save {
-        match arguments.get(*index) {
-            Some(Argument::Buffer(bytes)) => write(path, bytes)?,
-            _ => return Err(format!("argument {index} is not a buffer").into()),
-        }
+    let stats = match &options.trace {
+        Some(path) => run_with_trace(&object, &launch, &mut arguments, path)?,
+        None => object.run(&launch, &mut arguments)?,
+    };
+    for save in &options.save {
+        write(&save.path, &save.contents(buffer_at(&arguments, save.index)?, &layouts[save.index]))?;
     }
     options.stats.map_or(Ok(()), |path| write(&path, format!("{:#}\n", to_json(stats)).as_bytes()))
 }
@@ -128,7 +128,8 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("gfx-sim: {error}");
-            ExitCode::FAILURE
+            let is_usage = matches!(error.downcast_ref(), Some(pisac_arguments::Error::Usage(_)));
+            ExitCode::from(if is_usage { 2 } else { 1 })
         }
     }
 }

@@ -14,7 +14,15 @@ const RESIDENT_GROUPS: usize = 16;
 /// A turn is at most two to this power instructions long.
 const LONGEST_TURN: u32 = 8;
 
-pub fn run(object: &CodeObject, launch: &Launch, arguments: &mut [Argument]) -> Result<Stats, Error> {
+/// What is told of the path of each wave.
+type Tracer<'a> = Option<&'a mut dyn FnMut(&[u64])>;
+
+pub fn run(
+    object: &CodeObject,
+    launch: &Launch,
+    arguments: &mut [Argument],
+    tracer: Tracer,
+) -> Result<Stats, Error> {
     let mut memory = GlobalMemory::new(&object.image, object.writable.clone());
     let dispatch = Dispatch::new(object, launch, arguments, &mut memory).map_err(Error::Launch)?;
     let metadata = &dispatch.kernel.metadata;
@@ -28,7 +36,7 @@ pub fn run(object: &CodeObject, launch: &Launch, arguments: &mut [Argument]) -> 
     let addressable = u32::from(Sgpr::VCC.0);
     let forbidden_scalars = Sgpr(0).set(addressable) & !Sgpr(0).set(metadata.sgprs.min(addressable));
     let mut device = Device { object, memory, writes: Default::default(), stats, forbidden_scalars };
-    run_groups(&mut device, &dispatch, launch)?;
+    run_groups(&mut device, &dispatch, launch, tracer)?;
     let buffers = arguments.iter_mut().filter(|argument| matches!(argument, Argument::Buffer(_)));
     for (argument, &address) in buffers.zip(&dispatch.buffers) {
         *argument = Argument::Buffer(device.memory.take(address));
@@ -36,13 +44,21 @@ pub fn run(object: &CodeObject, launch: &Launch, arguments: &mut [Argument]) -> 
     Ok(device.stats)
 }
 
-fn run_groups<'a>(device: &mut Device<'a>, dispatch: &Dispatch<'a>, launch: &Launch) -> Result<(), Error> {
+fn run_groups<'a>(
+    device: &mut Device<'a>,
+    dispatch: &Dispatch<'a>,
+    launch: &Launch,
+    mut tracer: Tracer,
+) -> Result<(), Error> {
     let mut random = fastrand::Rng::with_seed(launch.seed);
     let mut waiting = 0..dispatch.group_count();
     let mut resident = Vec::new();
     loop {
         for number in waiting.by_ref().take(RESIDENT_GROUPS - resident.len()) {
-            let (group, waves) = dispatch.start_group(number);
+            let (group, mut waves) = dispatch.start_group(number);
+            for wave in &mut waves {
+                wave.trace = tracer.is_some().then(Vec::new);
+            }
             check_start(device, dispatch)
                 .map_err(|complaint| fault(device, &group, &waves[0], *complaint))?;
             device.stats.waves += waves.len() as u64;
@@ -57,7 +73,12 @@ fn run_groups<'a>(device: &mut Device<'a>, dispatch: &Dispatch<'a>, launch: &Lau
         let longest = 1 << random.u32(..=LONGEST_TURN);
         let outcome = take_turn(&mut executor, random.u32(1..=longest), launch.instruction_limit);
         outcome.map_err(|complaint| fault(device, group, &waves[turn], *complaint))?;
-        waves.retain(|wave| wave.status != Status::Ended);
+        if waves[turn].status == Status::Ended {
+            let ended = waves.remove(turn);
+            if let (Some(tracer), Some(trace)) = (&mut tracer, &ended.trace) {
+                tracer(trace);
+            }
+        }
         release_barrier(waves, device);
         if waves.is_empty() {
             resident.swap_remove(chosen);

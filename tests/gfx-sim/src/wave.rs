@@ -58,6 +58,8 @@ pub struct Wave<'a> {
     pub hazards: Hazards<'a>,
     pub errata: Option<Errata>,
     pub observer: Observer,
+    /// The address of each instruction so far, if the launch is traced.
+    pub trace: Option<Vec<u64>>,
 }
 
 impl Wave<'_> {

@@ -6,8 +6,8 @@
 use std::fmt;
 
 use fastrand::Rng;
+use pisac_arguments::Element;
 use pisac_frontend::{Form, Kind, Operand, Role, Shape};
-use pisac_ir::interpret::notation::Element;
 use pisac_ir::interpret::{Argument, Launch, Range};
 use pisac_ir::{Format, Space, Type};
 

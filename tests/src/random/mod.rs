@@ -8,7 +8,7 @@ mod shrink;
 mod sketch;
 
 use fastrand::Rng;
-use pisac_ir::interpret::notation::Element;
+use pisac_arguments::Element;
 use pisac_ir::interpret::{Argument, Launch, Range};
 
 use crate::script::{buffers, compare, write_expectation};

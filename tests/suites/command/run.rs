@@ -57,6 +57,23 @@ fn arrays_keep_their_type_and_shape() {
 }
 
 #[test]
+fn an_array_is_never_taken_for_plain_bytes() {
+    let folder = folder();
+    let run = |file| {
+        folder.pisac(&format!("run scale.pisa --global 1 --arg buf:{file} --arg zeros:i32:1 --arg f32:3"))
+    };
+    let array = npy("'descr': '<f4', 'fortran_order': False, 'shape': (1,), ", &2f32.to_le_bytes());
+    for file in ["in.NPY", "in.bin"] {
+        folder.write(file, &array);
+        assert_eq!(run(file).text(), "argument 1: i32[1]\n  0: 6\n");
+    }
+    folder.write("in.npz", b"PK\x03\x04");
+    run("in.npz").fails(1, "an archive of arrays");
+    folder.write("in.npy", npy("'descr': [('a', '<f4')], 'fortran_order': False, 'shape': (1,), ", &[0; 4]));
+    run("in.npy").fails(1, "arrays of records");
+}
+
+#[test]
 fn float_exceptions_are_counted_when_asked_for() {
     let run = "run scale.pisa --global 4 --arg list:f32:1,0.5,1.25,3e9 --arg zeros:i32:4 --arg f32:1";
     assert_eq!(folder().pisac(run).stderr, "");

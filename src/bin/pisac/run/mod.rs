@@ -1,15 +1,10 @@
 //! `pisac run`: interprets one kernel.
 
-mod npy;
 mod progress;
-
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
 
 use clap::Args;
 use pisac::internal;
-use pisac_ir::interpret::notation::{Element, MAX_BYTES, check_size, parse_argument};
+use pisac_arguments::{Element, Layout, Save, buffer_at, parse_index};
 use pisac_ir::interpret::{self, Argument, Launch, Options, Range};
 use pisac_ir::{Diagnostic, Loc, Module};
 
@@ -21,20 +16,11 @@ use progress::Progress;
 const PREVIEW: usize = 256;
 const LINE_WIDTH: usize = 100;
 
-const ARGUMENT_HELP: &str = "\
-Arguments, one for each kernel parameter in order:
-  f32:1.5          a scalar; several values fill a vector or a struct
-  hex:0000c03f     the parameter's bytes, in memory order
-  list:i32:1,2,3   a buffer; an item may be a range (0..8) or repeated (7*100)
-  zeros:f32:1024   a buffer of 1024 zeros
-  buf:PATH         a buffer with the bytes of a file, or the array of a .npy file
-  shared:256       256 bytes of shared memory for each work-group
-
-Types: u8 u16 u32 u64, i8 i16 i32 i64, bf16 f16 f32 f64, and x8 x16 x32 x64 for hexadecimal.
-Without --save or --print, the buffers of zeros and the buffers that changed are shown.";
+const OUTPUT_HELP: &str =
+    "Without --save or --print, the buffers of zeros and the buffers that changed are shown.";
 
 #[derive(Args)]
-#[command(after_help = ARGUMENT_HELP)]
+#[command(after_help = format!("{}\n{OUTPUT_HELP}", pisac_arguments::HELP))]
 pub struct Run {
     #[command(flatten)]
     inputs: Inputs,
@@ -54,8 +40,8 @@ pub struct Run {
     #[arg(long = "arg", value_name = "ARG")]
     arguments: Vec<String>,
     /// Write the buffer of an argument, counted from 0; as an array if PATH ends in .npy.
-    #[arg(long, value_name = "INDEX=PATH", value_parser = parse_save)]
-    save: Vec<(usize, PathBuf)>,
+    #[arg(long, value_name = "INDEX=PATH")]
+    save: Vec<Save>,
     /// Show the whole buffer of an argument.
     #[arg(long, value_name = "INDEX[=TYPE]", value_parser = parse_print)]
     print: Vec<(usize, Option<Element>)>,
@@ -70,15 +56,6 @@ pub struct Run {
     float_exceptions: bool,
 }
 
-fn parse_index(text: &str) -> Result<usize, String> {
-    text.parse().map_err(|_| format!("`{text}` is not the index of an argument"))
-}
-
-fn parse_save(text: &str) -> Result<(usize, PathBuf), String> {
-    let (index, path) = text.split_once('=').ok_or("expected INDEX=PATH")?;
-    Ok((parse_index(index)?, path.into()))
-}
-
 fn parse_print(text: &str) -> Result<(usize, Option<Element>), String> {
     match text.split_once('=') {
         Some((index, element)) => Ok((parse_index(index)?, Some(element.parse()?))),
@@ -86,47 +63,19 @@ fn parse_print(text: &str) -> Result<(usize, Option<Element>), String> {
     }
 }
 
-fn is_npy(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "npy")
-}
-
-/// An argument as it was given.
-struct Given {
-    argument: Argument,
-    element: Element,
-    /// That of a `.npy` file.
-    shape: Option<Vec<usize>>,
-}
-
-impl Given {
-    fn read(text: &str) -> Result<Self, Failure> {
-        let Some(path) = text.strip_prefix("buf:").map(Path::new) else {
-            let (argument, element) =
-                parse_argument(text).map_err(|why| Failure::Usage(format!("--arg {text}: {why}")))?;
-            return Ok(Self { argument, element: element.unwrap_or(Element::X8), shape: None });
-        };
-        let unreadable = |why: String| Failure::Other(format!("cannot read {}: {why}", path.display()));
-        let mut bytes = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.map_err(|error| error.to_string()).and_then(check_size).map_err(unreadable)?;
-        if !is_npy(path) {
-            return Ok(Self { argument: Argument::Buffer(bytes), element: Element::X8, shape: None });
+impl From<pisac_arguments::Error> for Failure {
+    fn from(error: pisac_arguments::Error) -> Self {
+        match error {
+            pisac_arguments::Error::Usage(message) => Self::Usage(message),
+            pisac_arguments::Error::File(message) => Self::Other(message),
         }
-        let npy::Array { element, shape, bytes } = npy::decode(&bytes).map_err(unreadable)?;
-        Ok(Self { argument: Argument::Buffer(bytes), element, shape: Some(shape) })
-    }
-}
-
-fn buffer(argument: &Argument) -> Option<&[u8]> {
-    match argument {
-        Argument::Buffer(bytes) => Some(bytes),
-        _ => None,
     }
 }
 
 impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Failure> {
-        let given = self.arguments.iter().map(|text| Given::read(text)).collect::<Result<Vec<_>, _>>()?;
+        let read = self.arguments.iter().map(|text| pisac_arguments::read(text));
+        let (given, layouts): (Vec<_>, Vec<_>) = read.collect::<Result<_, _>>()?;
         self.check_usage(&given)?;
         let sources = self.inputs.read();
         let (module, warnings) = internal::load(&sources)?;
@@ -153,26 +102,26 @@ impl Run {
         for warning in outcome.warnings.iter().cloned().chain(undefined) {
             console.show(internal::error(&sources, &warning).diagnostics());
         }
-        self.save_buffers(&launch, &given)?;
-        console::write(None, self.results(&launch, &given).as_bytes())
+        for save in &self.save {
+            let buffer = buffer_at(&launch.arguments, save.index)?;
+            console::write(Some(&save.path), &save.contents(buffer, &layouts[save.index]))?;
+        }
+        console::write(None, self.results(&launch, &given, &layouts).as_bytes())
     }
 
-    fn check_usage(&self, given: &[Given]) -> Result<(), Failure> {
+    fn check_usage(&self, given: &[Argument]) -> Result<(), Failure> {
         if self.global.len() > 3 || self.local.len().max(self.offset.len()) > self.global.len() {
             return Err(Failure::Usage(
                 "--global takes up to three sizes, and --local and --offset no more than it has".into(),
             ));
         }
-        let mut named = self.save.iter().map(|save| save.0).chain(self.print.iter().map(|print| print.0));
-        match named.find(|&index| given.get(index).and_then(|given| buffer(&given.argument)).is_none()) {
-            Some(index) => {
-                Err(Failure::Usage(format!("argument {index} is not a buffer; the first is number 0")))
-            }
-            None => Ok(()),
+        for index in self.save.iter().map(|save| save.index).chain(self.print.iter().map(|print| print.0)) {
+            buffer_at(given, index)?;
         }
+        Ok(())
     }
 
-    fn launch(&self, module: &Module, given: &[Given]) -> Result<Launch, Failure> {
+    fn launch(&self, module: &Module, given: &[Argument]) -> Result<Launch, Failure> {
         let names: Vec<_> = module.kernels().map(|(_, function, _)| function.name.as_str()).collect();
         let name = match (&self.kernel, &names[..]) {
             (Some(name), _) => name.strip_prefix('@').unwrap_or(name),
@@ -189,30 +138,18 @@ impl Run {
         Ok(Launch {
             kernel: name.into(),
             range: Range::new(&self.global, local, &self.offset),
-            arguments: given.iter().map(|given| given.argument.clone()).collect(),
+            arguments: given.to_vec(),
             printf_buffer: self.printf_buffer.map(|size| vec![0; size as usize]),
         })
     }
 
-    fn save_buffers(&self, launch: &Launch, given: &[Given]) -> Result<(), Failure> {
-        self.save.iter().try_for_each(|&(index, ref path)| {
-            let bytes = buffer(&launch.arguments[index]).unwrap_or_default();
-            if !is_npy(path) {
-                return console::write(Some(path), bytes);
-            }
-            let Given { element, shape, .. } = &given[index];
-            let flat = [bytes.len() / element.bytes()];
-            console::write(Some(path), &npy::encode(*element, shape.as_deref().unwrap_or(&flat), bytes))
-        })
-    }
-
-    fn results(&self, launch: &Launch, given: &[Given]) -> String {
+    fn results(&self, launch: &Launch, given: &[Argument], layouts: &[Layout]) -> String {
         let show = |index: usize, element: Option<Element>, most| {
-            let bytes = buffer(&launch.arguments[index]).unwrap_or_default();
-            table(&format!("argument {index}"), element.unwrap_or(given[index].element), bytes, most)
+            let bytes = launch.arguments[index].buffer().unwrap_or_default();
+            table(&format!("argument {index}"), element.unwrap_or(layouts[index].element), bytes, most)
         };
         let is_output = |&index: &usize| {
-            self.arguments[index].starts_with("zeros:") || launch.arguments[index] != given[index].argument
+            self.arguments[index].starts_with("zeros:") || launch.arguments[index] != given[index]
         };
         let buffers: String = if self.print.is_empty() && self.save.is_empty() {
             (0..given.len()).filter(is_output).map(|index| show(index, None, PREVIEW)).collect()

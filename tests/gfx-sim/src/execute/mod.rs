@@ -33,6 +33,9 @@ impl<'a> Executor<'_, 'a> {
         }
         self.device.writes.now += 1;
         count(&mut self.device.stats, instruction);
+        if let Some(trace) = &mut self.wave.trace {
+            trace.push(listed.address);
+        }
         self.check_allocated(&instruction.reads)?;
         self.check_allocated(&instruction.writes)?;
         if let Some(errata) = &mut self.wave.errata {

@@ -74,7 +74,17 @@ impl CodeObject {
 
     /// Runs a kernel to its end. `arguments` fill its explicit parameters in order.
     pub fn run(&self, launch: &Launch, arguments: &mut [Argument]) -> Result<Stats, Error> {
-        crate::schedule::run(self, launch, arguments)
+        crate::schedule::run(self, launch, arguments, None)
+    }
+
+    /// Like [`Self::run`]. As each wave ends, `trace` gets the address of every instruction that it executed.
+    pub fn run_with_trace(
+        &self,
+        launch: &Launch,
+        arguments: &mut [Argument],
+        trace: &mut dyn FnMut(&[u64]),
+    ) -> Result<Stats, Error> {
+        crate::schedule::run(self, launch, arguments, Some(trace))
     }
 
     /// The position in `code` of the instruction at `address`.
