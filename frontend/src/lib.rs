@@ -5,7 +5,8 @@
 //! 1. `syntax` outlines each file, and `link` binds the imports of all to their definitions.
 //! 2. Each body, in parallel with the others, is parsed by `syntax`, checked against `table` by
 //!    `check`, turned into IR by `lower`, and completed by `ssa`.
-//! 3. `link` gathers the functions, and checks the [`limits`] that span them.
+//! 3. `link` gathers the functions, and checks the [`limits`] that span them. `widened` pads the
+//!    variables that a load may overrun.
 
 mod check;
 pub mod limits;
@@ -16,7 +17,9 @@ mod shape;
 mod ssa;
 mod syntax;
 mod table;
+mod widened;
 
+use cranelift_entity::PrimaryMap;
 use pisac_ir::{Diagnostic, Function, Module, SourceMap};
 use rayon::prelude::*;
 
@@ -82,12 +85,15 @@ fn add_functions(module: &mut Module, files: &[FileSymbols], report: &mut Report
     });
     let module_scope = module.globals.len();
     module.functions.reserve_exact(bodies.len());
+    let mut reaches = PrimaryMap::with_capacity(bodies.len());
     for (translated, own_report) in results.collect::<Vec<_>>() {
         report.absorb(own_report);
-        if let Some((function, statics)) = translated {
+        if let Some((function, mut statics)) = translated {
+            reaches.push(std::mem::take(&mut statics.reaches));
             link::append(module, module_scope, function, statics);
         }
     }
+    widened::pad_variables(module, &reaches);
 }
 
 fn translate<'a>(

@@ -19,6 +19,9 @@ pub struct Function {
     pub kernel: Option<Kernel>,
     /// The types of the results. The parameters are those of the entry block; a kernel has neither.
     pub returns: Vec<Type>,
+    /// The closing brace of a function with a result. The front end returns undefined values there,
+    /// and the interpreter reports a work-item that arrives.
+    pub missing_return: Option<Loc>,
     pub slots: PrimaryMap<Slot, SlotData>,
     /// The live blocks, entry first: topological without the back edges, each loop contiguous with
     /// its header first. A sub-group runs its earliest pending block with all work-items that wait

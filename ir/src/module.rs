@@ -32,7 +32,17 @@ pub struct Variable {
     pub name: String,
     pub size: u32,
     pub align: u32,
+    /// A load that starts inside the variable may run so many bytes past its end. They count as never
+    /// written, and may belong to another variable.
+    pub padding: u32,
     pub loc: Loc,
+}
+
+impl Variable {
+    /// The bytes from the variable's address on that must be readable.
+    pub fn padded_size(&self) -> u32 {
+        self.size.saturating_add(self.padding)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

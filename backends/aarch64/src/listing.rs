@@ -135,6 +135,9 @@ impl Writer<'_> {
                 let contents = data::directives(global, |symbol| names.of(Target::Symbol(symbol)));
                 self.data(Target::Symbol(Symbol::Global(id)), global.variable.align, contents);
             }
+            if let Some(padding) = section.padding_directive() {
+                self.directive(padding);
+            }
         }
     }
 }

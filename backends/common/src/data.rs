@@ -31,6 +31,8 @@ pub struct Section {
     pub contents: Contents,
     pub align: u32,
     pub size: u64,
+    /// The last bytes of `size`, which follow the variables so that a load may run past them.
+    pub padding: u32,
     /// Each with its offset.
     pub variables: Vec<(Global, u64)>,
 }
@@ -85,7 +87,14 @@ pub fn sections(module: &Module) -> Result<Vec<Section>, Diagnostic> {
     for (id, global) in &module.globals {
         let (name, contents) = section_of(global)?;
         let index = *by_name.entry(name).or_insert_with(|| {
-            sections.push(Section { name: name.into(), contents, align: 1, size: 0, variables: Vec::new() });
+            sections.push(Section {
+                name: name.into(),
+                contents,
+                align: 1,
+                size: 0,
+                padding: 0,
+                variables: Vec::new(),
+            });
             sections.len() - 1
         });
         let (section, variable) = (&mut sections[index], &global.variable);
@@ -101,6 +110,10 @@ pub fn sections(module: &Module) -> Result<Vec<Section>, Diagnostic> {
         }
         (section.size, section.align) = (end, section.align.max(variable.align));
         section.variables.push((id, offset));
+        section.padding = section.padding.max(variable.padding);
+    }
+    for section in &mut sections {
+        section.size += u64::from(section.padding);
     }
     Ok(sections)
 }
@@ -120,6 +133,11 @@ impl Section {
             }
         }
         bytes
+    }
+
+    /// The directive that follows the last variable, if one must.
+    pub fn padding_directive(&self) -> Option<String> {
+        (self.padding > 0).then(|| format!(".zero {}", self.padding))
     }
 
     /// The directive that makes an assembler open the section.

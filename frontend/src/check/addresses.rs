@@ -8,7 +8,7 @@ use super::{Checker, Operand};
 use crate::report::{Fallible, Suggest, counted, fail, fail_with_help, quoted};
 use crate::shape::Shape;
 use crate::syntax::{self, Literal, Term, TermKind};
-use crate::table::{Qualifiers, Role};
+use crate::table::Role;
 
 impl Checker<'_, '_> {
     /// Appends the base and the offset of an access to `space`.
@@ -67,23 +67,16 @@ impl Checker<'_, '_> {
         }
     }
 
-    pub(super) fn check_param_bounds(
-        &mut self,
-        index: u32,
-        offset: Operand,
-        access: &Qualifiers,
-        span: Span,
-    ) {
+    pub(super) fn check_param_bounds(&mut self, index: u32, offset: Operand, span: Span) {
         let start = match offset {
             Operand::Immediate(ty, bits) => ty.signed(bits),
             Operand::Absent => 0,
             _ => return,
         };
-        let end = start + i64::from(access.ty.bits() / 8 * u32::from(access.elements));
         let size = self.function.kernel.as_ref().map_or(0, |kernel| kernel.params[index as usize].size);
-        if start < 0 || end > size.into() {
+        if start < 0 || start >= size.into() {
             let size = counted(size as usize, "byte");
-            let message = format!("this reads bytes {start} to {} of a parameter that has {size}", end - 1);
+            let message = format!("this reads from byte {start} of a parameter that has {size}");
             self.report.push(Diagnostic::warning(span, message));
         }
     }

@@ -1,6 +1,6 @@
-//! Calls against the signature of their callee, and the end of a function against its own.
+//! Calls against the signature of their callee.
 
-use pisac_ir::{Diagnostic, Op, Span, Type};
+use pisac_ir::{Op, Span, Type};
 
 use super::mismatch::Wanted;
 use super::scopes::Symbol;
@@ -8,7 +8,7 @@ use super::{Checker, Operand};
 use crate::limits;
 use crate::report::{Fallible, counted, fail, fail_with_help, quoted};
 use crate::shape::Shape;
-use crate::syntax::{self, Statement, Term, TermKind};
+use crate::syntax::{self, Term, TermKind};
 use crate::table::{Decoded, Role};
 
 impl Checker<'_, '_> {
@@ -101,35 +101,5 @@ impl Checker<'_, '_> {
             Shape::PREDICATE => Err(self.mismatch(WANTED, given)),
             shape => Ok((named.operand, shape)),
         }
-    }
-
-    /// A function with a result must end in `return`, and nothing may jump past that.
-    pub(super) fn check_ending(&mut self) {
-        let statements = &self.body.statements;
-        if self.function.signature.result.is_none() {
-            return;
-        }
-        let trailing =
-            statements.iter().rev().take_while(|statement| matches!(statement, Statement::Label(_))).count();
-        let past_the_end = |operand: &Operand| match *operand {
-            Operand::Label(label) if label.as_u32() as usize + trailing >= self.out.labels.len() => {
-                Some((self.out.labels[label], "a jump here passes the last `return`"))
-            }
-            _ => None,
-        };
-        let name = self.function.name.span;
-        let (span, reason) = match statements.iter().rev().nth(trailing) {
-            Some(Statement::Instruction(last)) if self.source.text(last.mnemonic) != "return" => {
-                (last.mnemonic, "this is its last instruction")
-            }
-            Some(_) => match self.out.operands.iter().find_map(past_the_end) {
-                Some(found) => found,
-                None => return,
-            },
-            None => (name, "it has no instruction"),
-        };
-        let message =
-            format!("{} has a result, so it must end with `return`", quoted(self.source.text(name)));
-        self.report.push(Diagnostic::error(span, message).with_label(span, reason));
     }
 }

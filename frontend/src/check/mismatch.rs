@@ -56,8 +56,8 @@ impl Checker<'_, '_> {
             }
             syntax::Operand::Plain(_) => match self.register(span) {
                 Err(failure) => return failure,
-                Ok(named) if named.is_several_elements() => {
-                    error(&text).with_help("only `mov` takes a swizzle of several elements")
+                Ok(named) if named.is_only_for_mov() => {
+                    error(&text).with_help("only `mov` takes the swizzle `.xyzw`")
                 }
                 Ok(named) => {
                     let error = error(&format!("{text}, which is `{}`", named.shape));

@@ -135,7 +135,6 @@ pub(crate) fn check<'a>(
         };
         checker.out.steps.extend(step);
     }
-    checker.check_ending();
     checker.out
 }
 
@@ -203,7 +202,7 @@ impl<'a> Checker<'a, '_> {
             (Meaning::Store | Meaning::AtomicStore, _) => self.warn_of_write_to_const(given[0]),
             (Meaning::AtomicUpdate, _) => self.warn_of_write_to_const(given[1]),
             (Meaning::LoadParam, &[_, Operand::KernelParam(index), offset]) => {
-                self.check_param_bounds(index, offset, &form.qualifiers, given[1].span());
+                self.check_param_bounds(index, offset, given[1].span());
             }
             (Meaning::Return, _) if form.operands.last().is_none_or(|last| last.kind != Kind::Returned) => {
                 if let Some(result) = self.function.signature.result {

@@ -4,7 +4,7 @@ use pisac_ir::{Diagnostic, Format, Op, Span, Type};
 
 use super::mismatch::Wanted;
 use super::registers::Named;
-use super::scopes::{Binding, Symbol};
+use super::scopes::Symbol;
 use super::{Checker, Operand};
 use crate::report::{Fallible, Suggest, fail, fail_with_help, quoted};
 use crate::shape::Shape;
@@ -66,12 +66,10 @@ impl Checker<'_, '_> {
 
     pub(super) fn is_predicate(&mut self, given: syntax::Operand) -> bool {
         match given {
-            syntax::Operand::Plain(Term { kind: TermKind::Register, span }) => match self
-                .binding(self.source.text(span))
-            {
-                Some(Binding::Register(register)) => self.out.registers[register].shape == Shape::PREDICATE,
-                _ => false,
-            },
+            syntax::Operand::Plain(Term { kind: TermKind::Register, span }) => {
+                let register = self.binding(self.source.text(span));
+                register.is_some_and(|register| self.out.registers[register].shape == Shape::PREDICATE)
+            }
             other => matches!(other, syntax::Operand::Negated(_)),
         }
     }
@@ -88,7 +86,7 @@ impl Checker<'_, '_> {
         match given {
             syntax::Operand::Plain(Term { kind: TermKind::Register, span }) => {
                 let named = self.access(role, span)?;
-                if named.shape == shape && !named.is_several_elements() {
+                if named.shape == shape && !named.is_only_for_mov() {
                     return Ok(named.operand);
                 }
             }
@@ -134,7 +132,7 @@ impl Checker<'_, '_> {
     ) -> Fallible<Named> {
         if let syntax::Operand::Plain(Term { kind: TermKind::Register, span }) = given {
             let named = self.access(role, span)?;
-            if !named.is_several_elements() {
+            if !named.is_only_for_mov() {
                 return Ok(named);
             }
         }
@@ -163,7 +161,7 @@ impl Checker<'_, '_> {
     }
 
     fn elements(&mut self, least: u8, role: Role, given: syntax::Operand) -> Fallible<Operand> {
-        const WANTED: Wanted = Wanted::RegisterLike("a whole vector of `.32b` elements");
+        const WANTED: Wanted = Wanted::RegisterLike("a vector of `.32b` elements");
         let named = self.any_register(role, given, WANTED)?;
         match named.shape {
             Shape::Vector(count, Type::I32) if count >= least => Ok(named.operand),

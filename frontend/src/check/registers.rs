@@ -2,7 +2,6 @@
 
 use pisac_ir::{Axis, Diagnostic, Op, SUBGROUP_SIZE, Span, Special, Type};
 
-use super::scopes::Binding;
 use super::{Checker, Operand, Part, Register};
 use crate::report::{Failure, Fallible, Suggest, alternatives, fail, fail_with_help, quoted};
 use crate::shape::Shape;
@@ -16,8 +15,9 @@ pub(super) struct Named {
 }
 
 impl Named {
-    pub fn is_several_elements(self) -> bool {
-        self.is_swizzled && self.shape.is_vector()
+    /// Whether the swizzle is `.xyzw`. The others stand for any register of their shape.
+    pub fn is_only_for_mov(self) -> bool {
+        self.is_swizzled && self.shape.count() > 2
     }
 }
 
@@ -69,17 +69,12 @@ impl<'a> Checker<'a, '_> {
             },
         };
         match (binding, swizzle) {
-            (Some(Binding::Register(register)), None) => {
+            (Some(register), None) => {
                 let shape = self.out.registers[register].shape;
                 let operand = Operand::Register(Part { register, first: 0, count: shape.count() });
                 Ok(Named { operand, shape, is_swizzled: false })
             }
-            (Some(Binding::Register(register)), Some(swizzle)) => self.swizzled(register, swizzle, span),
-            (Some(Binding::KernelParam(_)), _) => {
-                let help =
-                    format!("load it into a register with `ld.param`, from {}", quoted(&format!("[{name}]")));
-                fail_with_help(span, format!("{} is a kernel parameter, not a register", quoted(name)), help)
-            }
+            (Some(register), Some(swizzle)) => self.swizzled(register, swizzle, span),
             (None, _) => match special_register(name) {
                 Some(special) => read_special(special, name, swizzle, span),
                 None => Err(self.undeclared(name, span)),
@@ -111,6 +106,12 @@ impl<'a> Checker<'a, '_> {
 
     #[cold]
     fn undeclared(&mut self, name: &'a str, span: Span) -> Failure {
+        if self.names.kernel_params.contains_key(name) {
+            let message = format!("{} is a kernel parameter, not a register", quoted(name));
+            let help =
+                format!("load it into a register with `ld.param`, from {}", quoted(&format!("[{name}]")));
+            return Diagnostic::error(span, message).with_help(help).into();
+        }
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         if self.body.damaged.contains(name)
             || self.body.damaged.contains(stem)

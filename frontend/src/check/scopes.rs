@@ -19,13 +19,6 @@ use crate::report::{Failure, Fallible, quoted, redeclared};
 use crate::shape::Shape;
 use crate::syntax::{RegisterDecl, Scope, Signature, symbol_name};
 
-/// What a `%name` stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Binding {
-    Register(Register),
-    KernelParam(u32),
-}
-
 /// What an `@name` stands for.
 #[derive(Clone, Copy)]
 pub(super) enum Symbol<'a> {
@@ -44,10 +37,12 @@ struct DeclaredRange {
 #[derive(Default)]
 pub(super) struct Names<'a> {
     /// What a scope declares and, once looked up, what it inherits or lacks.
-    bindings: FxHashMap<(Scope, &'a str), Option<Binding>>,
+    bindings: FxHashMap<(Scope, &'a str), Option<Register>>,
     /// By scope, stem and first number.
     ranges: BTreeMap<(Scope, &'a str, u32), DeclaredRange>,
     has_ranges: EntitySet<Scope>,
+    /// Apart from the registers, whose names they may share.
+    pub kernel_params: FxHashMap<&'a str, u32>,
     variables: FxHashMap<(Scope, Cow<'a, str>), (Symbol<'a>, Span)>,
     /// The undeclared names that have had their error.
     pub reported: FxHashSet<&'a str>,
@@ -117,22 +112,29 @@ impl<'a> Checker<'a, '_> {
                 self.report.push(redeclared(&shared, other, name));
             }
         }
-        for (index, &name) in self.function.param_names.iter().enumerate() {
-            let binding = match self.function.signature.params.get(index) {
-                Some(&shape) => self.create_register(self.source.text(name), name, shape),
-                None => Binding::KernelParam(index as u32),
-            };
-            if name.start != name.end {
-                self.bind(Scope::BODY, name, binding);
-            }
-        }
+        self.declare_params();
         for &RegisterDecl { scope, name, shape, .. } in
             registers.iter().filter(|single| single.numbers.is_none())
         {
-            let binding = self.create_register(self.source.text(name), name, shape);
-            self.bind(scope, name, binding);
+            let register = self.create_register(self.source.text(name), name, shape);
+            self.bind(scope, name, register);
         }
         self.declare_variables();
+    }
+
+    fn declare_params(&mut self) {
+        let spans = &self.function.param_names;
+        for (index, &span) in spans.iter().enumerate() {
+            let name = self.source.text(span);
+            if let Some(&shape) = self.function.signature.params.get(index) {
+                let register = self.create_register(name, span, shape);
+                if !name.is_empty() {
+                    self.bind(Scope::BODY, span, register);
+                }
+            } else if let Some(earlier) = self.names.kernel_params.insert(name, index as u32) {
+                self.report.push(redeclared(name, spans[earlier as usize], span));
+            }
+        }
     }
 
     fn declare_range(
@@ -155,16 +157,15 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn create_register(&mut self, name: &'a str, declaration: Span, shape: Shape) -> Binding {
+    fn create_register(&mut self, name: &'a str, declaration: Span, shape: Shape) -> Register {
         let info = RegisterInfo { name, declaration, shape, is_indexed: false, is_written_in_part: false };
-        Binding::Register(self.out.registers.push(info))
+        self.out.registers.push(info)
     }
 
-    fn bind(&mut self, scope: Scope, span: Span, binding: Binding) {
+    fn bind(&mut self, scope: Scope, span: Span, register: Register) {
         let name = self.source.text(span);
         let earlier = match self.names.bindings.get(&(scope, name)).copied().flatten() {
-            Some(Binding::Register(register)) => Some(self.out.registers[register].declaration),
-            Some(Binding::KernelParam(index)) => Some(self.function.param_names[index as usize]),
+            Some(earlier) => Some(self.out.registers[earlier].declaration),
             None => self.names.range_with(scope, name).map(|range| range.span),
         };
         if let Some(earlier) = earlier {
@@ -173,7 +174,7 @@ impl<'a> Checker<'a, '_> {
             let message = format!("{} is the name of a special register", quoted(name));
             self.report.push(Diagnostic::error(span, message));
         } else {
-            self.names.bindings.insert((scope, name), Some(binding));
+            self.names.bindings.insert((scope, name), Some(register));
         }
     }
 
@@ -210,14 +211,14 @@ impl<'a> Checker<'a, '_> {
         std::iter::successors(Some(self.scope), |&scope| self.body.parents[scope])
     }
 
-    pub(super) fn binding(&mut self, name: &'a str) -> Option<Binding> {
+    pub(super) fn binding(&mut self, name: &'a str) -> Option<Register> {
         match self.names.bindings.get(&(self.scope, name)) {
             Some(&binding) => binding,
             None => self.inherit(name),
         }
     }
 
-    fn inherit(&mut self, name: &'a str) -> Option<Binding> {
+    fn inherit(&mut self, name: &'a str) -> Option<Register> {
         let mut scope = self.scope;
         let binding = loop {
             if let Some(range) = self.names.range_with(scope, name) {
@@ -238,10 +239,7 @@ impl<'a> Checker<'a, '_> {
 
     /// The kernel parameter that `name` means, whether it is written with `%` or with `@`.
     pub(super) fn kernel_param(&self, name: &str) -> Option<u32> {
-        let find = |name: &str| match self.names.bindings.get(&(Scope::BODY, name)) {
-            Some(&Some(Binding::KernelParam(index))) => Some(index),
-            _ => None,
-        };
+        let find = |name: &str| self.names.kernel_params.get(name).copied();
         find(name)
             .or_else(|| find(&format!("{}{}", if name.starts_with('@') { '%' } else { '@' }, &name[1..])))
     }

@@ -7,6 +7,7 @@ use cranelift_entity::EntityRef;
 use pisac_ir::{Function, Global, GlobalVariable, Linkage, Module, Op, SharedVar, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::widened::Reaches;
 pub(crate) use resources::check_resources;
 pub(crate) use symbols::{FileSymbols, Target, resolve};
 
@@ -18,6 +19,8 @@ pub(crate) use symbols::{FileSymbols, Target, resolve};
 pub(crate) struct Statics {
     pub shared: Vec<Variable>,
     pub constants: Vec<GlobalVariable>,
+    /// How far the body's loads may run past the end of a variable, its own or another's.
+    pub reaches: Reaches,
 }
 
 /// Adds the next function to a module that has `module_scope` variables outside all bodies.

@@ -262,6 +262,7 @@ impl VariableDecl<'_> {
             name: self.name.text.to_string(),
             size: self.size,
             align: self.align,
+            padding: 0,
             loc: self.name.span.start,
         }
     }

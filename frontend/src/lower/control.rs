@@ -112,10 +112,15 @@ impl Lowering<'_> {
         Flow::Leaves
     }
 
-    /// Returns at the closing brace. In a function with a result, nothing reaches it.
+    /// Returns at the closing brace. To get there is undefined in a function with a result.
     pub(super) fn finish(&mut self, body: Span) {
         self.ir.loc = Loc(body.end.0 - 1);
-        self.leave(&[]);
+        let types = self.ir.func.returns.clone();
+        if !types.is_empty() {
+            self.ir.func.missing_return = Some(self.ir.loc);
+        }
+        let results = types.into_iter().map(|ty| self.ir.func.undef(ty)).collect();
+        self.ir.terminate(Terminator::Return(results));
     }
 }
 

@@ -44,21 +44,30 @@ impl Lowering<'_> {
         self.write(operands[0], &[result]);
     }
 
-    pub(super) fn add_with_carry(&mut self, carry_in: bool, carry_out: bool, operands: &[Operand]) {
+    pub(super) fn with_carry(&mut self, op: BinaryOp, carry_in: bool, carry_out: bool, operands: &[Operand]) {
         let sources = self.read_each(&operands[1 + usize::from(carry_out)..]);
-        let mut sum = self.ir.binary(BinaryOp::Add, sources[0], sources[1]);
-        let mut carry = carry_out.then(|| self.ir.compare(Condition::ULt, sum, sources[0]));
+        let mut result = self.ir.binary(op, sources[0], sources[1]);
+        let mut carry = carry_out.then(|| self.carry(op, sources[0], sources[1], result));
         if carry_in {
-            let (partial, one) = (sum, self.ir.resize(Sign::Unsigned, sources[2], Type::I32));
-            sum = self.ir.binary(BinaryOp::Add, partial, one);
-            carry = carry.map(|first| {
-                let second = self.ir.compare(Condition::ULt, sum, partial);
-                self.ir.binary(BinaryOp::Or, first, second)
-            });
+            let partial = result;
+            let one = self.ir.resize(Sign::Unsigned, sources[2], Type::I32);
+            result = self.ir.binary(op, partial, one);
+            if let Some(first) = carry {
+                let second = self.carry(op, partial, one, result);
+                carry = Some(self.ir.binary(BinaryOp::Or, first, second));
+            }
         }
-        self.write(operands[0], &[sum]);
+        self.write(operands[0], &[result]);
         if let Some(carry) = carry {
             self.write(operands[1], &[carry]);
+        }
+    }
+
+    /// Whether `a op b` wrapped on the way to `result`.
+    fn carry(&mut self, op: BinaryOp, a: Value, b: Value, result: Value) -> Value {
+        match op {
+            BinaryOp::Add => self.ir.compare(Condition::ULt, result, a),
+            _ => self.ir.compare(Condition::ULt, a, b),
         }
     }
 

@@ -1,6 +1,8 @@
 //! Addresses, loads, stores, atomics and fences.
 
-use pisac_ir::{Atomic, AtomicOp, BinaryOp, FloatOp, Op, Order, Scope, Sign, Space, Type, Value, Values};
+use pisac_ir::{
+    Atomic, AtomicOp, BinaryOp, Condition, FloatOp, Op, Order, Scope, Sign, Space, Type, Value, Values,
+};
 
 use super::Lowering;
 use crate::check::Operand;
@@ -68,12 +70,6 @@ impl Lowering<'_> {
         self.ir.inst(store, &args, &[]);
     }
 
-    fn load_with(&mut self, load: Op, address: Value, q: &Qualifiers, destination: Operand) {
-        let (ty, count) = access_shape(q);
-        let elements = self.load_elements(load, address, ty, count);
-        self.write(destination, &elements);
-    }
-
     fn store_with(&mut self, store: Op, q: &Qualifiers, operands: &[Operand]) {
         let address = self.address(operands[0], operands[1]);
         let elements = self.read_as(operands[2], access_shape(q).0);
@@ -82,7 +78,12 @@ impl Lowering<'_> {
 
     pub(super) fn load(&mut self, q: &Qualifiers, operands: &[Operand]) {
         let address = self.address(operands[1], operands[2]);
-        self.load_with(Op::Load(q.space), address, q, operands[0]);
+        let (ty, count) = access_shape(q);
+        let elements = self.ir.inst(Op::Load(q.space), &[address], &[ty; ELEMENTS_PER_ACCESS][..count]);
+        if q.elements > 1 {
+            self.vector_loads.extend(self.ir.func[self.ir.block].insts.last());
+        }
+        self.write(operands[0], &elements);
     }
 
     pub(super) fn load_param(&mut self, q: &Qualifiers, operands: &[Operand]) {
@@ -90,7 +91,49 @@ impl Lowering<'_> {
             unreachable!("the checker allows only a parameter here")
         };
         let offset = if let Operand::Absent = offset { self.ir.i32(0) } else { self.read(offset) };
-        self.load_with(Op::LoadParam(index), offset, q, destination);
+        let kernel = self.ir.func.kernel.as_ref().expect("the checker allows `ld.param` only in a kernel");
+        let size = kernel.params[index as usize].size;
+        let (ty, count) = access_shape(q);
+        let bytes = ty.bytes() * count as u32;
+        let start = self.ir.func.as_const(offset);
+        // The widest piece that cannot lie across the end of the parameter.
+        let piece = 1 << (ty.bytes() | size | start.unwrap_or(0) as u32).trailing_zeros();
+        let may_run_past = match start {
+            Some(start) => start < size.into() && start + u64::from(bytes) > size.into(),
+            None => size > 0 && bytes > piece,
+        };
+        let elements = if may_run_past {
+            let piece_type = Type::with_bits(8 * piece).expect("a piece has 1 to 8 bytes");
+            let steps = (0..bytes).step_by(piece as usize);
+            steps.map(|step| self.param_piece(index, size, offset, step, piece_type)).collect()
+        } else {
+            self.load_elements(Op::LoadParam(index), offset, ty, count)
+        };
+        self.write(destination, &elements);
+    }
+
+    /// The piece at `offset + step` of a parameter of `size` bytes, or undefined bits if that is past
+    /// its end. Nothing is read there, since the caller's memory may end with the last parameter.
+    fn param_piece(&mut self, index: u32, size: u32, offset: Value, step: u32, ty: Type) -> Value {
+        let load = Op::LoadParam(index);
+        let last = u64::from(size - ty.bytes());
+        let undefined = self.ir.func.undef(ty);
+        match self.ir.func.as_const(offset).map(|offset| offset + u64::from(step)) {
+            // The interpreter checks that the whole load starts inside.
+            _ if step == 0 => self.ir.value(load, &[offset], ty),
+            Some(at) if at > last => undefined,
+            Some(at) => {
+                let at = self.ir.constant(Type::I32, at);
+                self.ir.value(load, &[at], ty)
+            }
+            None => {
+                let at = self.displaced(offset, step.into());
+                let is_inside = self.ir.compare_imm(Condition::ULe, at, last);
+                let clamped = self.ir.binary_imm(BinaryOp::UMin, at, last);
+                let loaded = self.ir.value(load, &[clamped], ty);
+                self.ir.select(is_inside, loaded, undefined)
+            }
+        }
     }
 
     pub(super) fn store(&mut self, q: &Qualifiers, operands: &[Operand]) {
@@ -99,7 +142,9 @@ impl Lowering<'_> {
 
     pub(super) fn atomic_load(&mut self, q: &Qualifiers, operands: &[Operand]) {
         let address = self.address(operands[1], operands[2]);
-        self.load_with(atomic(AtomicOp::Load, q), address, q, operands[0]);
+        let (ty, count) = access_shape(q);
+        let elements = self.load_elements(atomic(AtomicOp::Load, q), address, ty, count);
+        self.write(operands[0], &elements);
     }
 
     pub(super) fn atomic_store(&mut self, q: &Qualifiers, operands: &[Operand]) {

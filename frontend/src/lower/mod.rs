@@ -11,7 +11,7 @@ mod registers;
 mod subgroup;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use pisac_ir::{Arith, Block, Builder, Function, Op, Type, Value};
+use pisac_ir::{Arith, Block, Builder, Function, Inst, Op, Type, Value};
 
 use crate::check::{Checked, Label, Operand, Register, Step};
 use crate::report::Fallible;
@@ -19,6 +19,7 @@ use crate::shape::DataType;
 use crate::ssa::Variables;
 use crate::syntax::{FunctionDecl, Source};
 use crate::table::{Decoded, Meaning, Mnemonics};
+use crate::widened;
 use registers::Home;
 
 struct Lowering<'a> {
@@ -28,6 +29,8 @@ struct Lowering<'a> {
     labels: SecondaryMap<Label, Option<Block>>,
     /// The label that follows the instruction at hand, if one does.
     next_label: Option<Label>,
+    /// The loads that may run past the end of a variable.
+    vector_loads: Vec<Inst>,
 }
 
 pub(crate) fn lower(
@@ -53,6 +56,7 @@ pub(crate) fn lower(
         homes: PrimaryMap::with_capacity(checked.registers.len()),
         labels: SecondaryMap::new(),
         next_label: None,
+        vector_loads: Vec::new(),
     };
     lowering.ir.loc = declaration.name.span.start;
     checked.registers.values().for_each(|register| lowering.house(register));
@@ -72,7 +76,10 @@ pub(crate) fn lower(
         }
     }
     lowering.finish(declaration.body.unwrap_or_default());
-    lowering.variables.into_ssa(&mut function)?;
+    let Lowering { variables, vector_loads, .. } = lowering;
+    variables.into_ssa(&mut function)?;
+    widened::narrow(&mut function, &vector_loads);
+    checked.statics.reaches = widened::reaches(&function, &checked.statics.shared, &vector_loads);
     Ok(function)
 }
 
@@ -92,8 +99,8 @@ impl Lowering<'_> {
             }
             Meaning::Divide(quotient, remainder) => self.divide(quotient, remainder, q, operands),
             Meaning::Multiply(sign) => self.multiply(sign, q, operands),
-            Meaning::AddWithCarry { carry_in, carry_out } => {
-                self.add_with_carry(carry_in, carry_out, operands)
+            Meaning::WithCarry { op, carry_in, carry_out } => {
+                self.with_carry(op, carry_in, carry_out, operands)
             }
             Meaning::Dot4 => self.dot4(q, operands),
             Meaning::Shift(op) => self.elementwise(Arith::Shift(op), q.ty, operands),

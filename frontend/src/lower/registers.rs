@@ -28,9 +28,10 @@ enum Storage {
     Slot(Slot),
 }
 
-/// The elements of a whole vector that `extract` or `insert` names.
+/// The elements of a vector that `extract` or `insert` names.
 pub(super) fn subvector(vector: Operand, q: &Qualifiers) -> Operand {
-    Operand::Register(Part { first: q.number, count: q.elements, ..part(vector) })
+    let Part { register, first, .. } = part(vector);
+    Operand::Register(Part { register, first: first + q.number, count: q.elements })
 }
 
 pub(super) fn part(operand: Operand) -> Part {
@@ -46,7 +47,8 @@ impl Lowering<'_> {
         let shape = register.shape;
         let storage = if register.is_indexed {
             let (name, loc) = (register.name.to_owned(), register.declaration.start);
-            let variable = Variable { name, size: shape.bits() / 8, align: Type::I32.bytes(), loc };
+            let variable =
+                Variable { name, size: shape.bits() / 8, align: Type::I32.bytes(), padding: 0, loc };
             Storage::Slot(self.ir.func.slots.push(SlotData { variable, origin: SlotOrigin::VectorRegister }))
         } else if shape.is_packed() && !register.is_written_in_part {
             Storage::Word(self.variables.declare(Type::I32, 1))
@@ -140,7 +142,11 @@ impl Lowering<'_> {
 
     pub(super) fn shape(&self, part: Part) -> Shape {
         let whole = self.homes[part.register].shape;
-        if part.count == 1 { Shape::Scalar(whole.element()) } else { whole }
+        match part.count {
+            1 => Shape::Scalar(whole.element()),
+            count if count == whole.count() => whole,
+            count => Shape::Vector(count, whole.element()),
+        }
     }
 
     /// Writes pieces of any one type, which together are as wide as the destination.
@@ -196,7 +202,9 @@ impl Lowering<'_> {
         let Storage::Slot(slot) = self.homes[part(vector).register].storage else {
             unreachable!("the checker marks every vector that is indexed")
         };
-        let (start, index) = (self.element_address(slot, 0), self.read(index));
+        let start = self.element_address(slot, 0);
+        let index = self.read(index);
+        let index = self.displaced(index, part(vector).first.into());
         let offset = self.ir.shift_imm(ShiftOp::Left, index, 2);
         self.ir.binary(BinaryOp::Add, start, offset)
     }

@@ -7,6 +7,7 @@
 
 mod cycles;
 mod joins;
+mod locks;
 mod reaching;
 mod trivial;
 
@@ -91,6 +92,7 @@ impl Variables {
     /// Completes a function whose layout is in source order.
     pub fn into_ssa(self, func: &mut Function) -> Fallible<()> {
         if !drop_unreachable_if_forward(func) {
+            locks::keep_releases_in_loops(func)?;
             cycles::make_reducible(func)?;
             passes::restore_order(func);
         }

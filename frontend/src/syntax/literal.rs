@@ -107,7 +107,7 @@ pub(crate) fn symbol_name(token: &str, span: Span) -> Fallible<Cow<'_, str>> {
     unescape(name.strip_prefix("\\01").unwrap_or(name), span)
 }
 
-/// The name that the inside of a pair of quotes spells.
+/// The name that the inside of a pair of quotes spells. A backslash that starts no escape is itself.
 pub(super) fn unescape(text: &str, span: Span) -> Fallible<Cow<'_, str>> {
     let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
     let mut bytes = Vec::with_capacity(text.len());
@@ -115,13 +115,13 @@ pub(super) fn unescape(text: &str, span: Span) -> Fallible<Cow<'_, str>> {
     loop {
         let (byte, length) = match *rest {
             [] => break,
-            [b'\\', escaped @ (b'\\' | b'"'), ..] => (Some(escaped), 2),
-            [b'\\', high, low, ..] => (digit(high).zip(digit(low)).map(|(high, low)| high << 4 | low), 3),
-            [byte, ..] => (Some(byte).filter(|&byte| byte != b'\\'), 1),
-        };
-        let Some(byte) = byte else {
-            let help = r#"after `\` come two hexadecimal digits, `\` or `"`"#;
-            return fail_with_help(span, "unknown escape in a quoted name", help);
+            [b'\\', escaped @ (b'\\' | b'"'), ..] => (escaped, 2),
+            [b'\\', b'n', ..] => (b'\n', 2),
+            [b'\\', high, low, ..] => match digit(high).zip(digit(low)) {
+                Some((high, low)) => (high << 4 | low, 3),
+                None => (b'\\', 1),
+            },
+            [byte, ..] => (byte, 1),
         };
         bytes.push(byte);
         rest = &rest[length..];

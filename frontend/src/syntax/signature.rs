@@ -40,10 +40,11 @@ impl<'a> Parser<'a> {
     }
 
     fn work_group_size(&mut self) -> Fallible<[u32; 3]> {
-        let (start, mut size) = (self.span.start, [0; 3]);
+        let start = self.span.start;
+        let mut size = [1; 3];
         for (axis, extent) in size.iter_mut().enumerate() {
-            if axis > 0 {
-                self.expect(Token::Comma, "`,` and a size for each of three dimensions")?;
+            if axis > 0 && !self.eat(Token::Comma) {
+                break;
             }
             *extent = self.bounded("the size", MAX_WORK_GROUP_SIZE)?;
         }
@@ -96,8 +97,14 @@ impl<'a> Parser<'a> {
         if let Some(space) = pointee
             && ![space.address_type().bytes(), 8].contains(&size)
         {
-            let wanted = counted(space.address_type().bytes() as usize, "byte");
-            return fail(size_span, format!("a pointer to {space} memory takes {wanted}, not {size}"));
+            let pointer = space.address_type().bytes();
+            if size == 0 || !size.is_multiple_of(pointer) {
+                let wanted = counted(pointer as usize, "byte");
+                return fail(size_span, format!("a pointer to {space} memory takes {wanted}, not {size}"));
+            }
+            // No host interface has a vector of pointers, so it is passed as plain bytes.
+            pointee = None;
+            pointee_align = None;
         }
         let offset = used.next_multiple_of(align);
         if offset + size > LIMIT {

@@ -58,9 +58,6 @@ impl<'a> Parser<'a> {
             (_, Some(_)) if matches!(space, Space::Private | Space::Shared) => {
                 return fail(equals, format!("a {space} variable cannot have an initializer"));
             }
-            (_, None) if space == Space::Const && visibility != Visibility::Import => {
-                return fail(name.span, "a const variable needs an initializer");
-            }
             (Some(size), Some(given)) if given != u64::from(size) => {
                 let (shown, size) = (quoted(self.source.text(name.span)), counted(size as usize, "byte"));
                 return fail(name.span, format!("{shown} has {size}, but its initializer has {given}"));

@@ -55,7 +55,9 @@ pub(crate) enum Meaning {
     Divide(BinaryOp, BinaryOp),
     /// A product, with an addend if there is a third source.
     Multiply(Sign),
-    AddWithCarry {
+    /// An addition or a subtraction. The carry of the latter is a borrow.
+    WithCarry {
+        op: BinaryOp,
         carry_in: bool,
         carry_out: bool,
     },

@@ -35,8 +35,8 @@ fn spellings_of_a_file_give_the_same_module() {
 #[test]
 fn bodies_may_be_empty_or_end_without_return() {
     let text = ".kernel @a() {}\n.function void @b(.32b, .reg .v2.8b %v) {\n.reg:\n.const:\n}\n\
-                .function .128b @c() {\nreturn -1;\nunused:\n}";
-    assert_eq!(names(&module(&[format!("{HEADER}{text}")])), ["a", "b", "c"]);
+                .function .128b @c() {\nreturn -1;\nunused:\n}\n.function .v3.64b @d() {}";
+    assert_eq!(names(&module(&[format!("{HEADER}{text}")])), ["a", "b", "c", "d"]);
 }
 
 #[test]
@@ -94,6 +94,39 @@ fn kernel_parameters_lie_at_their_alignment() {
         (kernel.required_size, kernel.vector_type_hint.as_deref()),
         (Some([32, 2, 16]), Some("uint16"))
     );
+}
+
+#[test]
+fn a_backslash_that_starts_no_escape_is_itself() {
+    let text = r#".global @"two\nlines"[4]; .global @"dir\sub\4"[4]; .global @"\41\\n\""[4];"#;
+    assert_eq!(names(&module(&[format!("{HEADER}{text}")])), ["two\nlines", r"dir\sub\4", r#"A\n""#]);
+}
+
+#[test]
+fn missing_work_group_sizes_are_one() {
+    let text = ".kernel .reqd_work_group_size(48) @a() {}\n.kernel .reqd_work_group_size(8, 4) @b() {}";
+    let module = module(&[format!("{HEADER}{text}")]);
+    let sizes: Vec<_> = module.kernels().map(|(_, _, kernel)| kernel.required_size).collect();
+    assert_eq!(sizes, [Some([48, 1, 1]), Some([8, 4, 1])]);
+}
+
+#[test]
+fn a_variable_is_padded_only_as_far_as_a_load_can_reach() {
+    let kernel = |name: &str, size: u32, shift: u32| {
+        format!(
+            ".kernel @{name}() {{
+                .shared .align 16 @tile[{size}];
+                .reg .32b %at;
+                .reg .v4.32b %v;
+                shl.32b %at, %localid.x, {shift};
+                ld.shared.v4.32b %v, [@tile + %at];
+            }}\n"
+        )
+    };
+    let kernels = [kernel("aligned", 256, 4), kernel("words", 256, 2), kernel("ragged", 264, 4)];
+    let module = module(&[HEADER.to_owned() + &kernels.concat()]);
+    let paddings: Vec<_> = module.shared.values().map(|tile| tile.padding).collect();
+    assert_eq!(paddings, [0, 12, 8]);
 }
 
 #[test]

@@ -104,8 +104,8 @@ fn every_operand_refuses_a_register_of_another_shape_and_an_immediate_where_it_m
 #[test]
 fn the_table_has_the_86_instructions_and_two_more_spellings() {
     let names: BTreeSet<_> = forms().iter().map(|form| form.name).collect();
-    assert!(names.contains("bfe") && names.contains("lifetime.start"));
-    assert_eq!(names.len(), 86 + 2);
+    assert!(names.contains("bfe") && names.contains("lifetime.start") && names.contains("usubb"));
+    assert_eq!(names.len(), 86 + 3);
 }
 
 #[test]

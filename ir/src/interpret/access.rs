@@ -79,7 +79,11 @@ impl Access {
     #[inline]
     fn check(self, region: &Region, lane: usize, address: u64) -> Result<usize, Fault> {
         let (owner, offset) = (region.owner, address.wrapping_sub(region.address) as i64);
-        let message = match (region.index(lane, address, self.size), region.space, self.kind) {
+        let index = region.index(lane, address, self.size).or_else(|| match self.kind {
+            Kind::Load => region.index_with_padding(lane, address, self.size),
+            _ => None,
+        });
+        let message = match (index, region.space, self.kind) {
             (None, ..) => {
                 format!("out-of-bounds {self} at offset {offset} of {owner}, which has {} bytes", region.size)
             }
@@ -163,7 +167,8 @@ impl Step<'_, '_> {
         for lane in lanes(self.active) {
             let (region, start) = access.locate(self.machine, self.private, lane, addresses[lane])?;
             for (element, &result) in results.iter().enumerate() {
-                self.registers[result].set(lane, region.read(start + element * ty.bytes() as usize, ty));
+                let value = region.read_to_end(lane, start + element * ty.bytes() as usize, ty);
+                self.registers[result].set(lane, value);
             }
         }
         Ok(())

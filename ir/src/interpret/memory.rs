@@ -151,6 +151,28 @@ impl<'a> Region<'a> {
         Scalar { bits: read_bits(&self.bytes[index..], ty), undefined }
     }
 
+    /// Like [`Self::index`], for bytes that start inside a variable and end in its padding.
+    #[cold]
+    pub fn index_with_padding(&self, lane: usize, address: u64, size: usize) -> Option<usize> {
+        let Owner::Variable(variable) = self.owner else { return None };
+        let start = self.index(lane, address, 1)?;
+        (address - self.address + size as u64 <= variable.padded_size().into()).then_some(start)
+    }
+
+    /// Like [`Self::read`], with undefined bits for what lies past the end.
+    #[inline]
+    pub fn read_to_end(&self, lane: usize, index: usize, ty: Type) -> Scalar {
+        let end = if self.space == Space::Private { (lane + 1) * self.size } else { self.size };
+        match end.saturating_sub(index) {
+            inside if inside >= ty.bytes() as usize => self.read(index, ty),
+            0 => Scalar::undefined(ty),
+            inside => {
+                let value = self.read(index, ty);
+                Scalar { undefined: value.undefined | ty.mask() & u64::MAX << (8 * inside), ..value }
+            }
+        }
+    }
+
     #[inline]
     pub fn write(&mut self, index: usize, ty: Type, value: Scalar) {
         write_bits(&mut self.bytes[index..], ty, value.bits);

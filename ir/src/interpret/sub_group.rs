@@ -3,11 +3,11 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::Fault;
 use super::code::Turn;
 use super::memory::{self, Owner, Stack};
 use super::registers::{LANES, Mask, Register, Registers, Scalar, lanes};
 use super::work_group::Machine;
+use super::{Fault, Stage};
 use crate::{Block, Diagnostic, Edge, Func, Function, InstData, Loc, Op, Space, Terminator, Type, Value};
 
 /// The most memory that the calls in progress in one work-group may take.
@@ -296,6 +296,11 @@ impl<'a> SubGroup<'a> {
                 frame.take_edge(if_false, active & !taken, &mut self.in_transit);
             }
             Terminator::Return(values) => {
+                let function = frame.function();
+                if machine.options.stage == Stage::Source && function.missing_return == Some(frame.loc()) {
+                    let message = format!("`@{}` has a result, but ends without `return`", function.name);
+                    return Err(first_lane_fault(active, message));
+                }
                 if let Some(caller) = callers.last_mut() {
                     for (&result, &value) in
                         caller.inst().into_iter().flat_map(|call| &call.results).zip(values)

@@ -158,13 +158,13 @@ impl Survey {
                     Some(index)
                         if ty == Type::I32 && variable.align >= 4 && may_index(variable.size, index) =>
                     {
-                        (0, variable.size / 4)
+                        (0, variable.size.div_ceil(4))
                     }
                     Some(_) => return None,
                 };
                 if count == 0
                     || start % ty.bytes() != 0
-                    || start.checked_add(count * ty.bytes())? > variable.size
+                    || start.checked_add(count * ty.bytes())? > variable.padded_size()
                 {
                     return None;
                 }
@@ -226,7 +226,7 @@ impl Promoter {
         };
         builder.loc = data.loc;
         let ty = builder.ty(elements[0]);
-        let words = builder.func.slots[place.slot].variable.size / 4;
+        let words = builder.func.slots[place.slot].variable.size.div_ceil(4);
         for (&element, step) in elements.iter().zip(0u32..) {
             let offset = place.offset.wrapping_add(step * ty.bytes());
             let cell = |offset| Cell { slot: place.slot, offset, ty };

@@ -142,7 +142,13 @@ impl<'a> Cursor<'a> {
 
 fn variable(cursor: &mut Cursor) -> Parsed<Variable> {
     let loc = cursor.loc();
-    Ok(Variable { name: cursor.string()?, size: cursor.number("size")?, align: cursor.number("align")?, loc })
+    Ok(Variable {
+        name: cursor.string()?,
+        size: cursor.number("size")?,
+        align: cursor.number("align")?,
+        padding: cursor.optional("padding", |cursor| cursor.read("a number"))?.unwrap_or(0),
+        loc,
+    })
 }
 
 fn global(cursor: &mut Cursor) -> Parsed<GlobalVariable> {

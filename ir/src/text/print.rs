@@ -53,7 +53,8 @@ fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 impl Display for Variable {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "{} size {} align {}", quoted(&self.name), self.size, self.align)
+        write!(f, "{} size {} align {}", quoted(&self.name), self.size, self.align)?;
+        attribute(f, "padding", (self.padding > 0).then_some(self.padding))
     }
 }
 

@@ -26,7 +26,7 @@ pub fn interleave_private(func: &mut Function, owners: Owners, frame: &mut Frame
     for inst in func.live_insts() {
         if let Op::SlotAddress(slot) = func[inst].op {
             let variable = &func.slots[slot].variable;
-            let bytes = u64::from(variable.size.max(1)).next_multiple_of(granule.into());
+            let bytes = u64::from(variable.padded_size().max(1)).next_multiple_of(granule.into());
             offsets[slot].get_or_insert_with(|| own.reserve(bytes, variable.align.max(granule)));
         }
     }

@@ -95,7 +95,7 @@ impl Rewriter<'_> {
 
     fn slot_address(&mut self, builder: &mut Builder, slot: Slot) -> Value {
         let variable = &builder.func.slots[slot].variable;
-        let stride = u64::from(variable.size.max(1)).next_multiple_of(variable.align.into());
+        let stride = u64::from(variable.padded_size().max(1)).next_multiple_of(variable.align.into());
         let bytes = stride * u64::from(self.owners.count());
         let offset = *self.slots[slot].get_or_insert_with(|| self.frame.reserve(bytes, variable.align));
         let frame = Intrinsic::Frame.read(builder, Type::I32);

@@ -74,7 +74,7 @@ impl Frame {
             let variable = &func.slots[slot].variable;
             let slack = if is_kernel || variable.align <= STACK_ALIGNMENT { 0 } else { variable.align - 1 };
             let offset = end.next_multiple_of(if slack == 0 { variable.align.max(4).into() } else { 4 });
-            end = offset + u64::from(slack) + u64::from(variable.size);
+            end = offset + u64::from(slack) + u64::from(variable.padded_size());
             if end > MOST_BYTES {
                 let message = format!(
                     "each work-item needs {end} bytes of private memory, far more than {} has",

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
 use pisac_ir::analysis::CallGraph;
-use pisac_ir::{Diagnostic, Func, MAX_SHARED_BYTES, Module, Op, SharedVar};
+use pisac_ir::{Diagnostic, Func, Function, MAX_SHARED_BYTES, Module, Op, SharedVar, Space};
 
 /// A variable is aligned as far as its size allows, up to this, so that accesses can be wide.
 const WIDEST_ACCESS: u32 = 16;
@@ -16,6 +16,8 @@ const WIDEST_ACCESS: u32 = 16;
 pub struct SharedLayout {
     addresses: SecondaryMap<SharedVar, u32>,
     ends: SecondaryMap<Func, u32>,
+    /// With the padding of the variables, as far as there is room.
+    padded_ends: SecondaryMap<Func, u32>,
 }
 
 impl SharedLayout {
@@ -59,6 +61,11 @@ impl SharedLayout {
             }
             layout.addresses[id] = start as u32;
             users[id].iter().for_each(|&kernel| layout.ends[kernel] = end as u32);
+            let padded_end = (end as u32 + module.shared[id].padding).min(MAX_SHARED_BYTES);
+            // The memory of shared parameters follows, and may need all that is left.
+            for &kernel in users[id].iter().filter(|&&kernel| !has_shared_params(&module.functions[kernel])) {
+                layout.padded_ends[kernel] = layout.padded_ends[kernel].max(padded_end);
+            }
         }
         Ok(layout)
     }
@@ -68,6 +75,10 @@ impl SharedLayout {
     }
 
     pub fn kernel_bytes(&self, kernel: Func) -> u32 {
-        self.ends[kernel]
+        self.ends[kernel].max(self.padded_ends[kernel])
     }
+}
+
+fn has_shared_params(func: &Function) -> bool {
+    func.kernel.iter().flat_map(|kernel| &kernel.params).any(|param| param.pointee == Some(Space::Shared))
 }

@@ -25,7 +25,7 @@ pub fn data_sections(module: &mut Module, kernels: usize) -> Result<Vec<Section>
     let constants =
         sections.iter().position(|section| section.name == READ_ONLY).map(|index| sections.remove(index));
     let (name, contents, variables) = (READ_ONLY.into(), Contents::Constant, Vec::new());
-    let mut first = constants.unwrap_or(Section { name, contents, align: 1, size: 0, variables });
+    let mut first = constants.unwrap_or(Section { name, contents, align: 1, size: 0, padding: 0, variables });
     let room = (kernels as u64 * descriptor::BYTES).next_multiple_of(first.align.into());
     first.variables.iter_mut().for_each(|(_, offset)| *offset += room);
     first.size += room;

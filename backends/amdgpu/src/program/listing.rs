@@ -127,6 +127,9 @@ impl Writer<'_> {
                 .for_each(|line| self.directive(line));
             self.directive(format!(".size {}, {}", object.symbols.globals[id], global.variable.size));
         }
+        if let Some(padding) = section.padding_directive() {
+            self.directive(padding);
+        }
     }
 
     fn metadata(&mut self) {

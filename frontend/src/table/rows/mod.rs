@@ -125,21 +125,21 @@ const INTEGER: &[Row] = &[
         "uaddc",
         &[CARRY_IN, B32],
         &[DST, SRC, SRC, PRED],
-        M::AddWithCarry { carry_in: true, carry_out: false },
+        M::WithCarry { op: B::Add, carry_in: true, carry_out: false },
         "a + b + c",
     ),
     row(
         "uaddc",
         &[CARRY_OUT, B32],
         &[DST, PRED.written(), SRC, SRC],
-        M::AddWithCarry { carry_in: false, carry_out: true },
+        M::WithCarry { op: B::Add, carry_in: false, carry_out: true },
         "a + b, and its carry",
     ),
     row(
         "uaddc",
         &[CARRY_IN, CARRY_OUT, B32],
         &[DST, PRED.written(), SRC, SRC, PRED],
-        M::AddWithCarry { carry_in: true, carry_out: true },
+        M::WithCarry { op: B::Add, carry_in: true, carry_out: true },
         "a + b + c, and its carry",
     ),
     row("udiv", &[OUTPUT, INT], TWO, M::Divide(B::UDiv, B::URem), "Unsigned quotient or remainder"),
@@ -149,6 +149,27 @@ const INTEGER: &[Row] = &[
     row("umin", &[INT_X2], TWO, M::Binary(B::UMin), "Unsigned minimum"),
     row("umul", &[INT], TWO, M::Multiply(Sign::Unsigned), "a × b"),
     row("umul", &[FULL, NARROW], TWO_FULL, M::Multiply(Sign::Unsigned), "a × b, unsigned and widened"),
+    row(
+        "usubb",
+        &[CARRY_IN, B32],
+        &[DST, SRC, SRC, PRED],
+        M::WithCarry { op: B::Sub, carry_in: true, carry_out: false },
+        "a − b − c",
+    ),
+    row(
+        "usubb",
+        &[CARRY_OUT, B32],
+        &[DST, PRED.written(), SRC, SRC],
+        M::WithCarry { op: B::Sub, carry_in: false, carry_out: true },
+        "a − b, and whether that is below zero",
+    ),
+    row(
+        "usubb",
+        &[CARRY_IN, CARRY_OUT, B32],
+        &[DST, PRED.written(), SRC, SRC, PRED],
+        M::WithCarry { op: B::Sub, carry_in: true, carry_out: true },
+        "a − b − c, and whether that is below zero",
+    ),
 ];
 
 const ROUNDED: &[Choice] = &[ROUND, FTZ, DSAT, FLOAT_X2];
