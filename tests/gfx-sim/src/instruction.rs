@@ -154,7 +154,13 @@ pub struct Computation {
     pub mask_out: Option<Sgpr>,
     pub clamp: bool,
     pub selector: u8,
-    pub dpp: Option<Box<Permutation>>,
+    pub dpp: Option<Box<Dpp>>,
+}
+
+pub struct Dpp {
+    /// The index of the source that is permuted.
+    pub source: usize,
+    pub permutation: Permutation,
 }
 
 /// Which lane each lane reads.

@@ -4,7 +4,8 @@ use std::array::from_fn;
 
 use super::Line;
 use super::syntax::Decoded;
-use crate::instruction::{Action, Instruction, LaneMove, Pattern, Permutation, Place, Unit};
+use crate::instruction::{Action, Dpp, Instruction, LaneMove, Pattern, Permutation, Place, Unit};
+use crate::processor::Generation;
 use crate::registers::{LANES, Sgpr};
 
 pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
@@ -91,8 +92,21 @@ fn swizzle(control: u16) -> Decoded<[u8; LANES]> {
     } as u8))
 }
 
-/// The permutation that a DPP instruction applies to its first source.
-pub fn dpp(line: &Line) -> Decoded<Option<Permutation>> {
+/// DPP permutes the first source, except where the hardware exchanges the sources beforehand. The
+/// manuals omit this. It was measured by the authors of ACO and LLVM (LLVM's pull request 216835),
+/// who agree on integer subtractions, and on shifts only before RDNA 3.
+fn permuted_source(line: &Line) -> Decoded<usize> {
+    match line.name.split('_').nth(1) {
+        Some("subrev") if !line.name.contains("_f") => Ok(1),
+        Some("lshlrev" | "lshrrev" | "ashrrev") if line.generation == Generation::Rdna2 => Ok(1),
+        Some("lshlrev" | "lshrrev" | "ashrrev") => {
+            Err("reports differ on which source of a shift DPP permutes".to_owned())
+        }
+        _ => Ok(0),
+    }
+}
+
+pub fn dpp(line: &Line) -> Decoded<Option<Dpp>> {
     if !line.mnemonic.ends_with("_dpp") {
         return Ok(None);
     }
@@ -127,5 +141,6 @@ pub fn dpp(line: &Line) -> Decoded<Option<Permutation>> {
     let enabled =
         (0..LANES).map(|lane| ((rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1) as u32) << lane).sum();
     let zero_fills = line.has("bound_ctrl") || line.has("dpp8");
-    Ok(Some(Permutation { from, enabled, reads_inactive: line.has("fi"), zero_fills }))
+    let permutation = Permutation { from, enabled, reads_inactive: line.has("fi"), zero_fills };
+    Ok(Some(Dpp { source: permuted_source(line)?, permutation }))
 }

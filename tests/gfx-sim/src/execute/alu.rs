@@ -110,7 +110,7 @@ fn noisy_lanes(wave: &Wave, source: &Source) -> u32 {
 
 fn evaluate_vector(wave: &Wave, part: &Computation, evaluation: &mut Evaluation) {
     let exec = wave.registers.exec();
-    let routing = part.dpp.as_ref().map(|permutation| route(permutation, exec));
+    let routing = part.dpp.as_ref().map(|dpp| route(&dpp.permutation, exec));
     let active = routing.as_ref().map_or(exec, |routing| routing.written);
     let mask = part.mask_in.map_or(Value::default(), |mask| wave.scalar(mask));
     let run = |world, batch: &mut Batch| {
@@ -118,9 +118,11 @@ fn evaluate_vector(wave: &Wave, part: &Computation, evaluation: &mut Evaluation)
         for (column, source) in batch.inputs.iter_mut().zip(&part.sources) {
             gather(wave, source, world, column);
         }
-        if let Some(routing) = &routing {
-            let (unmoved, zero) = (batch.inputs[0], part.sources[0].shape(0));
-            batch.inputs[0] = routing.from.map(|from| from.map_or(zero, |from| unmoved[usize::from(from)]));
+        if let Some((routing, dpp)) = routing.as_ref().zip(part.dpp.as_ref()) {
+            let unmoved = batch.inputs[dpp.source];
+            let zero = part.sources[dpp.source].shape(0);
+            batch.inputs[dpp.source] =
+                routing.from.map(|from| from.map_or(zero, |from| unmoved[usize::from(from)]));
         }
         part.operation.compute.all(context(wave, part), batch);
         clamp(wave, part, &mut batch.results);

@@ -109,3 +109,23 @@ fn other_generations() {
     ];
     check("gfx1250", &cdna5);
 }
+
+#[test]
+fn reversed_integer_operations_permute_their_second_source() {
+    // Lanes 0 and 1 exchange. They hold 0 and 1 in `v0`, and 8 and 12 in `v3`.
+    let run = |processor, operation: &str| {
+        let store = if processor == "gfx1030" { "global_store_dword" } else { "global_store_b32" };
+        let body = format!(
+            "v_add_nc_u32 v3, 8, v1; {operation} v2, v0, v3 quad_perm:[1,0,3,2]; {store} v1, v2, s[2:3]"
+        );
+        Kernel::new(processor, &body).run(2, 2).map(|words| [words[0], words[1]])
+    };
+    for processor in ["gfx1030", "gfx1100"] {
+        assert_eq!(run(processor, "v_subrev_nc_u32_dpp").unwrap(), [12, 7]);
+        assert_eq!(run(processor, "v_sub_nc_u32_dpp").unwrap(), [-7, -12].map(i32::cast_unsigned));
+        // These are denormals, so they subtract as integers do.
+        assert_eq!(run(processor, "v_subrev_f32_dpp").unwrap(), [7, 12]);
+    }
+    assert_eq!(run("gfx1030", "v_lshlrev_b32_dpp").unwrap(), [12, 16]);
+    assert!(run("gfx1100", "v_lshlrev_b32_dpp").unwrap_err().to_string().contains("reports differ"));
+}

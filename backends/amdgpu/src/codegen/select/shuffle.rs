@@ -8,7 +8,7 @@ use pisac_ir::{BinaryOp, Condition, Op, SUBGROUP_SIZE, Segments, ShiftOp, Shuffl
 
 use super::Selector;
 use super::placement::reads_first_lane;
-use crate::codegen::mir::{self, File, Inst, Word};
+use crate::codegen::mir::{File, Inst, Word};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Dpp, Modifiers, Slot};
 
@@ -100,15 +100,17 @@ impl Selector<'_> {
             return;
         };
         let (Some(op), &[written, a, b]) = (inst.opcode(), &inst.words[..]) else { return };
-        let Some(swapped) = op.swapped().filter(|_| written == result && op.row().slots[0] == Slot::V1)
-        else {
-            return;
+        // The shuffled operand must come first. It cannot get there by a reversed opcode, since the
+        // hardware permutes the second source of `v_subrev_nc_u32` (LLVM's pull request 216835).
+        let other = match op.swapped() {
+            Some(_) if a == shuffled => b,
+            Some(swapped) if b == shuffled && swapped == op => a,
+            _ => return,
         };
-        let (op, other) = if a == shuffled { (op, b) } else { (swapped, a) };
-        if [a, b].contains(&shuffled) && value.is_vector() && other.is_vector() {
+        if written == result && op.row().slots[0] == Slot::V1 && value.is_vector() && other.is_vector() {
             let keeps_equal_operands =
                 matches!(op, v_and_b32 | v_or_b32 | v_min_i32 | v_min_u32 | v_max_i32 | v_max_u32);
-            (inst.op, inst.mods.dpp) = (mir::Op::Machine(op), Some(dpp));
+            inst.mods.dpp = Some(dpp);
             inst.sources_mut().copy_from_slice(&[value, other]);
             inst.early_clobber = !(keeps_equal_operands && other == value);
         }
