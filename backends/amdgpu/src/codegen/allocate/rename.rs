@@ -146,7 +146,9 @@ impl Renamer<'_> {
             let complete =
                 tuple.clone().enumerate().filter(|&(index, _)| index != column).all(|(index, at)| {
                     let (word, distance) = (self.of_access[at], index as i32 - column as i32);
-                    if self.pinned[word as usize].is_none() && self.groups.tie(web, word, distance) {
+                    // A tied word brings its neighbours into the next columns, where they block stand-ins.
+                    let may_tie = anchor.is_some() && self.pinned[word as usize].is_none();
+                    if may_tie && self.groups.tie(web, word, distance) {
                         return true;
                     }
                     let stand_in = self.stand_in(&span);
