@@ -1,5 +1,6 @@
 //! The pipeline, from a module of IR to a program.
 
+use pisac_backend::shared::SharedLayout;
 use pisac_backend::{Options, Program, expand};
 use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Diagnostic, Function, Loc, Module, Op, passes};
@@ -7,12 +8,11 @@ use rayon::prelude::*;
 
 use crate::code::{Body, Entry};
 use crate::isa::Cpu;
-use crate::shared::SharedLayout;
 use crate::split::{Plan, Unit, Waiting, Waits};
-use crate::{allocate, program, routine, select, split, strips};
+use crate::{allocate, context, program, routine, select, split, strips};
 
 pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
-    let (shared, waiting) = (SharedLayout::new(&module)?, Waiting::compute(&module));
+    let (shared, waiting) = (context::shared_layout(&module)?, Waiting::compute(&module));
     let calls = CallGraph::compute(&module);
     let functions: Vec<_> = module.functions.iter_mut().collect();
     let routines: Vec<_> = functions

@@ -3,6 +3,9 @@
 //! The context opens the workspace. Shared memory follows it and then the stacks, so a shared or
 //! private address is a 32-bit offset from the same register.
 
+use pisac_backend::shared::SharedLayout;
+use pisac_ir::{Diagnostic, Kernel, KernelParam, Loc, Module, Space};
+
 use crate::isa::Reg;
 
 pub const BASE: Reg = Reg::x(28);
@@ -44,4 +47,21 @@ pub const STACKS: u32 = 160;
 /// The address of the memory of a kernel's shared parameter, counting only such parameters.
 pub const fn shared_param(index: u32) -> u32 {
     STACKS + 8 * (pisac_ir::MAX_WORK_GROUP_SIZE / pisac_ir::SUBGROUP_SIZE) + 4 * index
+}
+
+pub fn shared_params(kernel: &Kernel) -> impl Iterator<Item = &KernelParam> {
+    kernel.params.iter().filter(|param| param.pointee == Some(Space::Shared))
+}
+
+/// Shared variables follow the context. The workspace has room to give each of them one address.
+pub fn shared_layout(module: &Module) -> Result<SharedLayout, Diagnostic> {
+    const END: u32 = MAX_WORKSPACE_BYTES / 4;
+    let params = module.kernels().map(|(.., kernel)| shared_params(kernel).count()).max().unwrap_or(0);
+    let layout = SharedLayout::new(module, shared_param(params as u32)..END)?;
+    if layout.varies_by_kernel() {
+        let loc = module.shared.values().last().map_or(Loc::NONE, |variable| variable.loc);
+        let message = format!("the program's shared variables take more than {} MiB", END >> 20);
+        return Err(Diagnostic::error(loc, message));
+    }
+    Ok(layout)
 }

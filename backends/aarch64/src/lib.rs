@@ -15,7 +15,6 @@ mod program;
 mod routine;
 mod runtime;
 mod select;
-mod shared;
 mod split;
 mod strips;
 mod symbols;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::PrimaryMap;
+use pisac_backend::shared::SharedLayout;
 use pisac_backend::{KernelReport, Listing, Options, Program, data, host};
 use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Diagnostic, Func, Loc, Module, SourceMap, Symbol};
@@ -12,7 +13,6 @@ use crate::host::{bindings, header};
 use crate::isa::{Class, Cpu};
 use crate::routine::{self, Encoded, MAX_CODE_BYTES, Routine};
 use crate::runtime::{self, Descriptor, Export};
-use crate::shared::SharedLayout;
 use crate::symbols::Names;
 use crate::{elf, listing};
 

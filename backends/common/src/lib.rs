@@ -10,6 +10,7 @@ pub mod names;
 mod options;
 mod output;
 pub mod regalloc;
+pub mod shared;
 pub mod wave;
 
 pub use options::*;

@@ -158,3 +158,34 @@ fn shared_accesses_pair_up_but_never_pass_a_store() {
         assert!(assembly.contains(mnemonic), "{mnemonic} in {assembly}");
     }
 }
+
+#[test]
+fn every_swizzle_of_a_vector_is_stored() {
+    const ELEMENTS: [&str; 4] = ["x", "y", "z", "w"];
+    for length in 2..=4usize {
+        // Each swizzle has its own load, which the store before it might have changed.
+        let swizzle = |number: usize| {
+            let pick = |place: usize| ELEMENTS[number / length.pow(place as u32) % length];
+            format!(
+                "ld.global.v{length}.32b %v, [%from + {0}];\n{1}st.global.v{length}.32b [%to + {0}], %w;",
+                16 * (number % 128),
+                each(length, |place| format!("mov.32b %w.{}, %v.{};", ELEMENTS[place], pick(place))),
+            )
+        };
+        let count = length.pow(length as u32);
+        for first in (0..count).step_by(128) {
+            let body = each(count.min(128), |index| swizzle(first + index));
+            let source = kernel("", &format!(".reg .v{length}.32b %v, %w;\n{body}"));
+            run(&source, &[Build::Optimized, Build::Cramped]);
+        }
+    }
+}
+
+#[test]
+fn shared_variables_that_no_kernel_reaches_together_overlap() {
+    let triangle = include_str!("../../kernels/shared-layout.pisa");
+    let chain = triangle.split_once("//! run ca").unwrap().0;
+    let assembly = compile(&compiler("gfx1100"), chain).assembly().unwrap();
+    assert_eq!(assembly.matches(".group_segment_fixed_size: 60000").count(), 2);
+    assert!(!assembly.contains("s103"), "each variable has one address");
+}

@@ -114,13 +114,7 @@ fn constant_shuffles_skip_inactive_lanes() {
 
 #[test]
 fn an_operation_takes_over_the_shuffle_of_its_operand() {
-    let uses = [
-        "iadd.32b %r, %b, %t",
-        "isub.32b %r, %c, %t",
-        "isub.32b %r, %t, %c",
-        "umax.32b %r, %t, %b",
-        "xor.32b %r, %t, %b",
-    ];
+    let uses = ["iadd.32b %r, %b, %t", "isub.32b %r, %t, %c", "umax.32b %r, %t, %b", "xor.32b %r, %t, %b"];
     let snippets = uses
         .iter()
         .zip(1..)
@@ -129,6 +123,28 @@ fn an_operation_takes_over_the_shuffle_of_its_operand() {
         assert_eq!(assembly.matches("_dpp ").count(), uses.len());
         assert!(!assembly.contains("v_mov_b32_dpp"));
     }
+}
+
+#[test]
+fn a_shuffled_subtrahend_or_shift_operand_keeps_its_own_instruction() {
+    let uses = ["isub.32b %r, %c, %t", "fsub.f %r, %c, %t", "shl.32b %r, %t, %c", "asr.32b %r, %c, %t"];
+    let snippet = |(operation, mask)| format!("shfl.xor.32b %t, %b, {mask}, -1; {operation};");
+    let snippets: Vec<String> = uses.iter().zip(1..).map(snippet).collect();
+    for assembly in run(&snippets, Results::Floats) {
+        assert_eq!(assembly.matches("_dpp ").count(), uses.len());
+        assert_eq!(assembly.matches("v_mov_b32_dpp").count(), uses.len());
+    }
+}
+
+#[test]
+fn loads_stay_scalar_past_barriers_that_all_reach() {
+    let snippet = "{ .reg .64b %w; ld.param.64b %w, [%in]; ld.global.32b %i, [%w]; and.32b %i, %i, 3;
+        again:
+        barrier.workgroup; umad.full.32b %w, %i, 4, %w; ld.global.32b %t, [%w + 444]; iadd.32b %r, %r, %t;
+        isub.32b %i, %i, 1; scmp.ge.32b %p, %i, 0; goto.cond %p, again; }";
+    let assembly = compile(&compiler("gfx1100"), &kernel(&owned([snippet]))).assembly().unwrap();
+    let in_loop = assembly.split_once("s_barrier").unwrap().1;
+    assert!(in_loop.contains("s_load_b32") && !in_loop.contains("buffer_gl0_inv"), "{assembly}");
 }
 
 #[test]

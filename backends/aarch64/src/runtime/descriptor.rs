@@ -1,15 +1,16 @@
 //! What the launcher is told about each kernel: its limits and how much memory it needs.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use pisac_backend::shared::SharedLayout;
 use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Func, Module, Symbol};
 
 use super::abi::DEFAULT_STACK_BYTES;
 use crate::code::{Entry, Item, Launcher, Target};
+use crate::context::shared_params;
 use crate::frame::Depth;
 use crate::isa::{Inst, Opcode};
 use crate::routine::Routine;
-use crate::shared::{SharedLayout, shared_params};
 
 // The offsets of the 32-bit fields.
 /// Zeros if any size will do.

@@ -26,14 +26,13 @@ use frame::Owners;
 pub use fusion::{Fusion, MAX_FUSED_GROUPS, MAX_FUSED_WIDTH};
 pub use intrinsic::{Intrinsic, has_effects, is_pure};
 use pisac_backend::indirect;
+use pisac_backend::shared::SharedLayout;
 use pisac_backend::{OptLevel, Options};
 use pisac_ir::analysis::Variation;
 use pisac_ir::{
     BinaryOp, Block, Function, InstData, Kernel, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, Special, passes,
 };
 pub use waiting::{Waiting, Waits};
-
-use crate::shared::SharedLayout;
 
 /// The work-items that one skeleton runs for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

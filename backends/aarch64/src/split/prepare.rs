@@ -4,6 +4,7 @@
 //! the address of an area that holds an array for each argument and result.
 
 use cranelift_entity::SecondaryMap;
+use pisac_backend::shared::SharedLayout;
 use pisac_ir::BinaryOp::{Add, And, Sub};
 use pisac_ir::passes::Substitution;
 use pisac_ir::{
@@ -13,8 +14,7 @@ use pisac_ir::{
 
 use super::Intrinsic;
 use super::frame::{Array, Frame, Owners};
-use crate::context;
-use crate::shared::{SharedLayout, shared_params};
+use crate::context::{self, shared_params};
 
 /// The size of each array of a call area.
 const CALL_ARRAY_BYTES: u64 = 8 * SUBGROUP_SIZE as u64;
@@ -82,7 +82,7 @@ impl Rewriter<'_> {
             Op::Call(_) => return Some(self.call(builder, op, None, &args, &types)),
             Op::CallIndirect => return Some(self.call(builder, op, Some(args[0]), &args[1..], &types)),
             Op::Special(special) => context_field(builder, special_field(special)?, special.ty()),
-            Op::SharedAddress(variable) => builder.i32(self.shared.offset(variable)),
+            Op::SharedAddress(variable) => builder.i32(self.shared.first_address(variable)),
             Op::SlotAddress(slot) => self.slot_address(builder, slot),
             Op::ToGeneric(space) | Op::FromGeneric(space) if space.address_type() == Type::I64 => args[0],
             Op::ToGeneric(space) => to_generic(builder, space, args[0]),

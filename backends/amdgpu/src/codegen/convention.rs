@@ -25,6 +25,8 @@ pub const GROUP_IDS: [Operand; 3] = [Operand::Sgpr(98), Operand::Sgpr(99), Opera
 pub const STACK_POINTER: Operand = Operand::Sgpr(101);
 /// Holds EXEC while a few instructions run on other lanes.
 pub const SAVED_EXEC: Operand = Operand::Sgpr(102);
+/// The number of the running kernel, where the addresses of shared variables depend on it.
+pub const KERNEL: Operand = Operand::Sgpr(103);
 
 pub fn words_of(ty: Type) -> usize {
     if ty == Type::I64 { 2 } else { 1 }

@@ -15,19 +15,20 @@ mod modes;
 mod pairing;
 mod schedule;
 mod select;
-mod shared;
 mod ssa;
 
+use pisac_backend::shared::SharedLayout;
 use pisac_backend::wave::WavePlan;
 use pisac_backend::{OptLevel, Options, Program, expand, indirect};
 use pisac_ir::analysis::Flow;
-use pisac_ir::{Diagnostic, Func, Function, MAX_WORK_GROUP_SIZE, Module, Op, passes};
+use pisac_ir::{
+    Diagnostic, Func, Function, MAX_SHARED_BYTES, MAX_WORK_GROUP_SIZE, Module, Op, Space, passes,
+};
 use rayon::prelude::*;
 
 use self::allocate::Pool;
 use self::frame::Frame;
 use self::mir::File;
-use self::shared::SharedLayout;
 use crate::abi::{self, Inputs};
 use crate::code::{Code, Entry};
 use crate::cpu::Cpu;
@@ -35,6 +36,7 @@ use crate::program;
 
 /// What a function must know of the rest of the program.
 struct Linkage<'a> {
+    id: Func,
     cpu: Cpu,
     shared: &'a SharedLayout,
     /// What the dispatch supplies to this kernel.
@@ -45,7 +47,7 @@ struct Linkage<'a> {
 
 /// Compiles every function of `module`, in parallel, and links them into one code object.
 pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
-    let shared = SharedLayout::new(&module)?;
+    let shared = SharedLayout::new(&module, 0..MAX_SHARED_BYTES)?;
     let functions = module.functions.values().filter(|func| func.kernel.is_none());
     let callee_inputs = functions.map(select::inputs_read).fold(Inputs::default(), convention::union);
     let functions: Vec<(Func, &mut Function)> = module.functions.iter_mut().collect();
@@ -81,7 +83,7 @@ fn compile_function(
     let calls = func.live_insts().any(|inst| matches!(func[inst].op, Op::Call(_) | Op::CallIndirect));
     let callee_inputs = if calls || func.kernel.is_none() { callee_inputs } else { Inputs::default() };
     let inputs = convention::union(select::inputs_read(func), callee_inputs);
-    let linkage = Linkage { cpu, shared, inputs, callee_inputs };
+    let linkage = Linkage { id, cpu, shared, inputs, callee_inputs };
     let frame = Frame::new(func, &linkage)?;
     let flow = Flow::compute(func);
     let uniformity = trace.time("uniformity", || select::uniformity(func, &flow, options));
@@ -112,6 +114,11 @@ fn compile_function(
     code.remarks.append(&mut remarks);
     code.remarks.sort_unstable();
     code.remarks.dedup();
-    code.entry = func.kernel.is_some().then(|| Entry { inputs, shared_bytes: shared.kernel_bytes(id) });
+    code.entry = func.kernel.as_ref().map(|kernel| {
+        // The memory of shared parameters follows the variables, and may need all that is left.
+        let has_shared_params = kernel.params.iter().any(|param| param.pointee == Some(Space::Shared));
+        let own = shared.kernel(id);
+        Entry { inputs, shared_bytes: if has_shared_params { own.end } else { own.padded_end } }
+    });
     Ok(code)
 }

@@ -1,11 +1,13 @@
 //! Loads and stores.
 
-use pisac_ir::analysis::{Flow, User};
-use pisac_ir::{Arith, Function, Sign, Space, Type, Value};
+use pisac_ir::analysis::User;
+use pisac_ir::{Arith, Condition, SharedVar, Sign, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::address::Address;
+use super::coherence::Point;
 use super::{Selector, Words};
+use crate::codegen::convention;
 use crate::codegen::mir::{File, Inst, Op, Word};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Ordering};
@@ -61,30 +63,6 @@ pub const SCALAR_LOADS: [(usize, Opcode); 6] = [
     (1, s_load_b32),
 ];
 
-/// The place in the layout, as a block and an index, from which global memory may differ from
-/// what the scalar cache holds. That cache does not see stores.
-pub fn first_write(func: &Function, flow: &Flow) -> Option<(usize, usize)> {
-    use pisac_ir::Op::*;
-    if func.kernel.is_none() {
-        return Some((0, 0));
-    }
-    let writes = |&inst: &pisac_ir::Inst| match func[inst].op {
-        Store(space) => matches!(space, Space::Global | Space::Generic),
-        Atomic(atomic) => atomic.space != Space::Shared || atomic.order.acquires(),
-        Fence(..) | Call(_) | CallIndirect => true,
-        _ => false,
-    };
-    func.layout.iter().enumerate().find_map(|(position, &block)| {
-        let index = func[block].insts.iter().position(writes)?;
-        Some(
-            flow.loops
-                .around(block)
-                .last()
-                .map_or((position, index), |outer| (flow.loops.range(outer).start, 0)),
-        )
-    })
-}
-
 impl Selector<'_> {
     pub(super) fn data(&self, values: &[Value]) -> Data {
         values.iter().flat_map(|&value| self.words(value).into_iter().take(self.width(value))).collect()
@@ -130,7 +108,8 @@ impl Selector<'_> {
 
     /// Whether global memory is still as the dispatch found it, at the instruction being lowered.
     pub(super) fn is_global_unchanged(&self) -> bool {
-        self.first_write.is_none_or(|write| (self.flow.cfg.position(self.block), self.index) < write)
+        let here = Point { block: self.flow.cfg.position(self.block), index: self.index };
+        self.first_change.is_none_or(|change| here < change)
     }
 
     /// The scalar instruction for one word of the load that is being lowered, if it may use one.
@@ -258,6 +237,23 @@ impl Selector<'_> {
             .step_by(most)
             .map(|offset| Piece { offset: offset as i32, bytes: most.min(total - offset) })
             .collect()
+    }
+
+    /// Where a variable's address differs between the kernels that may call this function, the one
+    /// that is running has left its number in an SGPR.
+    pub(super) fn shared_address(&mut self, variable: SharedVar) -> Word {
+        let shared = self.linkage.shared;
+        let usual = shared.first_address(variable);
+        let mut word = Word::constant(usual);
+        for &(kernel, address) in shared.addresses(variable).iter().filter(|(_, address)| *address != usual) {
+            if kernel == self.linkage.id {
+                return Word::constant(address);
+            } else if self.func.kernel.is_none() {
+                let numbers = [Word::Fixed(convention::KERNEL), Word::constant(kernel.as_u32())];
+                word = self.choose(Condition::Eq, numbers, [Word::constant(address), word]);
+            }
+        }
+        word
     }
 
     /// How many low bits of a shared address are known to be zero.

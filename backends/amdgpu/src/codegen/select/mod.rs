@@ -11,6 +11,7 @@ mod address;
 mod atomic;
 mod bits;
 mod call;
+mod coherence;
 mod compare;
 mod control;
 mod float;
@@ -73,7 +74,7 @@ struct Selector<'a> {
     lane_words: Option<subgroup::LaneWords>,
     return_address: Words,
     /// The position in the layout from which global memory may have been written.
-    first_write: Option<(usize, usize)>,
+    first_change: Option<coherence::Point>,
 
     block: Block,
     /// The index in its block of the instruction being lowered.
@@ -112,7 +113,7 @@ pub fn run(
         entry: inputs::Entry::default(),
         lane_words: None,
         return_address: Words::default(),
-        first_write: memory::first_write(func, flow),
+        first_change: coherence::first_change(func, flow),
         block: func.entry(),
         index: 0,
         loc: func.loc,
@@ -122,6 +123,9 @@ pub fn run(
     selector.find_vector_values();
     let resets = selector.create_blocks();
     selector.enter();
+    if func.kernel.is_some() && linkage.shared.varies_by_kernel() {
+        selector.set_fixed(convention::KERNEL, Word::constant(linkage.id.as_u32()));
+    }
     for &block in &func.layout {
         selector.begin_block(block, &resets[block]);
         for (index, &inst) in func[block].insts.iter().enumerate() {
@@ -147,7 +151,7 @@ impl<'a> Selector<'a> {
             Op::Special(special) => Some(self.special(special)),
             Op::GlobalAddress(global) => Some(self.symbol_address(crate::isa::Operand::Global(global))),
             Op::FunctionAddress(func) => Some(self.symbol_address(crate::isa::Operand::Function(func))),
-            Op::SharedAddress(variable) => Some(low(Word::constant(self.linkage.shared.address(variable)))),
+            Op::SharedAddress(variable) => Some(low(self.shared_address(variable))),
             Op::SlotAddress(slot) => Some(low(self.slot_address(slot))),
             Op::ToGeneric(space) => Some(self.generic_address(space, args[0])),
             Op::FromGeneric(space) => Some(self.specific_address(space, args[0])),
