@@ -1,8 +1,10 @@
 //! The text form of the IR, and what each pass is for. That the passes keep a program's meaning is
 //! tested by running programs, in the other suites.
 
+use pisac_ir::interpret::{Argument, Launch, Range};
 use pisac_ir::passes::{Trace, Tuning, optimize};
 use pisac_ir::{Module, SourceMap, text};
+use pisac_tests::{Program, Target};
 
 fn parse(ir: &str) -> Result<Module, String> {
     let mut sources = SourceMap::default();
@@ -174,4 +176,27 @@ fn a_constant_branch_stays_where_dropping_it_would_change_who_runs_together() {
     };
     assert_counts(&optimized(&body("mov.32b %a, %activemask;"), ""), &[("branch", 2)]);
     assert_counts(&optimized(&body("mov.32b %a, %k;"), ""), &[("branch", 1)]);
+}
+
+/// The interpreter counts the difference of two unwritten values as unwritten, so only targets run this.
+#[test]
+fn an_unwritten_register_reads_the_same_through_a_copy_a_selection_and_a_join() {
+    let source = ".version 0.1;\n.target 100;\n.kernel @k(.param[8] .addrspace(global) %data) {
+        .reg .64b %at;\n.reg .32b %x, %copy, %chosen, %n;\n.pred %p;
+        ld.param.64b %at, [%data];\numad.full.32b %at, %localid.x, 8, %at;\nld.global.32b %n, [%at];
+        mov.32b %copy, %x;\nucmp.ne.32b %p, %n, 0;\nsel.32b %chosen, %x, %n, %p;\ngoto.cond %p, skip;
+        ld.global.32b %x, [%at + 4];\nskip:\nxor.32b %copy, %copy, %x;\nxor.32b %chosen, %chosen, %x;
+        st.global.32b [%at], %copy;\nst.global.32b [%at + 4], %chosen;\n}";
+    let program = Program::new([("test.pisa", source)]).unwrap();
+    let launch = Launch {
+        kernel: "k".into(),
+        range: Range::new(&[2], &[2], &[]),
+        arguments: vec![Argument::Buffer(vec![5; 16])],
+        printf_buffer: None,
+    };
+    let targets = [Target::Sve(pisac_aarch64::Cpu::Sve2), Target::Amd(pisac_amdgpu::Cpu::Gfx1100)];
+    for engine in targets.into_iter().flat_map(Target::engines) {
+        let mut runs = engine.compile(&program).unwrap().run(std::slice::from_ref(&launch), &[128]).unwrap();
+        assert_eq!(runs.remove(0).result.unwrap().arguments, [Argument::Buffer(vec![0; 16])], "{engine}");
+    }
 }
