@@ -4,7 +4,7 @@
 #                     [SIGNATURES <signature>...] [SYMBOL_PREFIX <prefix>] [OPTIONS <flag>...])
 #
 # What links <name> can include "<name>.h". For AArch64 it is a static library. For AMD it is
-# header-only, and the header embeds the code object.
+# header-only, and the header embeds the code object. `install(TARGETS)` installs the header too.
 
 include_guard(GLOBAL)
 find_program(PISAC_EXECUTABLE pisac REQUIRED)
@@ -37,13 +37,21 @@ function(pisac_add_library name)
     list(GET languages 0 language)
     set_target_properties(${name} PROPERTIES LINKER_LANGUAGE ${language})
   endif()
-  target_include_directories(${name} INTERFACE "${folder}")
+  set(installed_headers include)
+  if(CMAKE_INSTALL_INCLUDEDIR)
+    set(installed_headers "${CMAKE_INSTALL_INCLUDEDIR}")
+  endif()
+  target_include_directories(${name} INTERFACE
+    "$<BUILD_INTERFACE:${folder}>" "$<INSTALL_INTERFACE:${installed_headers}>")
+  set_target_properties(${name} PROPERTIES PUBLIC_HEADER "${folder}/${name}.h")
 
+  # A generator expression may give several options or none, so the list is split only afterwards.
+  list(JOIN arg_OPTIONS ";" options)
   add_custom_command(
     OUTPUT ${outputs}
     COMMAND "${PISAC_EXECUTABLE}" compile ${sources} "--target=${arg_TARGET}" ${emit}
-            "--symbol-prefix=${arg_SYMBOL_PREFIX}" ${arg_SIGNATURES} ${arg_OPTIONS}
+            "--symbol-prefix=${arg_SYMBOL_PREFIX}" ${arg_SIGNATURES} "${options}"
     DEPENDS ${sources} "${PISAC_EXECUTABLE}"
     COMMENT "Compiling PISA library ${name} for ${arg_TARGET}"
-    VERBATIM)
+    COMMAND_EXPAND_LISTS VERBATIM)
 endfunction()

@@ -1,12 +1,11 @@
 //! The pipeline, from sources to a compiled program.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use pisac_backend::{Options, Program};
 use pisac_frontend::Purpose;
 use pisac_ir::passes::Trace;
 use pisac_ir::{Module, passes, verify};
 
+use crate::bug::contained;
 use crate::{Diagnostic, Error, Report, Sources, Target, assembly};
 
 /// How hard the compiler tries.
@@ -20,6 +19,21 @@ pub enum OptLevel {
     O2,
 }
 
+/// Who can call the functions that an AArch64 object exports, once it is part of a shared library.
+/// AMD's code objects are not affected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Visibility {
+    /// The library exports them, and its own calls always reach its own kernels.
+    #[default]
+    Protected,
+    /// Only the library itself can call them.
+    Hidden,
+    /// ELF's default: the library exports them, and its own calls reach the first definition that the
+    /// loader finds, which may be another library's.
+    Default,
+}
+
 /// A target and the settings for compiling to it.
 #[derive(Clone, Debug)]
 pub struct Compiler {
@@ -27,12 +41,19 @@ pub struct Compiler {
     pub(crate) options: Options,
     signatures: Vec<String>,
     warnings_are_errors: bool,
+    allows_multiple_definition: bool,
 }
 
 impl Compiler {
     /// A compiler with the default settings.
     pub fn new(target: Target) -> Self {
-        Self { target, options: Options::default(), signatures: Vec::new(), warnings_are_errors: false }
+        Self {
+            target,
+            options: Options::default(),
+            signatures: Vec::new(),
+            warnings_are_errors: false,
+            allows_multiple_definition: false,
+        }
     }
 
     /// The default is [`OptLevel::O2`].
@@ -47,6 +68,22 @@ impl Compiler {
     /// Puts `prefix` before the name of every exported symbol.
     pub fn symbol_prefix(&mut self, prefix: impl Into<String>) -> &mut Self {
         self.options.symbol_prefix = prefix.into();
+        self
+    }
+
+    /// The default is [`Visibility::Protected`].
+    pub fn visibility(&mut self, visibility: Visibility) -> &mut Self {
+        self.options.visibility = match visibility {
+            Visibility::Protected => pisac_backend::Visibility::Protected,
+            Visibility::Hidden => pisac_backend::Visibility::Hidden,
+            Visibility::Default => pisac_backend::Visibility::Default,
+        };
+        self
+    }
+
+    /// Applies [`Sources::allow_multiple_definition`] to whatever is compiled.
+    pub fn allow_multiple_definition(&mut self, allowed: bool) -> &mut Self {
+        self.allows_multiple_definition = allowed;
         self
     }
 
@@ -103,6 +140,10 @@ impl Compiler {
         sources: &Sources,
         trace: &Trace,
     ) -> Result<(Module, Vec<Diagnostic>), Error> {
+        let mut sources = sources.clone();
+        if self.allows_multiple_definition {
+            sources.allow_multiple_definition(true);
+        }
         let (mut module, warnings) = trace.time("parse", || sources.load(Purpose::Build))?;
         if self.warnings_are_errors {
             Error::deny(&warnings)?;
@@ -118,14 +159,6 @@ impl Compiler {
         }
         Ok((module, warnings))
     }
-}
-
-/// Keeps a bug in the compiler from unwinding into its caller.
-pub fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
-        Err(Error::internal(text.unwrap_or("a panic")))
-    })
 }
 
 /// A compiled program, which can be had in several forms.

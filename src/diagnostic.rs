@@ -7,6 +7,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use pisac_ir::source::Position;
 use pisac_ir::{Loc, SourceMap, Span};
 
+use crate::bug::{HOW_TO_REPORT, INTERNAL_ERROR};
+
 /// How much a diagnostic matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -74,14 +76,18 @@ impl Diagnostic {
             let snippet = Snippet::source(line).path(&start.file.name).line_start(start.line as usize);
             Some(snippet.annotation(kind.span(range).label(text)))
         });
+        let mut help = diagnostic.help.clone();
+        if diagnostic.message.starts_with(INTERNAL_ERROR) {
+            help.push(HOW_TO_REPORT.into());
+        }
         let report = [Group::with_title(level.primary_title(&diagnostic.message))
             .elements(snippets)
-            .elements(diagnostic.help.iter().map(|text| Level::HELP.message(text)))];
+            .elements(help.iter().map(|text| Level::HELP.message(text.clone())))];
         Self {
             severity,
             message: diagnostic.message.clone(),
             location: sources.position(diagnostic.span.start).map(Location::of),
-            help: diagnostic.help.clone(),
+            help,
             plain: Renderer::plain().render(&report),
             colored: Renderer::styled().render(&report),
         }
@@ -139,7 +145,7 @@ impl Error {
     }
 
     pub(crate) fn internal(what: impl fmt::Display) -> Self {
-        Self::unplaced(format!("internal error, which is a bug in pisac: {what}"))
+        Self::unplaced(format!("{INTERNAL_ERROR}, which is a bug in pisac: {what}"))
     }
 
     pub(crate) fn from_internal(diagnostic: &pisac_ir::Diagnostic, sources: &SourceMap) -> Self {

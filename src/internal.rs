@@ -6,7 +6,7 @@ use pisac_ir::passes::Record;
 use pisac_ir::{Module, SourceMap};
 
 pub use crate::assembly::Style;
-pub use crate::compiler::contained;
+pub use crate::bug::contained;
 pub use crate::files::{destination, replace_all};
 pub use crate::html::page;
 pub use crate::target::describe_targets;

@@ -30,6 +30,7 @@
 #![warn(missing_docs)]
 
 mod assembly;
+mod bug;
 mod build;
 mod compiler;
 mod diagnostic;
@@ -42,7 +43,7 @@ mod sources;
 mod target;
 
 pub use build::Build;
-pub use compiler::{Compiled, Compiler, OptLevel};
+pub use compiler::{Compiled, Compiler, OptLevel, Visibility};
 pub use diagnostic::{Diagnostic, Error, Location, Severity};
 pub use report::{KernelReport, Remark, Report};
 pub use sources::Sources;

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use pisac_frontend::Purpose;
+use pisac_frontend::{Duplicates, Purpose};
 use pisac_ir::{Loc, Module, SourceMap};
 
 use crate::{Diagnostic, Error};
@@ -16,6 +16,7 @@ use crate::{Diagnostic, Error};
 pub struct Sources {
     pub(crate) map: Arc<SourceMap>,
     faults: Vec<pisac_ir::Diagnostic>,
+    duplicates: Duplicates,
 }
 
 impl Sources {
@@ -35,6 +36,13 @@ impl Sources {
         self.read(&path.as_ref().display().to_string(), File::open(path))
     }
 
+    /// Lets several modules export one name, as inline functions do. The first definition is kept, and
+    /// the others must have its signature or size.
+    pub fn allow_multiple_definition(&mut self, allowed: bool) -> &mut Self {
+        self.duplicates = if allowed { Duplicates::KeepFirst } else { Duplicates::Refuse };
+        self
+    }
+
     pub(crate) fn read(&mut self, name: &str, reader: std::io::Result<impl Read>) -> &mut Self {
         let mut bytes = Vec::new();
         match reader.and_then(|reader| reader.take(SourceMap::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
@@ -49,7 +57,7 @@ impl Sources {
 
     /// Checks the program without compiling it, and returns its warnings.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
-        crate::compiler::contained(|| {
+        crate::bug::contained(|| {
             let (module, warnings) = self.load(Purpose::Check)?;
             pisac_backend::data::sections(&module).map_err(|fault| self.error(&fault))?;
             Ok(warnings)
@@ -58,7 +66,7 @@ impl Sources {
 
     pub(crate) fn load(&self, purpose: Purpose) -> Result<(Module, Vec<Diagnostic>), Error> {
         let (module, diagnostics) = if self.faults.is_empty() {
-            pisac_frontend::load(&self.map, purpose)
+            pisac_frontend::load_with(&self.map, purpose, self.duplicates)
         } else {
             (None, self.faults.clone())
         };

@@ -20,7 +20,7 @@ mod table;
 mod widened;
 
 use cranelift_entity::PrimaryMap;
-use pisac_ir::{Diagnostic, Function, Module, SourceMap};
+use pisac_ir::{Diagnostic, Function, Module, SourceMap, Working};
 use rayon::prelude::*;
 
 pub use shape::{DataType, Shape};
@@ -40,21 +40,44 @@ pub enum Purpose {
     Build,
 }
 
+/// What to do when several files export one name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Duplicates {
+    #[default]
+    Refuse,
+    /// The later definitions are checked, and then stand for the first.
+    KeepFirst,
+}
+
 /// Checks and links the files, and gives the diagnostics in source order.
 ///
 /// There is a module unless one of them is an error. It is empty if [`Purpose::Check`] let a missing
 /// import pass.
 pub fn load(sources: &SourceMap, purpose: Purpose) -> (Option<Module>, Vec<Diagnostic>) {
+    load_with(sources, purpose, Duplicates::Refuse)
+}
+
+/// Like [`load`], with a choice about names that several files export.
+pub fn load_with(
+    sources: &SourceMap,
+    purpose: Purpose,
+    duplicates: Duplicates,
+) -> (Option<Module>, Vec<Diagnostic>) {
     let mut report = Report::default();
     let outlines: Vec<_> =
         sources.files().iter().map(|file| syntax::outline(Source::new(file), &mut report)).collect();
-    let files = link::resolve(&outlines, &mut report);
+    let files = link::resolve(&outlines, duplicates, &mut report);
 
     let mut module = Module::default();
     for file in &files {
         let defined =
             file.outline.variables.iter().filter(|variable| variable.visibility != Visibility::Import);
-        module.globals.extend(defined.map(|variable| file.define(variable, &mut report)));
+        for variable in defined {
+            let global = file.define(variable, &mut report);
+            if !file.is_overridden(&variable.name) {
+                module.globals.push(global);
+            }
+        }
     }
     add_functions(&mut module, &files, &mut report);
 
@@ -77,11 +100,12 @@ fn add_functions(module: &mut Module, files: &[FileSymbols], report: &mut Report
     // run could never be reported, so giving up there does not make the outcome depend on timing.
     let job = || (Mnemonics::default(), 0);
     let results = bodies.par_iter().map_init(job, |(mnemonics, errors), &(file, function)| {
+        let _working = Working::start();
         let mut report = Report::default();
         let translated =
             (*errors <= limits::ERRORS).then(|| translate(file, function, mnemonics, &mut report));
         *errors += report.error_count();
-        (translated.flatten(), report)
+        (translated.flatten().filter(|_| !file.is_overridden(&function.name)), report)
     });
     let module_scope = module.globals.len();
     module.functions.reserve_exact(bodies.len());

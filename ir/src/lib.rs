@@ -16,6 +16,7 @@ pub mod source;
 pub mod text;
 mod types;
 pub mod verify;
+mod working;
 
 pub use builder::Builder;
 pub use entities::*;
@@ -24,3 +25,4 @@ pub use module::*;
 pub use op::*;
 pub use source::{Diagnostic, Loc, Severity, SourceMap, Span};
 pub use types::*;
+pub use working::Working;

@@ -4,9 +4,10 @@ mod archive;
 mod bindings;
 
 use std::env;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crate::{Compiled, Compiler, Diagnostic, Error, OptLevel, Severity, Sources, Target, files};
+use crate::{Compiled, Compiler, Diagnostic, Error, OptLevel, Severity, Sources, Target, Visibility, files};
 
 /// Compiles kernels in `build.rs`, in the manner of the `cc` crate.
 ///
@@ -50,8 +51,8 @@ impl Build {
 
     /// Adds a processor: any number of AMD ones, and at most one for AArch64.
     ///
-    /// With none, it is `sve2`. Where Cargo's target is not AArch64 Linux, nothing is linked and
-    /// the launchers for AArch64 return an error.
+    /// With none, it is `sve2`. Where Cargo's target is not AArch64 Linux or Android, nothing is
+    /// linked and the launchers for AArch64 return an error.
     pub fn target(&mut self, processor: impl Into<String>) -> &mut Self {
         self.targets.push(processor.into());
         self
@@ -72,6 +73,18 @@ impl Build {
     /// See [`Compiler::symbol_prefix`].
     pub fn symbol_prefix(&mut self, prefix: impl Into<String>) -> &mut Self {
         self.settings.symbol_prefix(prefix);
+        self
+    }
+
+    /// See [`Compiler::visibility`].
+    pub fn visibility(&mut self, visibility: Visibility) -> &mut Self {
+        self.settings.visibility(visibility);
+        self
+    }
+
+    /// See [`Sources::allow_multiple_definition`].
+    pub fn allow_multiple_definition(&mut self, allowed: bool) -> &mut Self {
+        self.settings.allow_multiple_definition(allowed);
         self
     }
 
@@ -106,7 +119,7 @@ impl Build {
         let folder = env::var_os("OUT_DIR").map(PathBuf::from);
         let folder =
             folder.ok_or_else(|| Error::unplaced("`OUT_DIR` is not set: `Build` works in a build script"))?;
-        let programs = self.compile_for_each_target()?;
+        let programs = self.compile_for_each_target(name)?;
         programs[0].warnings().iter().for_each(show);
 
         let (gpus, cpus): (Vec<&Compiled>, Vec<&Compiled>) =
@@ -145,7 +158,7 @@ impl Build {
         files::replace_all(&outputs)
     }
 
-    fn compile_for_each_target(&self) -> Result<Vec<Compiled>, Error> {
+    fn compile_for_each_target(&self, library: &str) -> Result<Vec<Compiled>, Error> {
         if self.files.is_empty() {
             return Err(Error::unplaced("there is nothing to compile: call `file`"));
         }
@@ -161,12 +174,27 @@ impl Build {
         }
         targets.extend(targets.is_empty().then_some(Target::DEFAULT));
         let mut compiler = self.settings.clone();
+        compiler.options.symbol_tag = Some(symbol_tag(library, &sources));
         let compile = |target| {
             compiler.target = target;
             compiler.compile(&sources)
         };
         targets.into_iter().map(compile).collect()
     }
+}
+
+/// Differs between any two libraries of a program, so that the bindings of each reach their own kernels
+/// whatever those are called. Without it, a linker would quietly take a name from the first archive.
+fn symbol_tag(library: &str, sources: &Sources) -> String {
+    let mut hasher = DefaultHasher::new();
+    library.hash(&mut hasher);
+    env::var_os("CARGO_PKG_NAME").hash(&mut hasher);
+    env::var_os("CARGO_PKG_VERSION").hash(&mut hasher);
+    // A crate and its fork can agree in all of those.
+    for file in sources.map.files() {
+        file.text.hash(&mut hasher);
+    }
+    format!("h{:016x}", hasher.finish())
 }
 
 fn show(diagnostic: &Diagnostic) {

@@ -38,8 +38,16 @@ fn host() -> Result<PathBuf, String> {
         scratch.write("pisa.h", header)?;
         SOURCES.iter().try_for_each(|(name, text)| scratch.write(name, text))?;
         let unfinished = path.with_extension(std::process::id().to_string());
-        let flags =
-            ["--target=aarch64-linux-gnu", "-march=armv8-a", "-O1", "-Wall", "-Werror", "-fuse-ld=lld", "-o"];
+        let flags = [
+            "--target=aarch64-linux-gnu",
+            "-march=armv8-a",
+            "-O1",
+            "-Wall",
+            "-Werror",
+            "-fuse-ld=lld",
+            "-rdynamic",
+            "-o",
+        ];
         scratch.run(
             "clang-22",
             &[&flags[..], &[&unfinished.to_string_lossy()], &SOURCES.map(|(name, _)| name)].concat(),
@@ -69,10 +77,9 @@ pub(crate) fn run(
     let scratch = Scratch::new()?;
     scratch.write("kernels.o", object)?;
     scratch.write("request", request.0)?;
-    scratch.run(
-        "aarch64-linux-gnu-ld",
-        &["-shared", "-z", "text", "--fatal-warnings", "kernels.o", "-o", "kernels.so"],
-    )?;
+    // The library's note makes the loader guard its pages, so a missing landing pad faults.
+    let link = "-shared -z text -z force-bti --fatal-warnings --wrap=getauxval kernels.o -o kernels.so";
+    scratch.run("aarch64-linux-gnu-ld", &link.split(' ').collect::<Vec<_>>())?;
     let machine = "max,pauth-impdef=on,sve-default-vector-length=256";
     let command =
         ["-cpu", machine, "-L", SYSTEM_ROOT, &host.to_string_lossy(), "./kernels.so", "request", cpu.word()];

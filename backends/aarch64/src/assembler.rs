@@ -74,8 +74,16 @@ impl Code {
         self.items.extend(rules.into_iter().map(Item::Unwind));
     }
 
-    /// Saves `x29` and `x30` at the bottom of `bytes` of new stack.
+    /// Every function starts with this or with [`Self::push_record`]. Even one that is only called
+    /// directly needs it, since a linker bridges a long distance with an indirect branch.
+    pub(crate) fn landing_pad(&mut self) {
+        self.op(Opcode::BtiCall, Size::D, &[]);
+    }
+
+    /// Signs the return address, and saves it with `x29` at the bottom of `bytes` of new stack.
     pub(crate) fn push_record(&mut self, bytes: i32) {
+        self.op(Opcode::Paciasp, Size::D, &[]);
+        self.unwind([Unwind::ToggleSigned]);
         self.imm(Opcode::StpPush, Size::D, &[Reg::FP, Reg::LR, Reg::SP], -bytes);
         self.unwind([
             Unwind::Frame(Reg::SP, bytes),
@@ -87,6 +95,8 @@ impl Code {
     pub(crate) fn pop_record(&mut self, bytes: i32) {
         self.imm(Opcode::LdpPop, Size::D, &[Reg::FP, Reg::LR, Reg::SP], bytes);
         self.unwind([Unwind::Frame(Reg::SP, 0), Unwind::Restored(Reg::FP), Unwind::Restored(Reg::LR)]);
+        self.op(Opcode::Autiasp, Size::D, &[]);
+        self.unwind([Unwind::ToggleSigned]);
     }
 
     /// Like [`Self::push_record`], and points `x29` at the record, so that `sp` may move freely.

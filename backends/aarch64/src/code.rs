@@ -106,7 +106,6 @@ pisac_ir::keywords! {
         GetAuxVal = "getauxval",
         Mmap = "mmap",
         Munmap = "munmap",
-        SigAction = "sigaction",
     }
 }
 
@@ -117,6 +116,8 @@ pub enum Unwind {
     /// The register is saved at this offset from the caller's stack pointer.
     Saved(Reg, i32),
     Restored(Reg),
+    /// The return address is now signed if it was not, and the other way round.
+    ToggleSigned,
     /// Goes before an epilogue that more code follows, with [`Unwind::Recall`] after its `ret`.
     Remember,
     Recall,

@@ -3,13 +3,14 @@
 use pisac_backend::shared::SharedLayout;
 use pisac_backend::{Options, Program, expand};
 use pisac_ir::analysis::CallGraph;
-use pisac_ir::{Diagnostic, Function, Loc, Module, Op, passes};
+use pisac_ir::{Diagnostic, Function, Loc, Module, Op, Working, passes};
 use rayon::prelude::*;
 
 use crate::code::{Body, Entry};
 use crate::isa::Cpu;
+use crate::output::Linked;
 use crate::split::{Plan, Unit, Waiting, Waits};
-use crate::{allocate, context, program, routine, select, split, strips};
+use crate::{allocate, context, routine, select, split, strips};
 
 pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
     let (shared, waiting) = (context::shared_layout(&module)?, Waiting::compute(&module));
@@ -18,13 +19,14 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
     let routines: Vec<_> = functions
         .into_par_iter()
         .map(|(id, func)| {
+            let _working = Working::start();
             let body = body(func.take(), waiting.of(id), &shared, cpu, options)?;
             options.trace.time("encode", || routine::finish(body, func, options))
         })
         .collect();
     // The first error in the order of the functions, whichever thread found one first.
     let routines = routines.into_iter().collect::<Result<_, _>>()?;
-    program::link(module, cpu, options, &shared, calls, routines)
+    Ok(Box::new(Linked::new(module, cpu, options, &shared, calls, routines)?))
 }
 
 fn body(

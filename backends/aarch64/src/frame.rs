@@ -65,6 +65,8 @@ pub fn wrap(mut code: Code, frame: Frame, guard: Guard) -> Code {
         if bottom != Reg::SP {
             code.op(Opcode::MovSp, D, &[Reg::SP, bottom]);
         }
+    } else {
+        code.landing_pad();
     }
     let count = body.len();
     for (index, item) in body.into_iter().enumerate() {

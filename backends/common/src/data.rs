@@ -83,10 +83,28 @@ fn section_of(global: &GlobalVariable) -> Result<(&str, Contents), Diagnostic> {
 
 /// The sections in the order of their first variables.
 pub fn sections(module: &Module) -> Result<Vec<Section>, Diagnostic> {
-    let (mut sections, mut by_name, mut total) = (Vec::new(), FxHashMap::default(), 0);
+    gather(module, |_, usual| usual.to_owned())
+}
+
+/// The same, but each variable that names no section gets its own, so that a linker can drop it.
+pub fn separate_sections<'a>(
+    module: &Module,
+    symbol: impl Fn(Global) -> &'a str,
+) -> Result<Vec<Section>, Diagnostic> {
+    gather(module, |id, usual| format!("{usual}.{}", symbol(id)))
+}
+
+fn gather(
+    module: &Module,
+    default_name: impl Fn(Global, &str) -> String,
+) -> Result<Vec<Section>, Diagnostic> {
+    let mut sections = Vec::new();
+    let mut by_name = FxHashMap::default();
+    let mut total = 0;
     for (id, global) in &module.globals {
         let (name, contents) = section_of(global)?;
-        let index = *by_name.entry(name).or_insert_with(|| {
+        let name = if global.section.is_some() { name.to_owned() } else { default_name(id, name) };
+        let index = *by_name.entry(name).or_insert_with_key(|name| {
             sections.push(Section {
                 name: name.into(),
                 contents,

@@ -1,17 +1,18 @@
 //! DWARF line tables, and the directives from which an assembler makes the same.
 //!
-//! One compilation unit covers the whole text section. Code that the compiler made up counts as
-//! part of the line before it.
+//! One compilation unit covers all the code, with a sequence of rows for each section. Code that the
+//! compiler made up counts as part of the line before it in its section.
 
 use gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, RelocateWriter, Relocation,
-    RelocationTarget, Sections, Writer,
+    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Range, RangeList, RelocateWriter,
+    Relocation, RelocationTarget, Sections, Writer,
 };
 use gimli::{Encoding, LineEncoding, LittleEndian, SectionId};
 use object::write::{self, Object};
 use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use pisac_ir::source::SourceFile;
 use pisac_ir::{Diagnostic, Loc, SourceMap};
+use rustc_hash::FxHashMap;
 
 use crate::names::quoted;
 use crate::{Line, LineKind, Listing};
@@ -39,90 +40,125 @@ impl LineTable {
         address: u64,
         size: u64,
     ) -> Result<Vec<(&'static str, Vec<u8>)>, Diagnostic> {
-        let sections = self.write(sources, Address::Constant(address), size, EndianVec::new(LittleEndian))?;
+        let code = [Sequence { table: self, start: Address::Constant(address), size }];
+        let sections = write(&code, sources, EndianVec::new(LittleEndian))?;
         Ok(sections.into_iter().map(|(id, section)| (id.name(), section.into_vec())).collect())
-    }
-
-    /// Adds the sections to a relocatable object, whose section `text` is complete.
-    pub fn add_to(
-        &self,
-        object: &mut Object,
-        text: write::SectionId,
-        sources: &SourceMap,
-    ) -> Result<(), Diagnostic> {
-        let size = object.section(text).data().len() as u64;
-        let blank = Relocatable::default();
-        let sections = self.write(sources, Address::Symbol { symbol: 0, addend: 0 }, size, blank)?;
-        let mut added = Vec::new();
-        for (id, section) in &sections {
-            let index = object.add_section(Vec::new(), id.name().into(), SectionKind::Debug);
-            object.set_section_data(index, section.bytes.slice().to_vec(), 1);
-            added.push((RelocationTarget::Section(*id), index));
-        }
-        for ((_, section), &(_, index)) in sections.iter().zip(&added) {
-            for &Relocation { offset, size, target, addend, .. } in &section.relocations {
-                let target = added.iter().find(|&&(id, _)| id == target).map_or(text, |&(_, index)| index);
-                let (kind, encoding) = (RelocationKind::Absolute, RelocationEncoding::Generic);
-                let flags = RelocationFlags::Generic { kind, encoding, size: 8 * size };
-                let symbol = object.section_symbol(target);
-                let relocation = write::Relocation { offset: offset as u64, symbol, addend, flags };
-                object.add_relocation(index, relocation).map_err(unwritable)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn write<W: Writer + Clone>(
-        &self,
-        sources: &SourceMap,
-        start: Address,
-        size: u64,
-        blank: W,
-    ) -> Result<Vec<(SectionId, W)>, Diagnostic> {
-        let Some(first) = sources.files().first() else { return Ok(Vec::new()) };
-        let name = |file| LineString::String(file_name(file).into());
-        let here = LineString::String(".".into());
-        let mut program = LineProgram::new(ENCODING, LineEncoding::default(), here, None, name(first), None);
-        let directory = program.default_directory();
-        let files: Vec<_> =
-            sources.files().iter().map(|file| program.add_file(name(file), directory, None)).collect();
-        program.begin_sequence(Some(start));
-        for (offset, position) in
-            self.rows.iter().filter_map(|&(offset, loc)| Some((offset, sources.position(loc)?)))
-        {
-            let row = program.row();
-            (row.address_offset, row.file, row.line) =
-                (offset, files[position.file_index], position.line.into());
-            program.generate_row();
-        }
-        program.end_sequence(size);
-
-        let mut dwarf = DwarfUnit::new(ENCODING);
-        dwarf.unit.line_program = program;
-        let unit = dwarf.unit.get_mut(dwarf.unit.root());
-        unit.set(gimli::DW_AT_producer, AttributeValue::String("pisac".into()));
-        unit.set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_Mips_Assembler));
-        unit.set(gimli::DW_AT_name, AttributeValue::String(file_name(first).into()));
-        unit.set(gimli::DW_AT_low_pc, AttributeValue::Address(start));
-        unit.set(gimli::DW_AT_high_pc, AttributeValue::Udata(size));
-        let mut sections = Sections::new(blank);
-        dwarf.write(&mut sections).map_err(unwritable)?;
-        let Sections { debug_abbrev, debug_info, debug_line, .. } = sections;
-        Ok(vec![
-            (SectionId::DebugAbbrev, debug_abbrev.0),
-            (SectionId::DebugInfo, debug_info.0),
-            (SectionId::DebugLine, debug_line.0),
-        ])
     }
 }
 
-/// Adds a `.file` for each source, and a `.loc` wherever the line changes.
+/// A text section.
+struct Sequence<'a> {
+    table: &'a LineTable,
+    start: Address,
+    size: u64,
+}
+
+/// Adds the DWARF sections to a relocatable object, whose sections of code are complete.
+pub fn add_line_tables(
+    object: &mut Object,
+    text: &[(write::SectionId, LineTable)],
+    sources: &SourceMap,
+) -> Result<(), Diagnostic> {
+    let mut code = Vec::new();
+    for (symbol, (id, table)) in text.iter().enumerate() {
+        if !table.rows.is_empty() {
+            let size = object.section(*id).data().len() as u64;
+            code.push(Sequence { table, start: Address::Symbol { symbol, addend: 0 }, size });
+        }
+    }
+    let sections = write(&code, sources, Relocatable::default())?;
+    let mut added = FxHashMap::default();
+    for (id, section) in &sections {
+        let index = object.add_section(Vec::new(), id.name().into(), SectionKind::Debug);
+        object.set_section_data(index, section.bytes.slice().to_vec(), 1);
+        added.insert(*id, index);
+    }
+    for (id, section) in &sections {
+        for &Relocation { offset, size, target, addend, .. } in &section.relocations {
+            let symbol = object.section_symbol(match target {
+                RelocationTarget::Symbol(index) => text[index].0,
+                RelocationTarget::Section(id) => added[&id],
+            });
+            let kind = RelocationKind::Absolute;
+            let flags =
+                RelocationFlags::Generic { kind, encoding: RelocationEncoding::Generic, size: 8 * size };
+            let relocation = write::Relocation { offset: offset as u64, symbol, addend, flags };
+            object.add_relocation(added[id], relocation).map_err(unwritable)?;
+        }
+    }
+    Ok(())
+}
+
+fn write<W: Writer + Clone>(
+    code: &[Sequence],
+    sources: &SourceMap,
+    blank: W,
+) -> Result<Vec<(SectionId, W)>, Diagnostic> {
+    let Some(first) = sources.files().first() else { return Ok(Vec::new()) };
+    let name = |file| LineString::String(file_name(file).into());
+    let here = LineString::String(".".into());
+    let mut program = LineProgram::new(ENCODING, LineEncoding::default(), here, None, name(first), None);
+    let directory = program.default_directory();
+    let files: Vec<_> =
+        sources.files().iter().map(|file| program.add_file(name(file), directory, None)).collect();
+    for sequence in code {
+        program.begin_sequence(Some(sequence.start));
+        for &(offset, loc) in &sequence.table.rows {
+            let Some(position) = sources.position(loc) else { continue };
+            let row = program.row();
+            row.address_offset = offset;
+            row.file = files[position.file_index];
+            row.line = position.line.into();
+            program.generate_row();
+        }
+        program.end_sequence(sequence.size);
+    }
+
+    let mut dwarf = DwarfUnit::new(ENCODING);
+    dwarf.unit.line_program = program;
+    let extent = if let [only] = code {
+        [
+            (gimli::DW_AT_low_pc, AttributeValue::Address(only.start)),
+            (gimli::DW_AT_high_pc, AttributeValue::Udata(only.size)),
+        ]
+    } else {
+        let ranges =
+            code.iter().map(|sequence| Range::StartLength { begin: sequence.start, length: sequence.size });
+        let ranges = dwarf.unit.ranges.add(RangeList(ranges.collect()));
+        [
+            (gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0))),
+            (gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges)),
+        ]
+    };
+    let unit = dwarf.unit.get_mut(dwarf.unit.root());
+    unit.set(gimli::DW_AT_producer, AttributeValue::String("pisac".into()));
+    unit.set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_Mips_Assembler));
+    unit.set(gimli::DW_AT_name, AttributeValue::String(file_name(first).into()));
+    for (attribute, value) in extent {
+        unit.set(attribute, value);
+    }
+    let mut sections = Sections::new(blank);
+    dwarf.write(&mut sections).map_err(unwritable)?;
+    let mut written = vec![
+        (SectionId::DebugAbbrev, sections.debug_abbrev.0),
+        (SectionId::DebugInfo, sections.debug_info.0),
+        (SectionId::DebugLine, sections.debug_line.0),
+        (SectionId::DebugRanges, sections.debug_ranges.0),
+    ];
+    written.retain(|(_, section)| section.len() > 0);
+    Ok(written)
+}
+
+/// Adds a `.file` for each source, and a `.loc` wherever the line or the section changes.
 pub fn annotate(listing: &mut Listing, sources: &SourceMap) {
     let directive = |text| Line { kind: LineKind::Directive, text, loc: Loc::NONE };
     let file = |(index, file)| directive(format!(".file {} {}", index + 1, quoted(&file_name(file))));
     let files = sources.files().iter().enumerate().map(file).collect();
     let mut current = None;
     for line in std::mem::replace(&mut listing.lines, files) {
+        if line.kind == LineKind::Directive && line.text.starts_with(".section") {
+            current = None;
+        }
         if let Some(position) = sources.position(line.loc).filter(|_| line.kind == LineKind::Instruction) {
             let place = (position.file_index + 1, position.line);
             if current.replace(place) != Some(place) {
@@ -210,7 +246,7 @@ mod tests {
         let mut object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
         let text = object.section_id(write::StandardSection::Text);
         object.append_section_data(text, &[0; 20], 4);
-        table.add_to(&mut object, text, &sources).unwrap();
+        add_line_tables(&mut object, &[(text, table)], &sources).unwrap();
         let object = object.write().unwrap();
         assert_eq!(rows(&object), expected);
         filter("llvm-dwarfdump-22", &["--verify", "-"], &object);

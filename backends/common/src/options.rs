@@ -9,11 +9,26 @@ pub enum OptLevel {
     O2,
 }
 
+pisac_ir::keywords! {
+    /// The ELF visibility of the symbols that an object for the host exports.
+    #[derive(Default)]
+    pub enum Visibility {
+        #[default]
+        Protected = "protected",
+        Hidden = "hidden",
+        Default = "default",
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub opt_level: OptLevel,
     /// Goes before the name of every symbol that the object exports.
     pub symbol_prefix: String,
+    /// Sets the object apart from others that export the same names. Each exported symbol is then
+    /// weak, and the Rust bindings use a second one that ends in this.
+    pub symbol_tag: Option<String>,
+    pub visibility: Visibility,
     /// The types of kernels' parameters, for headers and bindings.
     pub signatures: Vec<crate::host::Signature>,
     /// Whether the object and the assembly carry DWARF line tables.

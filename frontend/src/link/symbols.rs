@@ -1,15 +1,14 @@
 //! What each `@name` at module scope means in each file.
 
-use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cranelift_entity::EntityRef;
 use pisac_ir::{Datum, Diagnostic, Func, Global, GlobalVariable, Linkage, Span, Symbol, Variable};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::report::{Failure, Fallible, Report, Suggest, counted, fail, quoted, redeclared};
 use crate::syntax::{FunctionDecl, Name, Outline, Piece, VariableDecl, Visibility};
-use crate::{Purpose, limits};
+use crate::{Duplicates, Purpose, limits};
 
 /// A symbol, with the declaration by which its file knows it.
 #[derive(Clone, Copy)]
@@ -49,10 +48,15 @@ impl<'a> Target<'a> {
         }
     }
 
+    fn is_kernel(self) -> bool {
+        matches!(self, Self::Function(_, FunctionDecl { kernel: Some(_), .. }))
+    }
+
     /// This import, leading to `definition`.
     fn bound_to(self, definition: Self) -> Option<Self> {
         match (self, definition) {
             (Self::Function(_, import), Self::Function(id, function)) => (function.kernel.is_none()
+                && import.kernel.is_none()
                 && import.signature == function.signature)
                 .then_some(Self::Function(id, import)),
             // LLVM gives an array of unknown length a size of zero.
@@ -76,65 +80,92 @@ pub(crate) struct FileSymbols<'a> {
     /// The number of variables that all files together define at module scope.
     pub module_scope_variables: usize,
     by_name: FxHashMap<&'a str, Declared<'a>>,
+    /// The names that this file exports in vain, because an earlier file does too.
+    overridden: FxHashSet<&'a str>,
 }
 
 /// Numbers the definitions of all files in order, and binds the imports to them.
-pub(crate) fn resolve<'a>(outlines: &'a [Outline<'a>], report: &mut Report) -> Vec<FileSymbols<'a>> {
+pub(crate) fn resolve<'a>(
+    outlines: &'a [Outline<'a>],
+    duplicates: Duplicates,
+    report: &mut Report,
+) -> Vec<FileSymbols<'a>> {
     check_versions(outlines, report);
-    check_host_names(outlines, report);
-    let (mut functions, mut variables) = (0, 0);
-    let number = |count: &mut usize, visibility| match visibility {
-        Visibility::Import => 0,
-        _ => std::mem::replace(count, *count + 1),
-    };
+    let mut functions = 0;
+    let mut variables = 0;
     let mut exports = FxHashMap::<&str, Target>::default();
-    let mut tables = Vec::new();
+    let mut files = Vec::new();
     for outline in outlines {
         let mut by_name = FxHashMap::<&str, Declared>::default();
-        let functions = (outline.functions.iter()).map(|function| {
-            Target::Function(Func::new(number(&mut functions, function.visibility)), function)
-        });
-        let variables = (outline.variables.iter()).map(|variable| {
-            Target::Variable(Global::new(number(&mut variables, variable.visibility)), variable)
-        });
-        for target in functions.chain(variables) {
+        let mut overridden = FxHashSet::default();
+        let own_functions = outline.functions.iter().map(|function| Target::Function(Func::new(0), function));
+        let own_variables =
+            outline.variables.iter().map(|variable| Target::Variable(Global::new(0), variable));
+        for mut target in own_functions.chain(own_variables) {
             let Name { text, span } = target.name();
-            let earlier = match by_name.entry(text) {
-                Entry::Occupied(earlier) => Some(earlier.get().target),
-                Entry::Vacant(entry) => {
-                    entry.insert(Declared { target, missed: None });
-                    (target.visibility() == Visibility::Export)
-                        .then(|| exports.insert(text, target))
-                        .flatten()
+            let twice = |earlier: Target| redeclared(outline.source.text(*span), earlier.name().span, *span);
+            let is_export = target.visibility() == Visibility::Export;
+            let first = exports.get(text.as_ref()).copied().filter(|_| is_export);
+            if let Some(earlier) = by_name.get(text.as_ref()) {
+                report.push(twice(earlier.target));
+                continue;
+            } else if let Some(first) = first {
+                overridden.insert(text.as_ref());
+                if duplicates == Duplicates::Refuse {
+                    report.push(twice(first).with_help("`--allow-multiple-definition` keeps the first"));
+                } else if !(target.is_kernel() && first.is_kernel()) {
+                    target = bind(target, first, report);
                 }
-            };
-            if let Some(earlier) = earlier {
-                report.push(redeclared(outline.source.text(*span), earlier.name().span, *span));
+            } else if target.visibility() != Visibility::Import {
+                match &mut target {
+                    Target::Function(id, _) => *id = Func::new(next(&mut functions)),
+                    Target::Variable(id, _) => *id = Global::new(next(&mut variables)),
+                }
+                if is_export {
+                    exports.insert(text, target);
+                }
             }
+            by_name.insert(text, Declared { target, missed: None });
         }
-        tables.push(by_name);
+        files.push(FileSymbols { outline, module_scope_variables: 0, by_name, overridden });
     }
 
-    for import in tables.iter_mut().flat_map(|by_name| by_name.values_mut()) {
-        let Name { text, span } = import.target.name();
-        match exports.get(text.as_ref()) {
-            _ if import.target.visibility() != Visibility::Import => {}
-            None => import.missed = Some(AtomicBool::new(false)),
-            Some(&definition) => match import.target.bound_to(definition) {
-                Some(bound) => import.target = bound,
-                None => report.push(
-                    Diagnostic::error(
-                        *span,
-                        format!("the import of {} does not match its definition", at(text)),
-                    )
-                    .with_label(*span, format!("imported as {}", import.target.description()))
-                    .with_label(definition.name().span, format!("defined as {}", definition.description())),
-                ),
-            },
+    for file in &mut files {
+        file.module_scope_variables = variables;
+        for import in file.by_name.values_mut() {
+            match exports.get(import.target.name().text.as_ref()) {
+                _ if import.target.visibility() != Visibility::Import => {}
+                None => import.missed = Some(AtomicBool::new(false)),
+                Some(&definition) => import.target = bind(import.target, definition, report),
+            }
         }
     }
-    let file = |(outline, by_name)| FileSymbols { outline, module_scope_variables: variables, by_name };
-    outlines.iter().zip(tables).map(file).collect()
+    check_host_names(&files, report);
+    files
+}
+
+fn next(count: &mut usize) -> usize {
+    std::mem::replace(count, *count + 1)
+}
+
+/// Makes an import or an overridden definition lead to `definition`, or reports how the two differ.
+fn bind<'a>(declared: Target<'a>, definition: Target<'a>, report: &mut Report) -> Target<'a> {
+    if let Some(bound) = declared.bound_to(definition) {
+        return bound;
+    }
+    let Name { text, span } = declared.name();
+    let (message, verb) = match declared.visibility() {
+        Visibility::Import => {
+            (format!("the import of {} does not match its definition", at(text)), "imported")
+        }
+        _ => (format!("this definition of {} does not match the first", at(text)), "defined again"),
+    };
+    report.push(
+        Diagnostic::error(*span, message)
+            .with_label(*span, format!("{verb} as {}", declared.description()))
+            .with_label(definition.name().span, format!("defined as {}", definition.description())),
+    );
+    declared
 }
 
 fn at(name: &str) -> String {
@@ -151,9 +182,11 @@ fn check_versions(outlines: &[Outline], report: &mut Report) {
     }
 }
 
-fn check_host_names(outlines: &[Outline], report: &mut Report) {
+fn check_host_names(files: &[FileSymbols], report: &mut Report) {
     let mut taken = FxHashMap::default();
-    let variables = outlines.iter().flat_map(|outline| &outline.variables);
+    let variables = files.iter().flat_map(|file| {
+        file.outline.variables.iter().filter(|variable| !file.is_overridden(&variable.name))
+    });
     let defined = variables.filter(|variable| variable.visibility != Visibility::Import);
     for name in defined.filter_map(|variable| variable.host_name.as_ref()) {
         if let Some(earlier) = taken.insert(&name.text, name.span) {
@@ -163,6 +196,11 @@ fn check_host_names(outlines: &[Outline], report: &mut Report) {
 }
 
 impl<'a> FileSymbols<'a> {
+    /// Whether this file's definition of `name` stays out of the module.
+    pub fn is_overridden(&self, name: &Name) -> bool {
+        self.overridden.contains(name.text.as_ref())
+    }
+
     /// The function or variable that a reference to `name` at `span` means. An error may suggest
     /// one of the `locals` instead.
     pub fn refer<'n>(

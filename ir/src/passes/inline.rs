@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::copy::Copier;
 use super::{Trace, restore_order};
 use crate::analysis::CallGraph;
-use crate::{Block, Datum, Def, Edge, Func, Function, Inst, Linkage, Module, Op, Slot, Symbol, Terminator};
+use crate::{Block, Datum, Def, Edge, Func, Function, Inst, Module, Op, Slot, Symbol, Terminator, Working};
 
 /// A function of this size is inlined however often it is called.
 const SMALL: usize = 100;
@@ -25,10 +25,8 @@ pub(super) fn inline(module: &mut Module, trace: &Trace, afterwards: impl Fn(&mu
         return;
     }
     let graph = CallGraph::compute(module);
-    let is_root = |id: Func| {
-        let func = &module.functions[id];
-        func.kernel.is_some() || func.linkage == Linkage::Export || graph.is_address_taken(id)
-    };
+    // No object exports a function, so `.export` keeps none.
+    let is_root = |id: Func| module.functions[id].kernel.is_some() || graph.is_address_taken(id);
     let chosen = choose(module, &graph, is_root);
     let mut pending: Vec<Func> = module.functions.keys().filter(|&id| is_root(id)).collect();
     let mut needed = EntitySet::new();
@@ -47,8 +45,34 @@ pub(super) fn inline(module: &mut Module, trace: &Trace, afterwards: impl Fn(&mu
             pending.extend(callees(func));
         }
     }
-    grown.par_iter_mut().for_each(|(_, func)| afterwards(func));
+    grown.par_iter_mut().for_each_init(Working::start, |_, (_, func)| afterwards(func));
     grown.into_iter().for_each(|(id, func)| module.functions[id] = func);
+    keep_only(module, &needed);
+}
+
+/// Drops the functions that neither a kernel nor a variable leads to.
+pub(super) fn drop_unused_functions(module: &mut Module) {
+    if module.functions.values().all(|func| func.kernel.is_some()) {
+        return;
+    }
+    let mut pending: Vec<Func> = module.kernels().map(|(id, ..)| id).collect();
+    for datum in module.globals.values().flat_map(|global| global.initializer.iter().flatten()) {
+        if let Datum::Address(Symbol::Function(id), _) = *datum {
+            pending.push(id);
+        }
+    }
+    let mut needed = EntitySet::new();
+    while let Some(id) = pending.pop() {
+        if !needed.insert(id) {
+            continue;
+        }
+        let func = &module.functions[id];
+        for inst in func.live_insts() {
+            if let Op::Call(other) | Op::FunctionAddress(other) = func[inst].op {
+                pending.push(other);
+            }
+        }
+    }
     keep_only(module, &needed);
 }
 

@@ -6,7 +6,7 @@ use super::{
     Trace, addresses, canonical, compact, hoist, if_convert, inline, memory, promote, rotate, simplify,
     spaces, unroll, unroll_at_run_time,
 };
-use crate::{Function, Module};
+use crate::{Function, Module, Working};
 
 /// Where targets want different things of the optimiser.
 #[derive(Clone, Copy, Debug)]
@@ -37,7 +37,9 @@ impl Tuning {
 pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
     let in_parallel = |module: &mut Module, work: &(dyn Fn(&mut Pipeline) + Sync)| {
         let functions = module.functions.values_mut().into_slice();
-        functions.par_iter_mut().for_each(|func| work(&mut Pipeline { func, tuning, trace }));
+        functions
+            .par_iter_mut()
+            .for_each_init(Working::start, |_, func| work(&mut Pipeline { func, tuning, trace }));
     };
     in_parallel(module, &|pipeline| {
         // Early returns then share a target, and their branches can be joined.
@@ -46,6 +48,7 @@ pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
     });
     inline::inline(module, trace, |func| trace.stage("simplify", func, simplify));
     in_parallel(module, &|pipeline| pipeline.optimize());
+    inline::drop_unused_functions(module);
 }
 
 struct Pipeline<'a> {

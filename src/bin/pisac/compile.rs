@@ -45,6 +45,9 @@ pub struct Compile {
     /// Put this before the name of every exported symbol.
     #[arg(long, value_name = "PREFIX", default_value = "", hide_default_value = true)]
     symbol_prefix: String,
+    /// Who can call an AArch64 object's functions once it is in a shared library.
+    #[arg(long, default_value = "protected", overrides_with = "visibility")]
+    visibility: Visibility,
     /// Types for a kernel's parameters in the header, as in 'saxpy(u32, f32, *const f32, *mut f32)'.
     #[arg(long)]
     signature: Vec<String>,
@@ -76,6 +79,16 @@ enum Level {
     O0,
     #[value(name = "2")]
     O2,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Visibility {
+    /// Anyone, and the library's own calls always reach its own kernels.
+    Protected,
+    /// Only the library itself.
+    Hidden,
+    /// Anyone, and another library's kernel of the same name may take their place.
+    Default,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -155,6 +168,11 @@ impl Compile {
         compiler.warnings_are_errors(self.warnings.are_errors()).opt_level(match self.level {
             Level::O0 => OptLevel::O0,
             Level::O2 => OptLevel::O2,
+        });
+        compiler.visibility(match self.visibility {
+            Visibility::Protected => pisac::Visibility::Protected,
+            Visibility::Hidden => pisac::Visibility::Hidden,
+            Visibility::Default => pisac::Visibility::Default,
         });
         self.signature.iter().fold(&mut compiler, Compiler::signature);
         let options = internal::options(&mut compiler);

@@ -1,4 +1,4 @@
-//! The rule that tells Make and Ninja what the outputs depend on.
+//! The rule that tells Make, Ninja and CMake what the outputs depend on.
 
 use std::path::Path;
 
@@ -8,18 +8,25 @@ pub fn rule<'a>(
     outputs: impl Iterator<Item = &'a Path>,
     inputs: impl Iterator<Item = &'a Path>,
 ) -> Result<Vec<u8>, Failure> {
-    let outputs = outputs.map(escaped).collect::<Result<Vec<_>, _>>()?;
-    let inputs = inputs.map(escaped).collect::<Result<Vec<_>, _>>()?;
+    // A percent sign in a target would make a pattern of the rule.
+    let outputs = outputs.map(|path| escaped(path, b"=;|%")).collect::<Result<Vec<_>, _>>()?;
+    let inputs = inputs.map(|path| escaped(path, b"=;|")).collect::<Result<Vec<_>, _>>()?;
     if outputs.is_empty() {
         return Err(Failure::Usage("`--depfile` needs an output that goes to a file".into()));
     }
     Ok([&outputs.join(&b' ')[..], b": ", &inputs.join(&b' '), b"\n"].concat())
 }
 
-fn escaped(path: &Path) -> Result<Vec<u8>, Failure> {
+/// Make gives the `refused` characters a meaning, and Ninja would not read its escapes for them.
+fn escaped(path: &Path, refused: &[u8]) -> Result<Vec<u8>, Failure> {
     let bytes = path.as_os_str().as_encoded_bytes();
-    if bytes.iter().any(u8::is_ascii_control) || bytes.ends_with(b"\\") {
-        return Err(Failure::Other(format!("a depfile has no way to write the path {path:?}")));
+    let is_unwritable = |byte: &u8| byte.is_ascii_control() || refused.contains(byte);
+    // To Make, `a(b)` is a member of an archive.
+    let is_member = bytes.contains(&b'(') && bytes.ends_with(b")");
+    if bytes.iter().any(is_unwritable) || bytes.ends_with(b"\\") || is_member {
+        return Err(Failure::Other(format!(
+            "a depfile has no way to write the path {path:?}: Make or Ninja would read it as something else"
+        )));
     }
     let mut out = Vec::new();
     for (at, &byte) in bytes.iter().enumerate() {

@@ -74,11 +74,15 @@ struct Inputs {
     /// PISA modules, linked into one program; `-` is standard input.
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Let several files export one name, and keep the first definition.
+    #[arg(long)]
+    allow_multiple_definition: bool,
 }
 
 impl Inputs {
     fn read(&self) -> Sources {
         let mut sources = Sources::new();
+        sources.allow_multiple_definition(self.allow_multiple_definition);
         for path in &self.files {
             if console::is_standard_stream(path) {
                 internal::add_standard_input(&mut sources);
@@ -149,10 +153,6 @@ fn show_help(help: &clap::Error) -> ExitCode {
 }
 
 fn main() -> ExitCode {
-    // The library turns a panic into an error, which says all that the hook would.
-    if std::env::var_os("RUST_BACKTRACE").is_none() {
-        std::panic::set_hook(Box::new(|_| {}));
-    }
     let Cli { command, console } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() => usage.exit(),

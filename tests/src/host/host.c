@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
@@ -29,6 +30,7 @@
 #define CANARY 0xa5
 #define MAX_BUFFERS 64
 #define CPU_SECONDS 10
+#define SVE2P2_BIT (1ul << 41)
 /* AHP, DN, FZ, round toward minus infinity, FZ16. */
 #define HOSTILE_FPCR 0x7880000ul
 
@@ -44,6 +46,11 @@ struct buffer {
 static FILE *request;
 static bool has_sve2p2;
 static sigjmp_buf recovery;
+
+/* The library is linked to call this for getauxval, so that it sees what the signal handler supplies. */
+unsigned long __wrap_getauxval(unsigned long type) {
+    return getauxval(type) | (has_sve2p2 && type == AT_HWCAP ? SVE2P2_BIT : 0);
+}
 
 static void require(bool condition, const char *what) {
     if (!condition) {

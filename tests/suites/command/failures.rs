@@ -1,10 +1,10 @@
 //! What goes wrong ends with the right status and a plain message, and harms no file.
 
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::{Folder, pisac_path};
+use crate::{Folder, finish, pisac_path};
 
 const MISTYPED: &str =
     ".version 0.1;\n.target 100;\n.kernel @k() {\n  .reg .32b %a;\n  iad.32b %a, %a, 1;\n}\n";
@@ -98,4 +98,35 @@ fn diagnostics_come_as_json_lines() {
     let place = ["severity", "file", "line", "column"].map(|field| error[field].to_string());
     assert_eq!(place, ["\"error\"", "\"<stdin>\"", "5", "3"]);
     assert!(error["help"][0].as_str().unwrap().contains("iadd"));
+}
+
+/// No input is known to make the compiler panic, so this runs itself again and panics in its place.
+#[test]
+fn a_bug_says_how_to_report_it_and_prints_nothing() {
+    const CHILD: &str = "PISAC_TEST_PANICS";
+    if std::env::var_os(CHILD).is_some() {
+        let on_a_worker = || {
+            let _working = pisac_ir::Working::start();
+            panic!("on a worker")
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        println!("{}", pisac::internal::contained::<()>(|| panic!("on the caller")).unwrap_err());
+        println!("{}", pisac::internal::contained::<()>(|| pool.install(on_a_worker)).unwrap_err());
+        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            pool.install(|| panic!("in the program"))
+        }));
+        return;
+    }
+    for (backtrace, panics) in [(None, 1), (Some("0"), 1), (Some("1"), 3)] {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.args(["a_bug_says_how", "--nocapture"]).env(CHILD, "1").env_remove("RUST_BACKTRACE");
+        let outcome = finish(command.envs(backtrace.map(|value| ("RUST_BACKTRACE", value))), b"");
+        assert!(outcome.stderr.contains("in the program"));
+        assert_eq!(outcome.stderr.matches("panicked at").count(), panics, "{}", outcome.stderr);
+        let errors = outcome.text();
+        assert!(
+            errors.contains("bug in pisac: on the caller") && errors.contains("bug in pisac: on a worker")
+        );
+        assert_eq!(errors.matches("help: please report this").count(), 2, "{errors}");
+    }
 }

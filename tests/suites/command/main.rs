@@ -3,6 +3,7 @@
 mod builds;
 mod code;
 mod failures;
+mod linking;
 mod outputs;
 mod run;
 

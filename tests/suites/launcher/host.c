@@ -14,6 +14,13 @@
 #define CHECK(condition) \
     ((condition) ? (void)0 : (fprintf(stderr, "host.c:%d: %s\n", __LINE__, #condition), _Exit(1)))
 
+/* The program is linked to call this for getauxval, so that a case can change what the processor has. */
+static unsigned long hwcap_flipped, hwcap2_flipped;
+unsigned long __real_getauxval(unsigned long type);
+unsigned long __wrap_getauxval(unsigned long type) {
+    return __real_getauxval(type) ^ (type == AT_HWCAP ? hwcap_flipped : type == AT_HWCAP2 ? hwcap2_flipped : 0);
+}
+
 static pisa_range line(uint64_t global, uint32_t local) {
     return (pisa_range){.work_dim = 1, .local_size = {local}, .global_size = {global}};
 }
@@ -187,12 +194,46 @@ static void types(void) {
     CHECK(scale_run(&range, pisa_u8(9), data, pisa_f32(2.5f), pisa_bytes12_from(addends)) == PISA_OK);
     CHECK(data[0] == 5.25f && ((uint8_t *)data)[4] == 9);
 
-    /* No emulator has SVE2p2, so this needs a handler. The kernel has none of its instructions. */
-    CHECK(scale_supported() && newer_scale_supported() == (int)(getauxval(AT_HWCAP) >> 41 & 1));
-    if (!newer_scale_supported()) CHECK(newer_scale_run(&range, 3, data, 2, addends) == PISA_ERROR_PROCESSOR);
-    signal(SIGILL, on_fault);
+    /* The kernel has no instruction of SVE2p2, so it is enough to claim that. */
+    hwcap_flipped = ~getauxval(AT_HWCAP) & 1ul << 41;
     CHECK(newer_scale_run(&range, 3, data, 2, addends) == PISA_OK);
     CHECK(data[0] == 10.75f && ((uint8_t *)data)[4] == 3);
+}
+
+static void features(void) {
+    pisa_range range = {.work_dim = 2, .local_size = {8, 2}, .global_size = {8, 2}};
+    /* A handler for illegal instructions is no sign that anything emulates them. */
+    signal(SIGILL, on_fault);
+    hwcap_flipped = getauxval(AT_HWCAP) & 1ul << 41;
+    CHECK(fixed_supported() && fixed_run(&range) == PISA_OK);
+    CHECK(!newer_fixed_supported() && newer_fixed_run(&range) == PISA_ERROR_PROCESSOR);
+    hwcap_flipped ^= 1ul << 41;
+    CHECK(newer_fixed_supported() && newer_fixed_run(&range) == PISA_OK);
+
+    /* Atomics and SVE, then SVE2, I8MM and BF16. A processor with only SME lacks just the second. */
+    static const unsigned long needed[][2] = {{1 << 8}, {1 << 22}, {0, 1 << 1}, {0, 1 << 9}, {0, 1 << 12}};
+    for (int i = 0; i < 5; i++) {
+        hwcap_flipped = needed[i][0];
+        hwcap2_flipped = needed[i][1];
+        CHECK(!fixed_supported() && fixed_run(&range) == PISA_ERROR_PROCESSOR);
+    }
+}
+
+static void indirect_calls(void) {
+    uint32_t data[4] = {10, 1, 20, 2};
+    pisa_range range = line(4, 4);
+    CHECK(dispatch_run(&range, data) == PISA_OK);
+    CHECK(data[0] == 20 && data[1] == 3 * 5 + 1 && data[2] == 40 && data[3] == 3 * 16 + 2);
+}
+
+static void succeed(int signal) { _Exit(0); }
+
+/* Shows that branch targets are being checked, by calling past a landing pad. */
+static void missed_landing_pad(void) {
+    int (*volatile past_the_pad)(void) = (int (*)(void))((uintptr_t)fixed_supported + 4);
+    signal(SIGILL, succeed);
+    past_the_pad();
+    CHECK(!"the call faulted");
 }
 
 static void old_processor(void) {
@@ -206,7 +247,8 @@ int main(int count, char **words) {
 #define CASE(name) {#name, name}
     static const struct { const char *name; void (*volatile run)(void); } cases[] = {
         CASE(slices), CASE(errors), CASE(workspace), CASE(threads), CASE(stack),
-        CASE(unwinding), CASE(variables), CASE(types), CASE(old_processor),
+        CASE(unwinding), CASE(variables), CASE(types), CASE(old_processor), CASE(features),
+        CASE(indirect_calls), CASE(missed_landing_pad),
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         if (count == 2 && !strcmp(words[1], cases[i].name)) return cases[i].run(), 0;

@@ -1,5 +1,7 @@
 //! What a program that links an AArch64 object sees: the launchers, the header and the bindings.
 
+mod linking;
+
 use std::sync::LazyLock;
 
 use object::{Object, ObjectSection};
@@ -14,9 +16,9 @@ const NAMES: &str = include_str!("names.pisa");
 const SCALE_SIGNATURE: &str = "scale(u8, *mut f32, f32, [f32; 3])";
 const CLANG: [&str; 5] = ["--target=aarch64-linux-gnu", "-O1", "-Wall", "-Werror", "-pthread"];
 const PROCESSORS: [&str; 3] = [
-    "max,pauth=off,sve-default-vector-length=16",
+    "max,pauth-impdef=on,sve-default-vector-length=16",
     "max,pauth=off,sve-default-vector-length=48",
-    "max,pauth=off,sve-default-vector-length=256",
+    "max,pauth-impdef=on,sve-default-vector-length=256",
 ];
 
 fn compile(target: &str, text: &str, adjust: impl FnOnce(&mut Options)) -> Result<Compiled, String> {
@@ -51,9 +53,16 @@ fn clang(scratch: &Scratch, arguments: &str) -> Result<Vec<u8>, String> {
     scratch.run("clang-22", &CLANG.into_iter().chain(arguments.split(' ')).collect::<Vec<_>>())
 }
 
-fn emulate(scratch: &Scratch, processor: &str, case: &str) {
+/// Runs a command line, and gives what it prints.
+fn tool(scratch: &Scratch, line: &str) -> String {
+    let words: Vec<&str> = line.split(' ').collect();
+    String::from_utf8(scratch.run(words[0], &words[1..]).unwrap()).unwrap()
+}
+
+fn emulate(scratch: &Scratch, processor: &str, case: &str) -> String {
     let command = ["-cpu", processor, "-L", "/usr/aarch64-linux-gnu", "./host", case];
-    scratch.run("qemu-aarch64", &command).unwrap_or_else(|error| panic!("{case} on {processor}: {error}"));
+    let output = scratch.run("qemu-aarch64", &command);
+    String::from_utf8(output.unwrap_or_else(|error| panic!("{case} on {processor}: {error}"))).unwrap()
 }
 
 #[test]
@@ -63,10 +72,14 @@ fn a_c_program_launches_kernels() {
     scratch.write("host.c", include_str!("host.c")).unwrap();
     scratch.write("registers.s", include_str!("registers.s")).unwrap();
     clang(&scratch, "-c host.c registers.s").unwrap();
-    clang(&scratch, "-static -fuse-ld=lld host.o registers.o kernels.o newer.o -o host").unwrap();
+    clang(&scratch, "-static -fuse-ld=lld -Wl,--wrap=getauxval host.o registers.o kernels.o newer.o -o host")
+        .unwrap();
     for case in ["slices", "errors", "workspace", "threads", "stack", "unwinding", "variables", "types"] {
-        PROCESSORS.iter().for_each(|processor| emulate(&scratch, processor, case));
+        for processor in PROCESSORS {
+            emulate(&scratch, processor, case);
+        }
     }
+    emulate(&scratch, PROCESSORS[0], "features");
     for processor in ["cortex-a72", "a64fx"] {
         emulate(&scratch, processor, "old_processor");
     }
@@ -79,8 +92,10 @@ fn a_c_program_launches_kernels() {
         };
         link("-shared kernels.o -o libkernels.so");
         for kernels in ["-pie kernels.o", "-no-pie ./libkernels.so"] {
-            link(&format!("host.o registers.o newer.o {kernels} -o host"));
-            ["variables", "unwinding"].iter().for_each(|case| emulate(&scratch, PROCESSORS[0], case));
+            link(&format!("-Wl,--wrap=getauxval host.o registers.o newer.o {kernels} -o host"));
+            for case in ["variables", "unwinding"] {
+                emulate(&scratch, PROCESSORS[0], case);
+            }
         }
         let segments = scratch.run("llvm-readelf-22", &["-l", "libkernels.so"]).unwrap();
         let segments = String::from_utf8(segments).unwrap();
@@ -191,7 +206,7 @@ fn only_sve2p2_finds_the_first_lane_with_firstp() {
     for (target, expected) in [("sve2", false), ("sve2p2", true)] {
         let bytes = compile(target, kernel, |_| ()).unwrap().object().unwrap();
         let file = object::File::parse(&*bytes).unwrap();
-        let text = file.section_by_name(".text").unwrap().data().unwrap();
+        let text = file.section_by_name(".text.k").unwrap().data().unwrap();
         assert_eq!(text.as_chunks().0.iter().any(|&word| is_firstp(u32::from_le_bytes(word))), expected);
     }
 }

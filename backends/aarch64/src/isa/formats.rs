@@ -120,6 +120,7 @@ formats! {
 
     // Control. The last immediate is the distance to the target.
     NOTHING = "" [];
+    CALL_TARGET = "c" [];
     FAR = "I" [] [Signed(0, 26, By(4))];
     NEAR_IF = "J" [] [Condition(0), NEAR_TARGET];
     NEAR_ZERO = "$0, I" [RT] [NEAR_TARGET];

@@ -78,6 +78,12 @@ impl Reg {
         self.0 >> 3
     }
 
+    /// What unwind tables call an X register, or the low bits of a Z register.
+    pub fn dwarf_number(self) -> u16 {
+        let first = if self.class() == Class::Z { gimli::AArch64::V0 } else { gimli::AArch64::X0 };
+        first.0 + self.index() as u16 % 32
+    }
+
     pub const fn is_virtual(self) -> bool {
         self.0 & Self::VIRTUAL != 0
     }

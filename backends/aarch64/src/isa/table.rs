@@ -116,6 +116,10 @@ instructions! {
     Blr = "blr", INDIRECT, any(0xd63f_0000), PINNED;
     Ret = "ret", NOTHING, any(0xd65f_03c0), PINNED;
     Nop = "nop", NOTHING, any(0xd503_201f);
+    BtiCall = "bti", CALL_TARGET, any(0xd503_245f), PINNED;
+    Paciasp = "paciasp", NOTHING, any(0xd503_233f), PINNED;
+    Autiasp = "autiasp", NOTHING, any(0xd503_23bf), PINNED;
+    Pacia1716 = "pacia1716", NOTHING, any(0xd503_211f), PINNED;
     Adr = "adr", NEAR_ADDRESS, only(D, 0x1000_0000);
     Adrp = "adrp", PAGE, only(D, 0x9000_0000);
     ReadFpcr = "mrs", FROM_FPCR, only(D, 0xd53b_4400), PINNED;

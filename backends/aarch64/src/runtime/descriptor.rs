@@ -26,7 +26,7 @@ pub(super) const EXTRA_STACK: u32 = 32;
 /// The offset and the alignment of each shared parameter, then an alignment of zero.
 pub(super) const SHARED_PARAMS: u32 = 36;
 
-/// The most that a kernel takes of its caller's stack. It is less than the guard of a thread's stack.
+/// The most that a kernel takes of its caller's stack.
 const MAX_IN_PLACE_BYTES: u64 = 32 << 10;
 
 #[derive(Clone, Debug)]

@@ -77,7 +77,7 @@ impl Failures {
 }
 
 pub fn launcher(kind: Launcher, cpu: Cpu) -> Code {
-    const { assert!(context::STACKS >= features::SIGACTION_BYTES && context::STACKS.is_multiple_of(16)) };
+    const { assert!(context::STACKS.is_multiple_of(16)) };
     let (mut launcher, mut failures) = (Code::default(), Failures::default());
     let code = &mut launcher;
     code.enter(slot::END);
@@ -108,7 +108,9 @@ pub fn launcher(kind: Launcher, cpu: Cpu) -> Code {
     code.branch(Cbz, GROUP_COUNT, report_size);
     find_first_group(code, nothing_to_run);
     code.store(D, GROUP_COUNT, Reg::FP, slot::GROUPS_LEFT);
-    if kind != Launcher::InPlace {
+    if kind == Launcher::InPlace {
+        probe_stack(code);
+    } else {
         workspace::move_in(code, kind, &mut failures);
     }
 
@@ -142,12 +144,34 @@ pub fn launcher(kind: Launcher, cpu: Cpu) -> Code {
     launcher
 }
 
+/// Touches each page of the caller's stack that the kernel's frame will cover, from the top down. A
+/// stack that is too short then faults on its guard, which a large frame would otherwise step over.
+fn probe_stack(code: &mut Code) {
+    /// The least that a guard can be.
+    const PAGE_BYTES: u32 = 4096;
+    const { assert!(descriptor::STACK_VECTORS == descriptor::STACK_BYTES + 4) };
+    let [bytes, vectors, vector_bytes, ..] = T;
+    let done = code.label("probed");
+    code.imm(Ldp, S, &[bytes, vectors, DESCRIPTOR], descriptor::STACK_BYTES);
+    code.imm(Rdvl, D, &[vector_bytes], 1);
+    code.op(Madd, D, &[bytes, vectors, vector_bytes, bytes]);
+    let probe = code.here("probe");
+    code.imm(SubsImm, D, &[bytes, bytes], PAGE_BYTES);
+    code.jump_if(Cond::Lo, done);
+    code.imm(SubImm, D, &[Reg::SP, Reg::SP], PAGE_BYTES);
+    code.store(D, Reg::ZR, Reg::SP, 0);
+    code.jump(probe);
+    code.bind(done);
+    code.op(MovSp, D, &[Reg::SP, BASE]);
+}
+
 /// Returns from the launcher with an error, out of any depth of calls.
 pub fn abandon() -> Code {
     let mut code = Code::default();
+    code.landing_pad();
     code.load(D, Reg::FP, BASE, context::LAUNCHER_FRAME);
     let record = [(Reg::FP, 0), (Reg::LR, 8)].into_iter();
-    code.unwind([Unwind::Frame(Reg::FP, slot::END)]);
+    code.unwind([Unwind::Frame(Reg::FP, slot::END), Unwind::ToggleSigned]);
     code.unwind(record.chain(saved_registers()).map(|(reg, offset)| Unwind::Saved(reg, offset - slot::END)));
     code.load(D, T[0], Reg::FP, slot::CALLER_FPCR);
     code.op(WriteFpcr, D, &[T[0]]);

@@ -43,6 +43,7 @@ pub fn service(target: Target, cpu: Cpu) -> Option<Code> {
 pub fn export(export: Export, kernel: Func, kind: Launcher) -> Code {
     use launcher::argument::*;
     let mut code = Code::default();
+    code.landing_pad();
     match export {
         Export::Launch => {
             code.constant(FIRST_GROUP, 0);
@@ -69,6 +70,7 @@ pub fn export(export: Export, kernel: Func, kind: Launcher) -> Code {
 /// position-independent would copy the variable out of a shared library, away from the kernels.
 pub fn accessor(variable: Symbol) -> Code {
     let mut code = Code::default();
+    code.landing_pad();
     code.address(Reg::x(0), Target::Symbol(variable));
     code.ret();
     code

@@ -23,7 +23,7 @@ const BIT: Reg = T[2];
 
 /// The launcher's part: runs one work-group, whose size is in the context.
 pub fn run_group(code: &mut Code) {
-    let [count, start, stride, bottom, top, entry] = T;
+    let [count, stride, bottom, top, entry, _] = T;
     let [started, finished] = ["sub_group", "group_done"].map(|name| code.label(name));
     code.load(S, count, BASE, context::LOCAL_SIZE);
     for axis in 1..3 {
@@ -36,7 +36,6 @@ pub fn run_group(code: &mut Code) {
     code.op(Mvn, S, &[top, top]);
     code.imm(Stp, S, &[top, top, BASE], context::LIVE);
 
-    code.branch(Adr, start, started);
     code.load(S, stride, BASE, context::STACK_STRIDE);
     code.load(S, top, BASE, context::SHARED_END);
     code.op(Mov, D, &[entry, BASE]);
@@ -45,8 +44,12 @@ pub fn run_group(code: &mut Code) {
     code.op(Add, S, &[top, top, stride]);
     code.imm(SubImm, S, &[INDEX, top], RECORD_BYTES);
     code.imm(Stp, S, &[INDEX, bottom, entry], context::STACKS);
-    code.op(Add, D, &[INDEX, BASE, INDEX]);
-    code.op(Stp, D, &[Reg::FP, start, INDEX]);
+    // The record is signed as if the sub-group had pushed it. The instruction names no registers.
+    let [modifier, signed] = [Reg::x(16), Reg::x(17)];
+    code.op(Add, D, &[modifier, BASE, top]);
+    code.branch(Adr, signed, started);
+    code.op(Pacia1716, D, &[]);
+    code.imm(Stp, D, &[Reg::FP, signed, modifier], -RECORD_BYTES);
     code.imm(AddImm, D, &[entry, entry], 8);
     code.imm(SubsImm, S, &[count, count], 1);
     code.jump_if(Cond::Ne, prepare);
@@ -69,6 +72,7 @@ pub fn run_group(code: &mut Code) {
 
 pub fn barrier() -> Code {
     let mut code = Code::default();
+    code.push_record(RECORD_BYTES);
     load_state(&mut code);
     code.op(Bic, S, &[RUNNABLE, RUNNABLE, BIT]);
     code.imm(CmpImm, S, &[RUNNABLE], 0);
@@ -80,6 +84,7 @@ pub fn barrier() -> Code {
 
 pub fn yield_to_next() -> Code {
     let mut code = Code::default();
+    code.push_record(RECORD_BYTES);
     code.load(S, INDEX, BASE, context::CURRENT);
     code.load(S, RUNNABLE, BASE, context::RUNNABLE);
     resume_next(&mut code);
@@ -94,10 +99,9 @@ fn load_state(code: &mut Code) {
     code.op(Lsl, S, &[BIT, BIT, INDEX]);
 }
 
-/// Suspends sub-group `INDEX`, and resumes the first runnable one after it, going round.
+/// Suspends sub-group `INDEX`, which has pushed its record, and resumes the first runnable one after it, going round.
 fn resume_next(code: &mut Code) {
     let [.., entry, position] = T;
-    code.push_record(RECORD_BYTES);
     code.op(SubSp, D, &[position, Reg::SP, BASE]);
     code.imm(AddLsl, D, &[entry, BASE, INDEX], 3);
     code.store(S, position, entry, context::STACKS);

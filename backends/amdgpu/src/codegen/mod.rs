@@ -54,6 +54,7 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
     let finished: Vec<_> = functions
         .into_par_iter()
         .map(|(id, func)| {
+            let _working = pisac_ir::Working::start();
             let code = compile_function(id, &mut func.take(), cpu, &shared, callee_inputs, options)?;
             Ok((id, program::finish(code, cpu, options)?))
         })

@@ -6,6 +6,22 @@ use crate::names::{Language, Scope};
 /// The includes, macros and types that [`CArguments`] relies on. It may appear many times in a program.
 pub const C_WRAPPERS: &str = include_str!("wrappers.h");
 
+/// Guards the declarations that belong to `symbol`. Several headers may make them alike, and the first
+/// counts. If two differ, code that was written for one would be compiled against the other, so that
+/// is an error. The headers of release 0.1 define the guard as nothing, and cannot be compared.
+pub fn declare_once(symbol: &str, declarations: &str) -> String {
+    // FNV-1a, which unlike Rust's hashers is the same on every host and in every release.
+    let hash = declarations.bytes().fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
+    let guard = format!("PISA_HAS_{symbol}_");
+    format!(
+        "#ifndef {guard}\n#define {guard} {hash:#x}u\n{declarations}\
+         #elif {guard} + 0 != 0 && {guard} + 0 != {hash:#x}u\n\
+         #error \"another header declares {symbol} differently; compile one with --symbol-prefix\"\n#endif\n"
+    )
+}
+
 impl Scalar {
     fn in_c(self) -> &'static str {
         match self {

@@ -8,7 +8,7 @@ mod c;
 mod rust;
 mod signature;
 
-pub use c::{C_WRAPPERS, CArguments};
+pub use c::{C_WRAPPERS, CArguments, declare_once};
 use pisac_ir::{Diagnostic, Function, Kernel, KernelParam, Loc, Module, Space, keywords};
 pub use rust::{RustArguments, rust_module};
 pub use signature::Signature;

@@ -5,6 +5,7 @@
 //! local, which lets any two objects link into one program.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use pisac_backend::Options;
 use pisac_backend::names::{Language, Scope};
 use pisac_ir::{Func, Global, Module, Symbol};
 
@@ -12,6 +13,14 @@ use crate::code::{Launcher, Libc, Target};
 use crate::runtime::Export;
 
 const ACCESSOR: &str = "address";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Local,
+    Global,
+    /// Global, but another object may define the name too.
+    Weak,
+}
 
 /// A name that lacks its suffix. Where names collide, a number follows the suffix.
 #[derive(Clone, Debug, Default)]
@@ -47,10 +56,12 @@ pub struct Names {
     locals: Vec<String>,
     function_count: usize,
     descriptors: SecondaryMap<Func, String>,
+    tag: Option<String>,
 }
 
 impl Names {
-    pub fn new(module: &Module, prefix: &str) -> Self {
+    pub fn new(module: &Module, options: &Options) -> Self {
+        let prefix = &options.symbol_prefix;
         let kernels = stems(prefix, module.kernels().map(|(id, function, _)| (id, function.name.as_str())));
         let reachable =
             module.globals.iter().filter_map(|(id, global)| Some((id, global.host_name.as_deref()?)));
@@ -60,6 +71,7 @@ impl Names {
             locals: Vec::new(),
             function_count: module.functions.len(),
             descriptors: SecondaryMap::new(),
+            tag: options.symbol_tag.clone(),
         };
         let mut scope = Scope::new(Language::Assembly);
         Libc::ALL.iter().for_each(|function| scope.reserve(function.word()));
@@ -85,6 +97,22 @@ impl Names {
     /// What the host calls something that belongs to `kernel`.
     pub fn host(&self, kernel: Func, suffix: &str) -> String {
         self.kernels[kernel].with(suffix)
+    }
+
+    /// The symbols of the function that the host calls `name`.
+    pub fn exported(&self, name: &str) -> Vec<(String, Binding)> {
+        match self.tag {
+            Some(_) => vec![(name.to_owned(), Binding::Weak), (self.tagged(name), Binding::Global)],
+            None => vec![(name.to_owned(), Binding::Global)],
+        }
+    }
+
+    /// The symbol by which the Rust bindings reach that function.
+    pub fn tagged(&self, name: &str) -> String {
+        match &self.tag {
+            Some(tag) => format!("{name}.{tag}"),
+            None => name.to_owned(),
+        }
     }
 
     /// For each `.host_access` variable, the function that gives its address.

@@ -6,11 +6,15 @@ use pisac_backend::host::{self, RustArguments, rust_module};
 use pisac_backend::names::{Language, Scope};
 use pisac_ir::{Diagnostic, Space};
 
-use crate::program::Linked;
+use crate::output::program::Linked;
 use crate::runtime::Export;
 use crate::runtime::abi::{LaunchError, RANGE_FIELDS, RESERVED};
 
-const PLATFORM: &str = r#"all(target_arch = "aarch64", target_os = "linux")"#;
+/// The Rust targets for whose triples `Build` links the object.
+const PLATFORM: &str = concat!(
+    r#"all(target_arch = "aarch64", target_endian = "little", target_pointer_width = "64", "#,
+    r#"any(target_os = "linux", target_os = "android"))"#
+);
 
 pub fn write(program: &Linked) -> Result<String, Diagnostic> {
     let Linked { module, names, options, cpu, .. } = program;
@@ -29,7 +33,7 @@ pub fn write(program: &Linked) -> Result<String, Diagnostic> {
             .replace("@PARAMETERS@", &arguments.parameters())
             .replace("@NAMES@", &arguments.names.join(", "));
         for export in Export::ALL {
-            items = items.replace(&format!("@{export}@"), &names.host(id, export.word()));
+            items = items.replace(&format!("@{export}@"), &names.tagged(&names.host(id, export.word())));
         }
         text += &rust_module(name, &items);
     }
@@ -67,6 +71,7 @@ fn variables(program: &Linked) -> String {
     let host_names: Vec<_> = globals.iter().flat_map(|(global, _)| &global.host_name).collect();
     let mut text = String::new();
     for ((global, symbol), name) in globals.iter().zip(Scope::new(Language::Rust).claim_all(&host_names)) {
+        let symbol = program.names.tagged(symbol);
         let access = if global.space == Space::Const { "const" } else { "mut" };
         let pointer = format!("*{access} [u8; {}]", global.variable.size);
         text += &format!(

@@ -2,20 +2,23 @@
 
 use gimli::write::{
     Address, CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable,
+    RelocationTarget,
 };
-use object::write::{self, Object, Relocation, SectionId, StandardSection, SymbolId, SymbolSection};
+use object::write::{self, Object, Relocation, SectionId, SymbolId, SymbolSection};
 use object::{
     Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind,
     SymbolScope, elf,
 };
+use pisac_backend::Visibility;
 use pisac_backend::data::Contents;
-use pisac_backend::dwarf::{LineTable, Relocatable};
+use pisac_backend::dwarf::{self, LineTable, Relocatable};
 use pisac_ir::{Diagnostic, Loc, SourceMap, Symbol};
 use rustc_hash::FxHashMap;
 
+use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed, TextSection};
+use super::symbols::Binding;
 use crate::code::{Item, Target, Unwind};
-use crate::isa::{Class, Inst, Opcode, Reg, Size};
-use crate::program::{DESCRIPTOR_SECTION, FUNCTION_ALIGN, Linked};
+use crate::isa::{Inst, Opcode, Reg, Size};
 
 /// A field that the linker fills.
 struct Fixup {
@@ -36,15 +39,20 @@ struct Writer<'a> {
 pub fn write(program: &Linked, sources: &SourceMap) -> Result<Vec<u8>, Diagnostic> {
     let object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
     let mut writer = Writer { program, object, symbols: FxHashMap::default(), fixups: Vec::new() };
-    let text = writer.add_text()?;
+    let mut text = Vec::new();
+    for section in program.text() {
+        text.push((writer.add_text(&section)?, section));
+    }
     writer.add_variables();
     writer.add_descriptors();
     writer.add_fixups()?;
-    writer.add_unwind_table(text)?;
+    writer.add_unwind_table(&text)?;
     let mut object = writer.object;
     if program.options.line_tables {
-        line_table(program).add_to(&mut object, text, sources)?;
+        let tables: Vec<_> = text.iter().map(|(id, section)| (*id, line_table(section))).collect();
+        dwarf::add_line_tables(&mut object, &tables, sources)?;
     }
+    object.add_elf_gnu_property_u32(elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND, PROTECTIONS);
     object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Other);
     object.write().map_err(unwritable)
 }
@@ -68,34 +76,29 @@ fn local_symbol(name: &str, kind: SymbolKind, section: SectionId, value: u64, si
 }
 
 impl Writer<'_> {
-    fn add_text(&mut self) -> Result<SectionId, Diagnostic> {
-        let section = self.object.section_id(StandardSection::Text);
+    fn add_text(&mut self, text: &TextSection) -> Result<SectionId, Diagnostic> {
+        let section = self.object.add_section(Vec::new(), text.name.clone().into(), SectionKind::Text);
         // Tells disassemblers and linkers that instructions follow.
         self.object.add_symbol(local_symbol("$x", SymbolKind::Label, section, 0, 0));
-        let offsets: FxHashMap<Target, u64> =
-            self.program.text().filter_map(|placed| Some((placed.target?, placed.offset))).collect();
         let encode =
             |inst: Inst| inst.encode().ok_or_else(|| unwritable(format!("`{inst}` has no encoding")));
         let mut words = Vec::new();
-        for placed in self.program.text() {
+        for placed in &text.functions {
             let start = placed.offset as usize / 4;
             words.resize(start, encode(Inst::new(Opcode::Nop, Size::D, &[]))?);
             words.extend(&placed.encoded.words);
-            let mut symbol =
-                local_symbol(placed.name, SymbolKind::Text, section, placed.offset, placed.bytes());
-            if placed.target.is_none() {
-                symbol.scope = SymbolScope::Dynamic;
-            }
-            let symbol = self.object.add_symbol(symbol);
-            self.symbols.extend(placed.target.map(|target| (target, symbol)));
+            self.define_function(placed, section);
             for &(index, inst, target) in &placed.encoded.references {
                 let offset = placed.offset + 4 * index as u64;
-                let kind = match (inst.op, offsets.get(&target)) {
+                let neighbor = text.functions.iter().find(|function| function.target == Some(target));
+                let kind = match (inst.op, neighbor) {
                     (Opcode::Adrp, _) => elf::R_AARCH64_ADR_PREL_PG_HI21,
                     (Opcode::AddImm, _) => elf::R_AARCH64_ADD_ABS_LO12_NC,
+                    (Opcode::B, None) => elf::R_AARCH64_JUMP26,
                     (_, None) => elf::R_AARCH64_CALL26,
-                    (_, Some(&to)) => {
-                        words[start + index] = encode(inst.with_distance(to as i64 - offset as i64))?;
+                    (_, Some(callee)) => {
+                        words[start + index] =
+                            encode(inst.with_distance(callee.offset as i64 - offset as i64))?;
                         continue;
                     }
                 };
@@ -107,6 +110,24 @@ impl Writer<'_> {
         Ok(section)
     }
 
+    fn define_function(&mut self, placed: &Placed, section: SectionId) {
+        let st_other = match self.program.options.visibility {
+            Visibility::Protected => elf::STV_PROTECTED,
+            Visibility::Hidden => elf::STV_HIDDEN,
+            Visibility::Default => elf::STV_DEFAULT,
+        };
+        for (name, binding) in self.program.symbols(placed) {
+            let mut symbol = local_symbol(&name, SymbolKind::Text, section, placed.offset, placed.bytes());
+            if binding != Binding::Local {
+                let bind = if binding == Binding::Weak { elf::STB_WEAK } else { elf::STB_GLOBAL };
+                symbol.scope = SymbolScope::Dynamic;
+                symbol.flags = SymbolFlags::Elf { st_info: bind << 4 | elf::STT_FUNC, st_other };
+            }
+            let symbol = self.object.add_symbol(symbol);
+            self.symbols.extend(placed.target.map(|target| (target, symbol)));
+        }
+    }
+
     fn define_data(&mut self, target: Target, section: SectionId, offset: u64, size: u64) {
         let symbol = local_symbol(self.program.names.of(target), SymbolKind::Data, section, offset, size);
         self.symbols.insert(target, self.object.add_symbol(symbol));
@@ -114,7 +135,7 @@ impl Writer<'_> {
 
     fn add_variables(&mut self) {
         let module = &self.program.module;
-        for data in &self.program.sections {
+        for data in &self.program.data {
             let kind = match data.contents {
                 Contents::Constant => SectionKind::ReadOnlyData,
                 Contents::Writable => SectionKind::Data,
@@ -138,9 +159,9 @@ impl Writer<'_> {
     }
 
     fn add_descriptors(&mut self) {
-        let section =
-            self.object.add_section(Vec::new(), DESCRIPTOR_SECTION.into(), SectionKind::ReadOnlyData);
         for descriptor in &self.program.descriptors {
+            let name = self.program.descriptor_section(descriptor.kernel);
+            let section = self.object.add_section(Vec::new(), name.into(), SectionKind::ReadOnlyData);
             let bytes: Vec<u8> = descriptor.words.iter().flat_map(|word| word.to_le_bytes()).collect();
             let offset = self.object.append_section_data(section, &bytes, 4);
             self.define_data(Target::Descriptor(descriptor.kernel), section, offset, bytes.len() as u64);
@@ -161,7 +182,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn add_unwind_table(&mut self, text: SectionId) -> Result<(), Diagnostic> {
+    fn add_unwind_table(&mut self, text: &[(SectionId, TextSection)]) -> Result<(), Diagnostic> {
         // The factors and the padding are those of `llvm-mc`, so that tests can compare the bytes. In this
         // section, the size of an address only pads the entries.
         let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version: 1, address_size: 4 };
@@ -170,17 +191,11 @@ impl Writer<'_> {
         common.add_instruction(CallFrameInstruction::Cfa(dwarf_register(Reg::SP), 0));
         let mut table = FrameTable::default();
         let common = table.add_cie(common);
-        for placed in self.program.text() {
-            let start = Address::Symbol { symbol: 0, addend: placed.offset as i64 };
-            let mut entry = FrameDescriptionEntry::new(start, placed.bytes() as u32);
-            let mut offset = 0;
-            for item in &placed.encoded.code.items {
-                if let Item::Unwind(rule) = *item {
-                    entry.add_instruction(offset, frame_instruction(rule));
-                }
-                offset += 4 * u32::from(item.inst().is_some());
+        for (symbol, (_, section)) in text.iter().enumerate() {
+            for placed in &section.functions {
+                let start = Address::Symbol { symbol, addend: placed.offset as i64 };
+                table.add_fde(common, frame_description(placed, start));
             }
-            table.add_fde(common, entry);
         }
         let mut written = EhFrame(Relocatable::default());
         table.write_eh_frame(&mut written).map_err(unwritable)?;
@@ -193,9 +208,12 @@ impl Writer<'_> {
             bytes[last.offset - 8..][..4].copy_from_slice(&length.to_le_bytes());
         }
         self.object.set_section_data(section, bytes, 8);
-        let (symbol, flags) =
-            (self.object.section_symbol(text), RelocationFlags::Elf { r_type: elf::R_AARCH64_PREL32 });
+        let flags = RelocationFlags::Elf { r_type: elf::R_AARCH64_PREL32 };
         for field in written.0.relocations {
+            let RelocationTarget::Symbol(index) = field.target else {
+                unreachable!("an unwind table refers only to code")
+            };
+            let symbol = self.object.section_symbol(text[index].0);
             let relocation = Relocation { offset: field.offset as u64, symbol, addend: field.addend, flags };
             self.object.add_relocation(section, relocation).map_err(unwritable)?;
         }
@@ -203,9 +221,20 @@ impl Writer<'_> {
     }
 }
 
-pub fn dwarf_register(reg: Reg) -> gimli::Register {
-    let first = if reg.class() == Class::Z { gimli::AArch64::V0 } else { gimli::AArch64::X0 };
-    gimli::Register(first.0 + reg.index() as u16 % 32)
+fn dwarf_register(reg: Reg) -> gimli::Register {
+    gimli::Register(reg.dwarf_number())
+}
+
+fn frame_description(placed: &Placed, start: Address) -> FrameDescriptionEntry {
+    let mut entry = FrameDescriptionEntry::new(start, placed.bytes() as u32);
+    let mut offset = 0;
+    for item in &placed.encoded.code.items {
+        if let Item::Unwind(rule) = *item {
+            entry.add_instruction(offset, frame_instruction(rule));
+        }
+        offset += 4 * u32::from(item.inst().is_some());
+    }
+    entry
 }
 
 fn frame_instruction(rule: Unwind) -> CallFrameInstruction {
@@ -213,14 +242,15 @@ fn frame_instruction(rule: Unwind) -> CallFrameInstruction {
         Unwind::Frame(reg, offset) => CallFrameInstruction::Cfa(dwarf_register(reg), offset),
         Unwind::Saved(reg, offset) => CallFrameInstruction::Offset(dwarf_register(reg), offset),
         Unwind::Restored(reg) => CallFrameInstruction::Restore(dwarf_register(reg)),
+        Unwind::ToggleSigned => CallFrameInstruction::NegateRaState,
         Unwind::Remember => CallFrameInstruction::RememberState,
         Unwind::Recall => CallFrameInstruction::RestoreState,
     }
 }
 
-fn line_table(program: &Linked) -> LineTable {
+fn line_table(section: &TextSection) -> LineTable {
     let mut table = LineTable::default();
-    for placed in program.text() {
+    for placed in &section.functions {
         for (offset, loc) in (placed.offset..).step_by(4).zip(placed.locs()) {
             table.push(offset, loc);
         }

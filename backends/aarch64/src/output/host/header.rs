@@ -1,13 +1,13 @@
 //! Writes the header for C and C++.
 //!
 //! Every name that it declares or uses starts with `pisa_`, `PISA_` or `arg_`, or has one of the
-//! suffixes of [`crate::symbols`], so no name from the source can collide with one.
+//! suffixes of [`crate::output::symbols`], so no name from the source can collide with one.
 
 use pisac_backend::host::{self, C_WRAPPERS, CArguments, TypedKernel};
 use pisac_backend::names::quoted;
 use pisac_ir::{Diagnostic, Func, Space};
 
-use crate::program::Linked;
+use crate::output::program::Linked;
 use crate::runtime::Export;
 use crate::runtime::abi::{LaunchError, RANGE_BYTES, RANGE_FIELDS};
 
@@ -33,9 +33,7 @@ pub fn write(program: &Linked) -> Result<String, Diagnostic> {
 
 fn guarded(kind: &str, source_name: &str, symbol: &str, declarations: &str) -> String {
     let name = quoted(source_name).replace('*', "\\052");
-    format!(
-        "\n/* The {kind} {name}. */\n#ifndef PISA_HAS_{symbol}_\n#define PISA_HAS_{symbol}_\n{declarations}#endif\n"
-    )
+    format!("\n/* The {kind} {name}. */\n{}", host::declare_once(symbol, declarations))
 }
 
 fn launch_types() -> String {

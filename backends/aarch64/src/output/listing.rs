@@ -1,14 +1,15 @@
-//! The program as assembly, from which `llvm-mc` makes the same sections as [`crate::elf`] does.
+//! The program as assembly, from which `llvm-mc` makes the same sections as [`super::elf`] does.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use object::elf;
 use pisac_backend::names::{Language, Scope};
-use pisac_backend::{Line, LineKind, Listing, data, dwarf};
+use pisac_backend::{Line, LineKind, Listing, Visibility, data, dwarf};
 use pisac_ir::{Loc, SourceMap, Symbol};
 
+use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed};
+use super::symbols::Binding;
 use crate::code::{Code, Item, Label, Target, Unwind};
-use crate::elf::dwarf_register;
 use crate::isa::{Inst, Opcode};
-use crate::program::{DESCRIPTOR_SECTION, FUNCTION_ALIGN, Linked, Placed};
 
 struct Writer<'a> {
     program: &'a Linked,
@@ -18,16 +19,22 @@ struct Writer<'a> {
 pub fn write(program: &Linked, sources: &SourceMap) -> Listing {
     let mut writer = Writer { program, lines: Vec::new() };
     writer.directive(format!(".arch {}", program.cpu.arch()));
-    writer.directive(".text");
-    for (index, placed) in program.text().enumerate() {
-        writer.function(index, &placed);
+    let mut index = 0;
+    for section in program.text() {
+        writer.directive(format!(".section {},\"ax\",@progbits", section.name));
+        for placed in &section.functions {
+            writer.function(index, placed);
+            index += 1;
+        }
     }
     writer.variables();
-    writer.directive(format!(".section {DESCRIPTOR_SECTION},\"a\",@progbits"));
     for descriptor in &program.descriptors {
+        writer
+            .directive(format!(".section {},\"a\",@progbits", program.descriptor_section(descriptor.kernel)));
         let words: Vec<_> = descriptor.words.iter().map(u32::to_string).collect();
         writer.data(Target::Descriptor(descriptor.kernel), 4, vec![format!(".word {}", words.join(", "))]);
     }
+    writer.property_note();
     writer.directive(".section .note.GNU-stack,\"\",@progbits");
     let mut listing = Listing { comment_marker: "//", lines: writer.lines };
     if program.options.line_tables {
@@ -53,11 +60,11 @@ fn label_names(code: &Code, index: usize) -> SecondaryMap<Label, Option<String>>
 }
 
 fn unwind_directive(rule: Unwind) -> String {
-    let number = |reg| dwarf_register(reg).0;
     match rule {
-        Unwind::Frame(reg, offset) => format!(".cfi_def_cfa {}, {offset}", number(reg)),
-        Unwind::Saved(reg, offset) => format!(".cfi_offset {}, {offset}", number(reg)),
-        Unwind::Restored(reg) => format!(".cfi_restore {}", number(reg)),
+        Unwind::Frame(reg, offset) => format!(".cfi_def_cfa {}, {offset}", reg.dwarf_number()),
+        Unwind::Saved(reg, offset) => format!(".cfi_offset {}, {offset}", reg.dwarf_number()),
+        Unwind::Restored(reg) => format!(".cfi_restore {}", reg.dwarf_number()),
+        Unwind::ToggleSigned => ".cfi_negate_ra_state".into(),
         Unwind::Remember => ".cfi_remember_state".into(),
         Unwind::Recall => ".cfi_restore_state".into(),
     }
@@ -72,8 +79,25 @@ impl Writer<'_> {
         self.line(LineKind::Directive, text);
     }
 
-    fn open_symbol(&mut self, name: &str, kind: &str, align: u64) {
-        self.directive(format!(".p2align {}", align.ilog2()));
+    fn property_note(&mut self) {
+        self.directive(".section .note.gnu.property,\"a\",@note");
+        self.directive(".p2align 3");
+        self.directive(format!(".word 4, 16, {}", elf::NT_GNU_PROPERTY_TYPE_0));
+        self.directive(".asciz \"GNU\"");
+        self.line(LineKind::Comment, "has landing pads, and signs return addresses");
+        self.directive(format!(".word {:#x}, 4, {PROTECTIONS}, 0", elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND));
+    }
+
+    fn open_symbol(&mut self, name: &str, kind: &str, binding: Binding) {
+        match binding {
+            Binding::Local => {}
+            Binding::Global => self.directive(format!(".globl {name}")),
+            Binding::Weak => self.directive(format!(".weak {name}")),
+        }
+        let visibility = self.program.options.visibility;
+        if binding != Binding::Local && visibility != Visibility::Default {
+            self.directive(format!(".{visibility} {name}"));
+        }
         self.directive(format!(".type {name},@{kind}"));
         self.line(LineKind::Label, name);
     }
@@ -83,10 +107,11 @@ impl Writer<'_> {
     }
 
     fn function(&mut self, index: usize, placed: &Placed) {
-        if placed.target.is_none() {
-            self.directive(format!(".globl {}", placed.name));
+        let symbols = self.program.symbols(placed);
+        self.directive(format!(".p2align {}", FUNCTION_ALIGN.ilog2()));
+        for (name, binding) in &symbols {
+            self.open_symbol(name, "function", *binding);
         }
-        self.open_symbol(placed.name, "function", FUNCTION_ALIGN);
         self.directive(".cfi_startproc");
         let (labels, mut locs) = (label_names(&placed.encoded.code, index), placed.locs());
         for item in &placed.encoded.code.items {
@@ -107,7 +132,9 @@ impl Writer<'_> {
             self.lines.push(Line { kind: LineKind::Instruction, text, loc: locs.next().unwrap_or_default() });
         }
         self.directive(".cfi_endproc");
-        self.close_symbol(placed.name);
+        for (name, _) in &symbols {
+            self.close_symbol(name);
+        }
     }
 
     fn reference(&self, inst: Inst, target: Target) -> String {
@@ -121,13 +148,16 @@ impl Writer<'_> {
 
     fn data(&mut self, target: Target, align: u32, contents: Vec<String>) {
         let name = self.program.names.of(target);
-        self.open_symbol(name, "object", align.into());
-        contents.into_iter().for_each(|line| self.directive(line));
+        self.directive(format!(".p2align {}", align.ilog2()));
+        self.open_symbol(name, "object", Binding::Local);
+        for line in contents {
+            self.directive(line);
+        }
         self.close_symbol(name);
     }
 
     fn variables(&mut self) {
-        let Linked { module, names, sections, .. } = self.program;
+        let Linked { module, names, data: sections, .. } = self.program;
         for section in sections {
             self.directive(section.directive());
             for &(id, _) in &section.variables {
