@@ -5,6 +5,7 @@ mod code;
 mod failures;
 mod linking;
 mod outputs;
+mod released;
 mod run;
 
 use std::io::Write;
