@@ -1,5 +1,6 @@
 //! The ways to run a program.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use pisac::{Compiler, internal};
@@ -150,7 +151,8 @@ impl Engine {
         self.compile_with(program, self.build.options())
     }
 
-    fn compile_with(self, program: &Program, options: Options) -> Result<Executable<'_>, String> {
+    fn compile_with(self, program: &Program, mut options: Options) -> Result<Executable<'_>, String> {
+        options.stress.seed = program.stress_seed;
         let code = without_panic(|| {
             if self == Self::REFERENCE {
                 return Ok(Code::Source);
@@ -207,6 +209,14 @@ impl Executable<'_> {
                 })
             }
         })
+    }
+
+    /// How often the compiler took each decision that it counts.
+    pub fn take_counts(&self) -> BTreeMap<&'static str, usize> {
+        match &self.code {
+            Code::Source | Code::Optimized(_) => BTreeMap::new(),
+            Code::Sve(_, code) | Code::Amd(_, code) => internal::record(&code.output).counts,
+        }
     }
 
     fn interpret(&self, module: &Module, stage: Stage, launch: &Launch) -> Result<Launch, String> {

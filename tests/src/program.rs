@@ -8,6 +8,8 @@ use pisac_ir::{Diagnostic, Module};
 pub struct Program {
     pub sources: Sources,
     pub module: Module,
+    /// Chooses the paths that the stress switches take.
+    pub stress_seed: u64,
 }
 
 impl Program {
@@ -18,7 +20,7 @@ impl Program {
             sources.text(name, text);
         }
         let (module, _) = without_panic(|| internal::load(&sources).map_err(first_error))?;
-        Ok(Self { sources, module })
+        Ok(Self { sources, module, stress_seed: 0 })
     }
 
     /// A diagnostic on one line: the place, the message, the labels and the source.

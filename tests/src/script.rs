@@ -9,6 +9,7 @@
 //! | `expect LIST` | More of what the last buffer must hold; without any, it must not change |
 //! | `fault TEXT` | The interpreter must stop with this text. Nothing else runs the launch |
 //! | `amd-refuses TEXT` | AMD targets must refuse the program with this text |
+//! | `stress-seed N` | The seed of the stress switches, which is otherwise 0 |
 
 use std::fmt::Write;
 use std::path::Path;
@@ -23,6 +24,7 @@ pub struct Script {
     files: Vec<(String, String)>,
     cases: Vec<Case>,
     amd_refusal: Option<String>,
+    stress_seed: u64,
 }
 
 struct Case {
@@ -95,8 +97,12 @@ impl Script {
             Ok::<_, String>((path.display().to_string(), text))
         };
         let (name, text) = read(path)?;
-        let mut script =
-            Self { files: vec![(name.clone(), text.clone())], cases: Vec::new(), amd_refusal: None };
+        let mut script = Self {
+            files: vec![(name.clone(), text.clone())],
+            cases: Vec::new(),
+            amd_refusal: None,
+            stress_seed: 0,
+        };
         for (number, line) in (1..).zip(text.lines()) {
             let Some(directive) = line.trim().strip_prefix("//!") else { continue };
             match directive.trim().split_once(' ').unwrap_or((directive, "")) {
@@ -118,6 +124,7 @@ impl Script {
     fn directive(&mut self, word: &str, rest: &str) -> Result<(), String> {
         match (word, self.cases.last_mut()) {
             ("amd-refuses", _) => self.amd_refusal = Some(rest.into()),
+            ("stress-seed", _) => self.stress_seed = sizes(rest)?[0],
             ("run", _) => {
                 let (kernel, global, local, offset) = match rest.split_whitespace().collect::<Vec<_>>()[..] {
                     [kernel, global, local] => (kernel, global, local, "0"),
@@ -162,7 +169,8 @@ impl Script {
     }
 
     pub fn check(&self, engine: Engine) -> Result<(), String> {
-        let program = Program::new(self.files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
+        let mut program = Program::new(self.files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
+        program.stress_seed = self.stress_seed;
         let executable = engine.compile(&program);
         if let (Target::Amd(_), Some(text)) = (engine.target, &self.amd_refusal) {
             return fails_with(executable, text);

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use pisac_tests::random::{self, Failure, Feature, Kernel};
+use pisac_tests::random::{self, Coverage, Failure, Feature, Kernel};
 use pisac_tests::{Build, Target};
 use rayon::prelude::*;
 
@@ -27,7 +27,7 @@ struct Hunt {
     /// What to leave out of the kernels.
     #[arg(long, value_delimiter = ',', value_parser = one_of(Feature::ALL.iter().copied(), Feature::word))]
     without: Vec<Feature>,
-    /// The number of kernels in one program.
+    /// The number of kernels in one program. With 1, the table of plans counts kernels.
     #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u64).range(1..))]
     batch: u64,
     /// The number of failures to shrink.
@@ -51,15 +51,18 @@ fn one_of<T: Copy + Send + Sync + 'static>(
 }
 
 impl Hunt {
-    fn run_batch(&self, first: u64) -> Vec<Failure> {
+    fn run_batch(&self, first: u64) -> (Vec<Failure>, Coverage) {
         let seeds = first..(first + self.batch).min(self.seed + self.count);
         let kernels: Vec<_> = seeds.map(|seed| Kernel::new(seed, &self.without)).collect();
         let round = (first / self.batch) as usize;
         let engines: Vec<_> =
             self.targets.iter().flat_map(|&target| random::engines(target, &self.builds, round)).collect();
-        let failures = random::check(&kernels, &engines, round);
-        failures.iter().for_each(|failure| println!("{failure}"));
-        failures
+        let mut coverage = Coverage::default();
+        let failures = random::check(&kernels, &engines, round, &mut coverage);
+        for failure in &failures {
+            println!("{failure}");
+        }
+        (failures, coverage)
     }
 
     fn save_shrunk(&self, failure: &Failure) -> std::io::Result<()> {
@@ -67,7 +70,8 @@ impl Hunt {
         let path = self.out.join(format!("k{}-{}.pisa", failure.seed, failure.engine.target.name()));
         std::fs::create_dir_all(&self.out)?;
         let first_line = message.lines().next().unwrap_or_default();
-        std::fs::write(&path, format!("// {}: {first_line}\n{}", failure.engine, kernel.to_script()))?;
+        let head = format!("// {}: {first_line}\n//! stress-seed {}\n", failure.engine, failure.round);
+        std::fs::write(&path, head + &kernel.to_script())?;
         println!("wrote {}", path.display());
         Ok(())
     }
@@ -80,7 +84,14 @@ fn main() -> std::io::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let firsts: Vec<_> = (hunt.seed..hunt.seed + hunt.count).step_by(hunt.batch as usize).collect();
-    let failures: Vec<_> = firsts.into_par_iter().flat_map_iter(|first| hunt.run_batch(first)).collect();
+    let batches: Vec<_> = firsts.into_par_iter().map(|first| hunt.run_batch(first)).collect();
+    let mut failures = Vec::new();
+    let mut coverage = Coverage::default();
+    for (more_failures, more_coverage) in batches {
+        failures.extend(more_failures);
+        coverage.merge(more_coverage);
+    }
+    print!("{coverage}");
     println!("{} kernels on each target, {} failures", hunt.count, failures.len());
     // Shrinking would repeat the message of a panic hundreds of times.
     std::panic::set_hook(Box::new(|_| ()));

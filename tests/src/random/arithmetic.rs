@@ -3,9 +3,8 @@
 use pisac_frontend::{DataType, Form, Kind, Role, Shape};
 use pisac_ir::{Format, Type};
 
-use super::generator::{
-    Feature, Generator, INSTRUCTIONS, PREDICATE, WORD, emit, scratch_register, uniform_register,
-};
+use super::features::Feature;
+use super::generator::{Generator, INSTRUCTIONS, PREDICATE, WORD, emit, scratch_register, uniform_register};
 use crate::forms::{immediate, is_approximate, is_member_mask, legal};
 use crate::values;
 
@@ -21,6 +20,8 @@ const UNIFORM_REGISTERS: &[&str] = &[
     "%localsize.y",
     "%workdim",
 ];
+/// Those of both lists that tell one work-group from the next.
+const UNFUSABLE_REGISTERS: &[&str] = &["%localid.x", "%laneid", "%groupid.x", "%localsize.x"];
 const MEMBER_MASKS: &[&str] = &["0xffffffff", "0xffffffff", "0xfff0ff1e", "%key", "%activemask"];
 
 fn float_format(kind: Kind) -> Option<Format> {
@@ -60,11 +61,18 @@ impl Generator {
         })
     }
 
+    fn special(&mut self, registers: &[&'static str]) -> &'static str {
+        let is_allowed =
+            |register: &&str| !self.has(Feature::Fusable) || !UNFUSABLE_REGISTERS.contains(register);
+        let allowed: Vec<_> = registers.iter().copied().filter(is_allowed).collect();
+        self.pick(&allowed)
+    }
+
     /// A register to read.
     pub fn source(&mut self, shape: Shape, uniform: bool) -> String {
         match (shape, self.rng.u8(..12)) {
-            (WORD, 0) if !uniform => self.pick(VARYING_REGISTERS).into(),
-            (WORD, 1) => self.pick(UNIFORM_REGISTERS).into(),
+            (WORD, 0) if !uniform => self.special(VARYING_REGISTERS).into(),
+            (WORD, 1) => self.special(UNIFORM_REGISTERS).into(),
             (WORD, 2 | 3) if !self.place.counters.is_empty() => {
                 values::pick(&mut self.rng, &self.place.counters)
             }
@@ -255,7 +263,7 @@ impl Generator {
                 self,
                 "{}.32b %q, {}, {};",
                 self.comparison(),
-                self.pick(VARYING_REGISTERS),
+                self.special(VARYING_REGISTERS),
                 self.rng.u8(..40)
             ),
             1 => emit!(self, "{}.32b %q, {value}, {};", self.comparison(), self.source(WORD, uniform)),

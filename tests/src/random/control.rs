@@ -1,10 +1,12 @@
 //! Statements that branch, loop and call.
 
-use super::generator::{CONTEXT, Generator, Place, WORD, emit};
+use super::features::Feature;
+use super::frame::CONTEXT;
+use super::generator::{Generator, Place, WORD, emit};
 
 impl Generator {
     /// The inside of a divergent construct, from which `exits` may be reached too.
-    fn inner(&self, exits: &[&String], counter: Option<&String>) -> Place {
+    pub fn inner(&self, exits: &[&String], counter: Option<&String>) -> Place {
         let mut place = Place { depth: self.place.depth + 1, converged: false, ..self.place.clone() };
         place.exits.extend(exits.iter().copied().cloned());
         place.counters.extend(counter.cloned());
@@ -83,6 +85,16 @@ impl Generator {
             place.exits.clear();
         }
         self.block(place, 5);
+        // A way out that is written inside the loop. Up to its last atomic write, it runs there.
+        if self.has(Feature::Atomics) && self.one_in(4) {
+            self.group(|this| {
+                this.branch_to(&next);
+                this.block(this.inner(&[&end], Some(counter)), 2);
+                this.group(Self::atomic);
+                this.block(this.inner(&[&end], Some(counter)), 1);
+                emit!(this, "goto {end};");
+            });
+        }
         // A second latch.
         if self.one_in(5) {
             self.branch_to(&next);

@@ -1,4 +1,4 @@
-//! The frame of a random kernel: its functions, its registers and the choice of statements.
+//! The state of the generator: its registers, and the choice of statements.
 //!
 //! Results are defined by construction. Registers are written before they are read, a NaN never
 //! leaves the statement that made it, loops are counted, and a work-item writes only its own cells.
@@ -8,50 +8,18 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use pisac_frontend::{Form, Shape};
+use pisac_ir::Type;
 use pisac_ir::interpret::Range;
-use pisac_ir::{Space, Type, keywords};
 
+use super::arrays::{Domain, Records};
+use super::features::{self, Feature};
+use super::frame::Item;
 use super::sketch::Sketch;
-use crate::values::{self, pick};
+use crate::values::pick;
 
-/// The most work-items in a launch.
-pub(super) const MAX_ITEMS: usize = 128;
-/// The size of a work-item's own piece of each address space.
-pub(super) const CELL_BYTES: usize = 32;
-pub(super) const INPUT_BYTES: usize = 2 * MAX_ITEMS * CELL_BYTES;
-/// The output has an array for each cell size from 1 to 32, then the checksums, then the counters.
-const CHECKSUMS: usize = 2 * MAX_ITEMS * CELL_BYTES;
-pub(super) const COUNTERS: usize = CHECKSUMS + 4 * MAX_ITEMS;
-pub(super) const OUTPUT_BYTES: usize = COUNTERS + 256;
-const MAX_DEPTH: usize = 4;
-
-/// What every function receives before its own operand, with the width of each.
-pub(super) const CONTEXT: [(&str, u32); 7] =
-    [("%in", 64), ("%out", 64), ("%ptr", 64), ("%id", 32), ("%box", 32), ("%key", 32), ("%fuel", 32)];
-
-keywords! {
-    /// Each kernel has about half of these, since what is rare in a full mix is common in some.
-    pub enum Feature {
-        Floats = "floats",
-        Narrow = "narrow",
-        Wide = "wide",
-        Vectors = "vectors",
-        Branches = "branches",
-        Loops = "loops",
-        Irreducible = "irreducible",
-        Returns = "returns",
-        Calls = "calls",
-        Private = "private",
-        Shared = "shared",
-        Generic = "generic",
-        SubGroups = "subgroups",
-        Barriers = "barriers",
-        Atomics = "atomics",
-        Pressure = "pressure",
-        /// So few statements that the paths for short kernels are taken.
-        Small = "small",
-    }
-}
+pub(super) const MAX_DEPTH: usize = 4;
+/// How often a statement that may turn out invalid is tried.
+const ATTEMPTS: usize = 8;
 
 pub(super) static INSTRUCTIONS: LazyLock<Vec<Vec<Form>>> = LazyLock::new(crate::forms::instructions);
 
@@ -69,6 +37,8 @@ pub(super) struct Place {
     pub depth: usize,
     /// Whether every work-item of the group that has not returned comes here equally often.
     pub converged: bool,
+    /// Whether the kernel's parameters can be read.
+    pub is_in_kernel: bool,
     /// Labels ahead that may be jumped to.
     pub exits: Vec<String>,
     /// The counters of the enclosing loops, which stay below 16.
@@ -76,6 +46,9 @@ pub(super) struct Place {
     /// What follows the condition of an early return, if there may be one.
     pub returned: Option<String>,
 }
+
+/// A kind of statement: its weight, whether it may stand here, and what writes it.
+pub(super) type Choice = (usize, bool, fn(&mut Generator));
 
 pub(super) struct Generator {
     pub rng: Rng,
@@ -85,6 +58,14 @@ pub(super) struct Generator {
     pub callees: Vec<Callee>,
     /// The shape of the operand and the result of every function.
     pub signature: Shape,
+    pub range: Range,
+    pub items: Vec<Item>,
+    pub domain: Domain,
+    /// What the launch must pass in `%numbers`.
+    pub numbers: Vec<u64>,
+    pub output_bytes: usize,
+    pub records: Vec<Records>,
+    pub tiles: usize,
     features: Vec<Feature>,
     /// The number of registers of each shape. The first of each is only given uniform operands.
     pools: Vec<(Shape, usize)>,
@@ -124,28 +105,23 @@ pub(super) fn scratch_register(ty: Type) -> &'static str {
 impl Generator {
     pub fn new(seed: u64, without: &[Feature]) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let percent = |feature| match feature {
-            Feature::Branches | Feature::Loops => 75,
-            Feature::Calls | Feature::Barriers | Feature::SubGroups => 35,
-            Feature::Pressure => 12,
-            Feature::Small => 30,
-            _ => 50,
-        };
-        let features = Feature::ALL
-            .iter()
-            .copied()
-            .filter(|&feature| rng.u8(..100) < percent(feature) && !without.contains(&feature))
-            .collect();
-        let (sketch, place, callees, pools) = Default::default();
+        let features = features::choose(&mut rng, without);
         Self {
             rng,
-            sketch,
-            place,
+            sketch: Sketch::default(),
+            place: Place::default(),
             name: format!("k{seed}"),
-            callees,
+            callees: Vec::new(),
             signature: WORD,
+            range: Range::new(&[], &[], &[]),
+            items: Vec::new(),
+            domain: Domain::default(),
+            numbers: Vec::new(),
+            output_bytes: 0,
+            records: Vec::new(),
+            tiles: 0,
             features,
-            pools,
+            pools: Vec::new(),
             labels: 0,
         }
     }
@@ -165,6 +141,13 @@ impl Generator {
     pub fn label(&mut self, word: &str) -> String {
         self.labels += 1;
         format!("{word}{}", self.labels)
+    }
+
+    /// Declares a register for this statement alone.
+    pub fn fresh(&mut self, shape: Shape) -> String {
+        let name = self.label("%r");
+        emit!(self, "{}{shape} {name};", if shape == PREDICATE { "" } else { ".reg " });
+        name
     }
 
     pub fn has_registers(&self, shape: Shape) -> bool {
@@ -197,6 +180,19 @@ impl Generator {
         self.sketch.end();
     }
 
+    /// Emits what `write` does, taking it back and trying again where that gives up.
+    pub fn attempt(&mut self, mut write: impl FnMut(&mut Self) -> Option<()>) {
+        for _ in 0..ATTEMPTS {
+            let mark = self.sketch.mark();
+            let numbers = self.numbers.len();
+            if write(self).is_some() {
+                return;
+            }
+            self.sketch.go_back(mark);
+            self.numbers.truncate(numbers);
+        }
+    }
+
     /// Random statements at `place`.
     pub fn block(&mut self, place: Place, most: usize) {
         let outer = std::mem::replace(&mut self.place, place);
@@ -208,10 +204,11 @@ impl Generator {
 
     fn statement(&mut self) {
         use Feature::*;
-        type Writer = fn(&mut Generator);
-        let (nests, converged) = (self.place.depth < MAX_DEPTH, self.place.converged);
+        let nests = self.place.depth < MAX_DEPTH;
+        let converged = self.place.converged;
+        let runs_once = self.place.is_in_kernel && self.place.counters.is_empty();
         let loops = nests && self.place.counters.len() < 2;
-        let choices: [(usize, bool, Writer); _] = [
+        let choices: [Choice; _] = [
             (12, true, Self::instruction),
             (5, true, Self::idiom),
             (3, true, Self::load_input),
@@ -229,12 +226,20 @@ impl Generator {
             (3, self.has(Barriers) && converged, Self::exchange),
             (2, self.has(Barriers) && converged && loops, Self::converged_region),
             (2, self.has(Atomics), Self::atomic),
+            (1, self.has(Atomics) && self.has(Loops) && runs_once, Self::locked_update),
+            (8, self.has(Arrays) && self.place.counters.len() < 2, Self::array_statement),
+            (2, self.has(Vectors), Self::swizzle),
+            (1, self.has(Switches) && nests && self.place.counters.len() < 2, Self::switch),
+            (3, self.has(Differences), Self::pointer_difference),
+            (2, self.has(Unwritten), Self::partly_written),
+            (1, self.has(Unwritten), Self::widened_load),
         ];
-        let weighted: Vec<_> = choices
-            .iter()
-            .filter(|choice| choice.1)
-            .flat_map(|&(weight, _, write)| vec![write; weight])
-            .collect();
+        self.choose(&choices);
+    }
+
+    pub fn choose(&mut self, choices: &[Choice]) {
+        let allowed = choices.iter().filter(|&&(_, is_allowed, _)| is_allowed);
+        let weighted: Vec<_> = allowed.flat_map(|&(weight, _, write)| vec![write; weight]).collect();
         self.pick(&weighted)(self);
     }
 
@@ -276,36 +281,11 @@ impl Generator {
         }
     }
 
-    /// Adds the checksum to the output, since each call has one of its own.
-    pub fn store_checksum(&mut self) {
-        emit!(self, "umad.full.32b %at, %id, 4, %out;");
-        emit!(self, "ld.global.32b %t, [%at + {CHECKSUMS}];");
-        emit!(self, "umad.32b %t, %t, 3, %sum;");
-        emit!(self, "st.global.32b [%at + {CHECKSUMS}], %t;");
-    }
-
-    /// The whole program.
-    pub fn program(mut self, range: &Range) -> Sketch {
-        self.choose_pools();
-        self.signature = self.any_shape();
-        self.group(|this| {
-            let words = [(); 8].map(|()| format!(".64b {:#x}", values::integer(&mut this.rng, Type::I64)));
-            emit!(this, ".const .align 32 @{}_table = {{ {} }};", this.name, words.join(", "));
-        });
-        for index in 0..if self.has(Feature::Calls) { self.rng.usize(1..=3) } else { 0 } {
-            self.group(|this| this.function(index));
+    pub fn choose_pools(&mut self) {
+        use Feature::{Lean, Narrow, Vectors, Wide};
+        if self.has(Lean) {
+            return;
         }
-        if self.has(Feature::Pressure) {
-            for (shape, count) in &mut self.pools {
-                *count += self.rng.usize(..if *shape == WORD { 90 } else { 16 / usize::from(shape.count()) });
-            }
-        }
-        self.group(|this| this.kernel(range));
-        self.sketch
-    }
-
-    fn choose_pools(&mut self) {
-        use Feature::{Narrow, Vectors, Wide};
         let pools = [
             (PREDICATE, 3, &[][..]),
             (WORD, 5, &[]),
@@ -321,7 +301,13 @@ impl Generator {
         self.pools = wanted.map(|(shape, count, _)| (shape, count)).collect();
     }
 
-    fn declare(&mut self) {
+    pub fn grow_pools(&mut self) {
+        for (shape, count) in &mut self.pools {
+            *count += self.rng.usize(..if *shape == WORD { 90 } else { 16 / usize::from(shape.count()) });
+        }
+    }
+
+    pub fn declare(&mut self) {
         emit!(self, ".reg .64b %at, %td;");
         emit!(self, ".reg .32b %sum, %t, %u, %i0, %i1, %n0, %n1;");
         emit!(self, ".reg .16b %th;");
@@ -333,105 +319,9 @@ impl Generator {
         }
     }
 
-    fn each_register(&mut self, write: impl Fn(&mut Self, Shape, &str)) {
+    pub fn each_register(&mut self, write: impl Fn(&mut Self, Shape, &str)) {
         for (shape, count) in self.pools.clone() {
             (0..count).for_each(|index| self.group(|this| write(this, shape, &register_name(shape, index))));
-        }
-    }
-
-    fn initialize(&mut self) {
-        self.each_register(Self::fetch);
-        if self.has(Feature::Private) {
-            self.group(|this| {
-                emit!(this, ".private .align 32 @own[{CELL_BYTES}];");
-                this.fill_cell(Space::Private, "@own");
-            });
-        }
-    }
-
-    fn function(&mut self, index: usize) {
-        let callee = Callee {
-            name: format!("{}_f{index}", self.name),
-            has_barriers: self.has(Feature::Barriers) && self.rng.bool(),
-        };
-        let (name, shape) = (&callee.name, self.signature);
-        let context = CONTEXT.map(|(register, bits)| format!(".reg .{bits}b {register}")).join(", ");
-        emit!(self, ".function {shape} @{name}({context}, .reg {shape} %operand) {{");
-        self.declare();
-        emit!(self, "mov.32b %sum, {index};");
-        self.group(|this| this.observe(shape, "%operand"));
-        self.initialize();
-        if self.one_in(3) {
-            self.group(|this| this.recursive_call(name));
-        }
-        let returned = (!callee.has_barriers).then(|| format!(", {}", self.register(shape)));
-        self.block(Place { depth: 1, converged: callee.has_barriers, returned, ..Place::default() }, 7);
-        self.group(Self::store_checksum);
-        emit!(self, "return {};", if self.one_in(4) { "%operand".into() } else { self.register(shape) });
-        emit!(self, "}}");
-        self.callees.push(callee);
-    }
-
-    fn kernel(&mut self, range: &Range) {
-        let [x, y, z] = range.local_size;
-        let attribute =
-            if self.one_in(4) { format!(" .reqd_work_group_size({x}, {y}, {z})") } else { String::new() };
-        let pointer = ".param[8] .addrspace(global) .ptr_align(32)";
-        let local = ".param[4] .addrspace(shared) .ptr_align(32)";
-        emit!(
-            self,
-            ".kernel{attribute} @{}({pointer} %input, {pointer} %output, {local} %local, .param[4] %seed) {{",
-            self.name
-        );
-        for (register, bits) in CONTEXT {
-            emit!(self, ".reg .{bits}b {register};");
-        }
-        self.declare();
-        for line in [
-            "ld.param.64b %in, [%input];",
-            "ld.param.64b %out, [%output];",
-            "mov.32b %sum, 0;",
-            "mov.32b %fuel, 4;",
-        ] {
-            self.group(|this| emit!(this, "{line}"));
-        }
-        self.group(|this| {
-            emit!(this, "ld.param.32b %key, [%seed];");
-            if this.rng.bool() {
-                emit!(this, "umad.32b %key, %groupid.x, 0x9e3779b9, %key;");
-            }
-        });
-        self.group(|this| this.global_index(&["x", "y", "z"][..range.dimensions as usize]));
-        self.group(Self::set_up_shared);
-        self.group(|this| this.point_to_cell(Space::Global));
-        if self.has(Feature::Returns) && self.rng.bool() {
-            self.group(Self::range_guard);
-        }
-        self.initialize();
-        let is_small = self.has(Feature::Small);
-        for _ in 0..if is_small { 1 } else { 3 } {
-            self.block(
-                Place { converged: true, returned: Some(String::new()), ..Place::default() },
-                if is_small { 5 } else { 10 },
-            );
-        }
-        self.each_register(|this, shape, register| {
-            if !is_small || this.one_in(5) {
-                this.observe(shape, register);
-            }
-        });
-        self.group(Self::store_checksum);
-        emit!(self, "}}");
-    }
-
-    fn global_index(&mut self, axes: &[&str]) {
-        for (done, axis) in axes.iter().rev().enumerate() {
-            let register = if done == 0 { "%id" } else { "%t" };
-            emit!(self, "umad.32b {register}, %groupid.{axis}, %enqueuedlocalsize.{axis}, %localid.{axis};");
-            if done > 0 {
-                emit!(self, "trunc.32b.64b %u, %globalsize.{axis};");
-                emit!(self, "umad.32b %id, %id, %u, %t;");
-            }
         }
     }
 }

@@ -3,23 +3,20 @@
 use pisac_frontend::Shape;
 use pisac_ir::{Space, Type};
 
-use super::generator::{
-    CELL_BYTES, COUNTERS, Feature, Generator, INPUT_BYTES, MAX_ITEMS, PREDICATE, WORD, emit,
-    scratch_register, uniform_register,
-};
+use super::features::Feature;
+use super::frame::{CELL_BYTES, INPUT_BYTES, MAX_ITEMS, SHARED_BYTES};
+use super::generator::{Generator, PREDICATE, WORD, emit, scratch_register, uniform_register};
 
-/// Atomics that commute with themselves. Each has a counter of each width.
-const COMMUTING: &[&str] = &["add", "sub", "smin", "umax", "or", "xor"];
 /// Every index into the input is below this.
 const INDEX_LIMIT: usize = MAX_ITEMS + 64;
 
 /// The room that a value takes, which is also an alignment that suits it.
-fn footprint(shape: Shape) -> usize {
+pub(super) fn footprint(shape: Shape) -> usize {
     (shape.bits() as usize / 8).next_power_of_two()
 }
 
 impl Generator {
-    fn has_shared(&self) -> bool {
+    pub fn has_shared(&self) -> bool {
         self.has(Feature::Shared) || self.has(Feature::Barriers)
     }
 
@@ -38,7 +35,10 @@ impl Generator {
     pub fn fetch(&mut self, shape: Shape, register: &str) {
         match (shape, register == uniform_register(shape)) {
             (PREDICATE, true) => emit!(self, "ucmp.lt.32b {register}, %key, {:#x};", self.rng.u32(..)),
-            (PREDICATE, false) => emit!(self, "ucmp.lt.32b {register}, %laneid, {};", self.rng.u8(..34)),
+            (PREDICATE, false) => {
+                let id = if self.has(Feature::Fusable) { "%id" } else { "%laneid" };
+                emit!(self, "ucmp.lt.32b {register}, {id}, {};", self.rng.u8(..34));
+            }
             (_, true) => {
                 emit!(self, "and.32b %u, %key, 63;");
                 self.load_element(shape, register, "%u");
@@ -105,20 +105,21 @@ impl Generator {
     }
 
     pub fn set_up_shared(&mut self) {
-        if self.has_shared() && self.rng.bool() {
-            emit!(self, ".shared .align 32 @cells[{}];", MAX_ITEMS * CELL_BYTES);
+        if !self.has_shared() {
+            return emit!(self, "mov.32b %box, 0;");
+        }
+        if self.rng.bool() {
+            emit!(self, ".shared .align 32 @cells[{SHARED_BYTES}];");
             emit!(self, "addrof.32b %box, @cells;");
         } else {
             emit!(self, "ld.param.32b %box, [%local];");
         }
-        if self.has_shared() {
-            let cell = self.own_cell(Space::Shared);
-            self.fill_cell(Space::Shared, cell);
-        }
+        let cell = self.own_cell(Space::Shared);
+        self.fill_cell(Space::Shared, cell);
     }
 
     /// A register with the address of the work-item's own cell.
-    fn own_cell(&mut self, space: Space) -> &'static str {
+    pub fn own_cell(&mut self, space: Space) -> &'static str {
         match space {
             Space::Private => emit!(self, "addrof.32b %u, @own;"),
             Space::Shared => {
@@ -135,7 +136,7 @@ impl Generator {
         if space.address_type() == Type::I32 { "%u" } else { "%at" }
     }
 
-    fn any_space(&mut self) -> Space {
+    pub fn any_space(&mut self) -> Space {
         let spaces = [
             (Space::Private, self.has(Feature::Private)),
             (Space::Shared, self.has_shared()),
@@ -215,65 +216,5 @@ impl Generator {
         emit!(self, "ld.shared{shape} {register}, [%u];");
         emit!(self, "barrier.workgroup;");
         self.maybe_observe(shape, &register);
-    }
-
-    pub fn atomic(&mut self) {
-        let order = self.pick(&["", "", ".acquire", ".release.workgroup", ".acq_rel.system"]);
-        let shared_order = order.trim_end_matches(".workgroup");
-        let ty = Some(self.any_shape().element()).filter(|&ty| ty != Type::I8).unwrap_or(Type::I32);
-        let (shape, uniform) = (Shape::Scalar(ty), self.one_in(3));
-        match self.rng.u8(..8) {
-            0 => emit!(
-                self,
-                "fence{};",
-                self.pick(&[".workgroup", ".subgroup", ".global.seq_cst.system", ".acquire.gpu"])
-            ),
-            1 => {
-                // Who gets which ticket varies, but their sum does not.
-                emit!(self, "iatom.global{shared_order}.inc.32b %t, [%out + {COUNTERS}];");
-                emit!(self, "iatom.global.add.32b %t, [%out + {}], %t;", COUNTERS + 4);
-            }
-            2 => {
-                // One work-item stores through a uniform address.
-                let (skip, writer) = (self.label("skip"), self.rng.usize(..12));
-                emit!(self, "ucmp.ne.32b %q, %id, {};", writer * 7);
-                emit!(self, "goto.cond %q, {skip};");
-                emit!(
-                    self,
-                    "st.global.32b [%out + {}], {};",
-                    COUNTERS + 8 + 4 * writer,
-                    self.source(WORD, uniform)
-                );
-                emit!(self, "{skip}:");
-            }
-            3 | 4 => {
-                let op = self.rng.usize(..COMMUTING.len());
-                let (counter, operand) =
-                    (COUNTERS + 64 + 16 * op + ty.bytes() as usize, self.source(shape, uniform));
-                emit!(
-                    self,
-                    "iatom.global{shared_order}.{}{shape} {}, [%out + {counter}], {operand};",
-                    COMMUTING[op],
-                    scratch_register(ty)
-                );
-            }
-            _ => {
-                let space = if self.has_shared() && ty != Type::I64 && self.rng.bool() {
-                    Space::Shared
-                } else {
-                    Space::Global
-                };
-                let offset = self.rng.usize(..CELL_BYTES / footprint(shape)) * footprint(shape);
-                let (op, result) =
-                    (self.pick(&["add", "umin", "smax", "and", "xchg", "cas"]), self.varying_register(shape));
-                let expected = if op == "cas" { format!("{result}, ") } else { String::new() };
-                let (cell, operand) = (self.own_cell(space), self.source(shape, uniform));
-                emit!(
-                    self,
-                    "iatom.{space}{order}.{op}{shape} {result}, [{cell} + {offset}], {expected}{operand};"
-                );
-                self.maybe_observe(shape, &result);
-            }
-        }
     }
 }

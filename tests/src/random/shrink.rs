@@ -6,7 +6,9 @@
 use std::collections::HashSet;
 use std::slice;
 
-use super::{Batch, Engine, Failure, Kernel};
+use super::batch::{Batch, Failure};
+use super::{Coverage, Kernel};
+use crate::Engine;
 
 /// The first words of a message, without its numbers. It tells one kind of failure from another.
 fn symptom(message: &str) -> String {
@@ -32,8 +34,10 @@ impl Search<'_> {
     /// Keeps `candidate` if it fails in the same way.
     fn keep(&mut self, candidate: Kernel) -> bool {
         let Failure { engine, round, ref message, .. } = *self.failure;
-        let outcome = match Batch::new(slice::from_ref(&candidate)) {
-            Ok(batch) => batch.run(engine, round).and_then(|mut verdicts| verdicts.remove(0)).err(),
+        let outcome = match Batch::new(slice::from_ref(&candidate), round) {
+            Ok(batch) => {
+                batch.run(engine, &mut Coverage::default()).and_then(|mut verdicts| verdicts.remove(0)).err()
+            }
             Err(message) => (engine == Engine::REFERENCE).then_some(message),
         };
         let Some(message) = outcome.filter(|new| symptom(new) == symptom(message)) else { return false };
@@ -59,6 +63,10 @@ impl Search<'_> {
     }
 
     fn narrow_range(&mut self, axis: usize) {
+        // Otherwise the work-items that remain would get other ids, and might race.
+        if self.best.range.global_size[axis + 1..].iter().any(|&size| size > 1) {
+            return;
+        }
         for size in [1, 2, 4, 8, 33] {
             let mut candidate = self.best.clone();
             if std::mem::replace(&mut candidate.range.global_size[axis], size) <= size || self.keep(candidate)

@@ -8,9 +8,21 @@ use std::ops::Range;
 pub(super) struct Sketch {
     /// Each line, and the innermost statement that it is part of.
     lines: Vec<(usize, String)>,
-    /// For each statement, the number after the last one nested in it.
-    ends: Vec<usize>,
+    statements: Vec<Statement>,
     open: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Statement {
+    /// The number after the last one nested in it.
+    end: usize,
+    is_sealed: bool,
+}
+
+/// A point to which a sketch can go back.
+pub(super) struct Mark {
+    lines: usize,
+    statements: usize,
 }
 
 fn is_declaration(line: &str) -> bool {
@@ -19,17 +31,37 @@ fn is_declaration(line: &str) -> bool {
 
 impl Sketch {
     pub fn begin(&mut self) {
-        self.open.push(self.ends.len());
-        self.ends.push(0);
+        self.open.push(self.statements.len());
+        self.statements.push(Statement::default());
     }
 
     pub fn end(&mut self) {
         let statement = self.open.pop().expect("a statement has begun");
-        self.ends[statement] = self.ends.len();
+        self.statements[statement].end = self.statements.len();
+    }
+
+    fn current(&self) -> usize {
+        *self.open.last().expect("a statement has begun")
+    }
+
+    /// Says that what is nested in the current statement could race without it, and must go with it.
+    pub fn seal(&mut self) {
+        let current = self.current();
+        self.statements[current].is_sealed = true;
     }
 
     pub fn line(&mut self, text: String) {
-        self.lines.push((*self.open.last().expect("a statement has begun"), text));
+        self.lines.push((self.current(), text));
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { lines: self.lines.len(), statements: self.statements.len() }
+    }
+
+    /// Drops all that came after `mark`, which must be from the current statement.
+    pub fn go_back(&mut self, mark: Mark) {
+        self.lines.truncate(mark.lines);
+        self.statements.truncate(mark.statements);
     }
 
     /// The statements that still have a line, in order.
@@ -42,10 +74,12 @@ impl Sketch {
 
     /// `statement` with all that is nested in it.
     pub fn extent(&self, statement: usize) -> Range<usize> {
-        statement..self.ends[statement]
+        statement..self.statements[statement].end
     }
 
-    pub fn without(&self, statements: Range<usize>) -> Self {
+    pub fn without(&self, mut statements: Range<usize>) -> Self {
+        let sealed = self.statements[statements.clone()].iter().filter(|statement| statement.is_sealed);
+        statements.end = sealed.map(|statement| statement.end).fold(statements.end, usize::max);
         let mut rest = self.clone();
         rest.lines.retain(|(statement, _)| !statements.contains(statement));
         rest
