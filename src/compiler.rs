@@ -94,6 +94,13 @@ impl Compiler {
         self
     }
 
+    /// On AMD, sets the private memory that each work-item has for recursive calls, in place of about
+    /// 16 KiB. On AArch64 each launch chooses its stack.
+    pub fn recursion_stack(&mut self, bytes: u32) -> &mut Self {
+        self.options.recursion_stack = Some(bytes);
+        self
+    }
+
     /// Adds DWARF line tables.
     pub fn line_tables(&mut self, wanted: bool) -> &mut Self {
         self.options.line_tables = wanted;

@@ -82,6 +82,14 @@ impl Target {
         matches!(self.0, Processor::Amdgpu(_))
     }
 
+    /// The most work-groups that a range may have along y, and along z.
+    pub(crate) fn max_groups_along_y_and_z(self) -> u32 {
+        match self.0 {
+            Processor::Aarch64(_) => u32::MAX,
+            Processor::Amdgpu(cpu) => cpu.max_groups_along_y_and_z(),
+        }
+    }
+
     fn architecture(self) -> Architecture {
         match self.0 {
             Processor::Aarch64(_) => Architecture::Aarch64(Aarch64Architecture::Aarch64),

@@ -1,4 +1,4 @@
-// Launches saxpy through HIP. NOT RUN ON HARDWARE: the tests only compile it, against HIP's headers.
+// Launches saxpy through HIP. The tests run it with AMD's runtime on a simulated GPU; it has not run on hardware.
 //
 //   pisac compile ../saxpy.pisa --target gfx1100 --emit header -o saxpy_gfx1100.h
 //   hipcc main.cpp
@@ -25,9 +25,7 @@ int main() {
     for (unsigned i = 0; i < n; i++) x[i] = static_cast<float>(i);
 
     hipModule_t module;
-    hipFunction_t kernel;
     check(hipModuleLoadData(&module, saxpy_gfx1100.object));
-    check(hipModuleGetFunction(&kernel, module, saxpy_gfx1100.name));
 
     void *device_x, *device_y;
     check(hipMalloc(&device_x, bytes));
@@ -36,10 +34,13 @@ int main() {
     check(hipMemcpy(device_y, y.data(), bytes, hipMemcpyHostToDevice));
 
     saxpy_amd_arguments arguments = {device_x, device_y, pisa_f32(2.5f), pisa_u32(n)};
-    size_t size = saxpy_gfx1100.arguments_size;
-    void *extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, &arguments, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
-                     HIP_LAUNCH_PARAM_END};
-    check(hipModuleLaunchKernel(kernel, (n + group - 1) / group, 1, 1, group, 1, 1, 0, nullptr, nullptr, extra));
+    pisa_amd_range range = {1, {group}, {n}};
+    int status = saxpy_gfx1100_launch(module, nullptr, &range, &arguments);
+    if (status < 0) {
+        std::fprintf(stderr, "saxpy: %s\n", pisa_amd_status_message(status));
+        return 1;
+    }
+    check(static_cast<hipError_t>(status));
 
     check(hipMemcpy(y.data(), device_y, bytes, hipMemcpyDeviceToHost));
     std::printf("y[%u] = %g\n", n - 1, y[n - 1]);

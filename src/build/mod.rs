@@ -88,6 +88,12 @@ impl Build {
         self
     }
 
+    /// See [`Compiler::recursion_stack`].
+    pub fn recursion_stack(&mut self, bytes: u32) -> &mut Self {
+        self.settings.recursion_stack(bytes);
+        self
+    }
+
     /// See [`Compiler::line_tables`].
     pub fn line_tables(&mut self, wanted: bool) -> &mut Self {
         self.settings.line_tables(wanted);
@@ -151,7 +157,8 @@ impl Build {
                 ));
             }
         }
-        if let Some(gpu) = gpus.first() {
+        // One set of launchers serves every processor, so it has the limits of the strictest.
+        if let Some(gpu) = gpus.iter().min_by_key(|gpu| gpu.target.max_groups_along_y_and_z()) {
             text += &bindings::for_amd(&bindings::of(gpu)?, &embedded);
         }
         outputs.push((folder.join(format!("{name}.rs")), text.into_bytes()));

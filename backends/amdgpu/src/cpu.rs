@@ -159,6 +159,12 @@ impl Cpu {
         by_registers.min(by_shared).clamp(1, MAX_WAVES_PER_SIMD)
     }
 
+    /// The most work-groups that a range may have along y, and along z.
+    pub fn max_groups_along_y_and_z(self) -> u32 {
+        // Those two ids share one trap register.
+        if self.has(Feature::ArchitectedGroupIds) { 1 << 16 } else { u32::MAX }
+    }
+
     /// The most scratch that one work-item can have.
     pub(crate) fn max_scratch_bytes(self) -> u32 {
         let for_wave = match self.generation() {

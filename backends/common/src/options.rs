@@ -33,6 +33,8 @@ pub struct Options {
     pub signatures: Vec<crate::host::Signature>,
     /// Whether the object and the assembly carry DWARF line tables.
     pub line_tables: bool,
+    /// The private memory for recursive calls, on targets where the object fixes it.
+    pub recursion_stack: Option<u32>,
     /// Whether to verify the IR between passes and run the register allocator's checker.
     pub verify: bool,
     pub stress: Stress,

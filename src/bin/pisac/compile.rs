@@ -51,6 +51,9 @@ pub struct Compile {
     /// Types for a kernel's parameters in the header, as in 'saxpy(u32, f32, *const f32, *mut f32)'.
     #[arg(long)]
     signature: Vec<String>,
+    /// On AMD, the private memory that each work-item has for recursive calls; about 16 KiB by default.
+    #[arg(long, value_name = "BYTES")]
+    recursion_stack: Option<u32>,
     #[command(flatten)]
     warnings: Warnings,
     /// The number of threads [default: one for each processor].
@@ -165,6 +168,9 @@ impl Compile {
     fn compiler(&self, target: Target) -> Compiler {
         let mut compiler = Compiler::new(target);
         compiler.symbol_prefix(&self.symbol_prefix).line_tables(self.line_tables);
+        if let Some(bytes) = self.recursion_stack {
+            compiler.recursion_stack(bytes);
+        }
         compiler.warnings_are_errors(self.warnings.are_errors()).opt_level(match self.level {
             Level::O0 => OptLevel::O0,
             Level::O2 => OptLevel::O2,

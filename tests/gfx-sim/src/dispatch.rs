@@ -4,7 +4,7 @@ use crate::checks::counters::Counters;
 use crate::checks::errata::Errata;
 use crate::checks::hazards::Hazards;
 use crate::checks::visibility::Observer;
-use crate::launch::{Argument, Launch};
+use crate::launch::{Argument, Launch, Packet};
 use crate::memory::{
     GlobalMemory, IMAGE_BASE, LocalMemory, PRIVATE_APERTURE, SCRATCH_BASE, SHARED_APERTURE,
     WAVE_SCRATCH_OFFSET,
@@ -15,6 +15,9 @@ use crate::object::{CodeObject, Kernel};
 use crate::processor::Generation;
 use crate::registers::{LANES, Registers, Sgpr, Value};
 use crate::wave::{Barrier, Group, Status, Wave};
+
+/// The bytes of the kernarg segment that belong to no argument.
+const UNFILLED: u8 = 0xa5;
 
 pub struct Dispatch<'a> {
     pub kernel: &'a Kernel,
@@ -42,10 +45,39 @@ impl<'a> Dispatch<'a> {
     ) -> Result<Self, String> {
         let kernel = object.kernels.iter().find(|kernel| kernel.metadata.name == launch.kernel);
         let kernel = kernel.ok_or_else(|| format!("there is no kernel `{}`", launch.kernel))?;
+        let mut dispatch = Self::without_arguments(object, kernel, launch)?;
+        dispatch.check_against_metadata()?;
+        let kernarg = dispatch.kernarg(launch, arguments, memory)?;
+        dispatch.place(kernarg, memory)?;
+        Ok(dispatch)
+    }
+
+    /// Takes the sizes and the arguments from the packet alone, as the command processor does.
+    pub fn from_packet(
+        object: &'a CodeObject,
+        packet: &Packet,
+        memory: &mut GlobalMemory,
+    ) -> Result<(Self, Launch), String> {
+        let kernel = object.kernels.iter().find(|kernel| kernel.metadata.symbol == packet.symbol);
+        let kernel = kernel.ok_or_else(|| format!("there is no descriptor `{}`", packet.symbol))?;
+        let words: Vec<u32> = packet.bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
+        let dimensions = (words[0] >> 16 & 3) as usize;
+        let local_size = [words[1] & 0xffff, words[1] >> 16, words[2] & 0xffff];
+        let global_size = [words[3], words[4], words[5]].map(u64::from);
+        let launch =
+            Launch::new(&kernel.metadata.name, &global_size[..dimensions], &local_size[..dimensions]);
+        let mut dispatch = Self::without_arguments(object, kernel, &launch)?;
+        dispatch.scratch_size = words[6];
+        dispatch.lds_size = words[7];
+        dispatch.place(packet.kernarg.clone(), memory)?;
+        Ok((dispatch, launch))
+    }
+
+    fn without_arguments(object: &CodeObject, kernel: &'a Kernel, launch: &Launch) -> Result<Self, String> {
         let descriptor = &kernel.descriptor;
         let stack = if descriptor.uses_dynamic_stack { launch.dynamic_stack } else { 0 };
         let (global_size, local_size) = sizes(kernel, launch)?;
-        let mut dispatch = Self {
+        Ok(Self {
             kernel,
             generation: object.processor.generation,
             entry: object
@@ -61,14 +93,36 @@ impl<'a> Dispatch<'a> {
             kernarg_address: 0,
             packet_address: 0,
             buffers: Vec::new(),
-        };
-        let kernarg = dispatch.kernarg(launch, arguments, memory)?;
-        if u64::from(dispatch.lds_size) > dispatch.generation.lds_limit() {
-            return Err(format!("a work-group cannot have {} bytes of LDS", dispatch.lds_size));
+        })
+    }
+
+    fn check_against_metadata(&self) -> Result<(), String> {
+        let metadata = &self.kernel.metadata;
+        if metadata.required_group.as_ref().is_some_and(|required| *required != self.local_size) {
+            return Err(format!("`{}` cannot have work-groups of {:?}", metadata.name, self.local_size));
         }
-        dispatch.kernarg_address = memory.allocate("the kernarg segment".to_owned(), kernarg, false);
-        dispatch.packet_address = memory.allocate("the dispatch packet".to_owned(), dispatch.packet(), false);
-        Ok(dispatch)
+        let is_partial = |axis: usize| !self.global_size[axis].is_multiple_of(self.local_size[axis]);
+        if metadata.whole_groups_only && (0..3).any(is_partial) {
+            return Err(format!("`{}` cannot have partial work-groups", metadata.name));
+        }
+        Ok(())
+    }
+
+    /// Checks the limits of the hardware, and puts the arguments and the packet in memory.
+    fn place(&mut self, mut kernarg: Vec<u8>, memory: &mut GlobalMemory) -> Result<(), String> {
+        if u64::from(self.lds_size) > self.generation.lds_limit() {
+            return Err(format!("a work-group cannot have {} bytes of LDS", self.lds_size));
+        }
+        let overflows =
+            |axis: usize| self.kernel.descriptor.group_ids[axis] && self.group_counts()[axis] > 1 << 16;
+        if self.generation >= Generation::Rdna4 && (1..3).any(overflows) {
+            return Err("the ids of work-groups along y and z have only 16 bits".to_owned());
+        }
+        // The segment is allocated in whole multiples of 16 bytes.
+        kernarg.resize(kernarg.len().next_multiple_of(16), UNFILLED);
+        self.kernarg_address = memory.allocate("the kernarg segment".to_owned(), kernarg, false);
+        self.packet_address = memory.allocate("the dispatch packet".to_owned(), self.packet(), false);
+        Ok(())
     }
 
     fn kernarg(
@@ -91,8 +145,7 @@ impl<'a> Dispatch<'a> {
                 arguments.len()
             ));
         }
-        // The segment is allocated in whole multiples of 16 bytes.
-        let mut kernarg = vec![0xa5; metadata.kernarg_size.next_multiple_of(16) as usize];
+        let mut kernarg = vec![UNFILLED; metadata.kernarg_size as usize];
         let mut fill = |parameter: &Parameter, bytes: &[u8]| {
             let place = &mut kernarg[parameter.offset as usize..][..parameter.size as usize];
             place.iter_mut().zip(bytes).for_each(|(place, byte)| *place = *byte);
@@ -111,7 +164,11 @@ impl<'a> Dispatch<'a> {
                     self.buffers.push(address);
                     fill(parameter, &address.to_le_bytes());
                 }
-                ("dynamic_shared_pointer", Argument::Shared(size)) => {
+                // A value with the alignment of a pointee is a shared address that the caller chooses.
+                (kind, Argument::Shared(size))
+                    if kind == "dynamic_shared_pointer"
+                        || kind == "by_value" && parameter.pointee_alignment.is_some() =>
+                {
                     let offset =
                         self.lds_size.checked_next_multiple_of(parameter.pointee_alignment.unwrap_or(1));
                     let offset = offset.ok_or("the shared memory cannot be aligned")?;
@@ -296,13 +353,8 @@ fn sizes(kernel: &Kernel, launch: &Launch) -> Result<([u32; 3], [u32; 3]), Strin
             u32::try_from(wanted).map_err(|_| format!("a dispatch packet cannot hold a size of {wanted}"))?;
     }
     let items = local.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-    if !(1..=u64::from(metadata.largest_group.min(1024))).contains(&items)
-        || metadata.required_group.as_ref().is_some_and(|required| *required != local)
-    {
+    if !(1..=u64::from(metadata.largest_group.min(1024))).contains(&items) {
         return Err(format!("`{}` cannot have work-groups of {local:?}", metadata.name));
-    }
-    if metadata.whole_groups_only && (0..3).any(|axis| !global[axis].is_multiple_of(local[axis])) {
-        return Err(format!("`{}` cannot have partial work-groups", metadata.name));
     }
     Ok((global, local))
 }

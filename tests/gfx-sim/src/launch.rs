@@ -41,6 +41,23 @@ impl Launch {
     }
 }
 
+/// A dispatch as a real runtime made it. Nothing is added to it, so the kernel gets what a GPU would.
+#[derive(Debug, Clone)]
+pub struct Packet {
+    /// That of the kernel's descriptor.
+    pub symbol: String,
+    /// An `hsa_kernel_dispatch_packet_t`. Its addresses are not used.
+    pub bytes: [u8; 64],
+    pub kernarg: Vec<u8>,
+}
+
+/// Global memory at the address that a real runtime gave it.
+#[derive(Debug, Clone)]
+pub struct Mapping {
+    pub address: u64,
+    pub bytes: Vec<u8>,
+}
+
 /// What a launch executed and occupied.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stats {

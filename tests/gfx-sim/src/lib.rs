@@ -31,5 +31,5 @@ mod schedule;
 mod wave;
 
 pub use error::{Error, Fault, FaultKind, Hazard};
-pub use launch::{Argument, Launch, Stats};
+pub use launch::{Argument, Launch, Mapping, Packet, Stats};
 pub use object::CodeObject;

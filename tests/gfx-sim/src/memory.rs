@@ -56,6 +56,8 @@ impl Allocation<'_> {
 
 pub struct GlobalMemory<'a> {
     allocations: Vec<Allocation<'a>>,
+    /// Those whose addresses a real runtime chose.
+    mapped: Vec<Allocation<'a>>,
 }
 
 impl<'a> GlobalMemory<'a> {
@@ -69,6 +71,7 @@ impl<'a> GlobalMemory<'a> {
                 writable,
                 history: Vec::new(),
             }],
+            mapped: Vec::new(),
         }
     }
 
@@ -79,6 +82,17 @@ impl<'a> GlobalMemory<'a> {
         let writable = 0..if is_writable { bytes.len() } else { 0 };
         self.allocations.push(Allocation { name, base, bytes: bytes.into(), writable, history: Vec::new() });
         base
+    }
+
+    pub fn map(&mut self, base: u64, bytes: Vec<u8>) {
+        let name = format!("the memory at {base:#x}");
+        let writable = 0..bytes.len();
+        self.mapped.push(Allocation { name, base, bytes: bytes.into(), writable, history: Vec::new() });
+    }
+
+    /// The bytes of all that was mapped, in order.
+    pub fn into_mapped(self) -> impl Iterator<Item = Vec<u8>> {
+        self.mapped.into_iter().map(|allocation| allocation.bytes.into_owned())
     }
 
     fn slot(address: u64) -> usize {
@@ -96,7 +110,11 @@ impl<'a> GlobalMemory<'a> {
         size: usize,
         granule: usize,
     ) -> Checked<(&mut Allocation<'a>, usize)> {
-        let Some(allocation) = self.allocations.get_mut(Self::slot(address)) else {
+        let holds = |allocation: &&mut Allocation| {
+            address.wrapping_sub(allocation.base) < allocation.bytes.len() as u64
+        };
+        let mapped = self.mapped.iter_mut().find(holds);
+        let Some(allocation) = mapped.or_else(|| self.allocations.get_mut(Self::slot(address))) else {
             return complain(FaultKind::OutOfBounds, format!("nothing is allocated at {address:#x}"));
         };
         let (offset, length) = (address.wrapping_sub(allocation.base) as i64, allocation.bytes.len());

@@ -4,7 +4,7 @@
 use crate::dispatch::Dispatch;
 use crate::error::{Checked, Complaint, Error, Fault, FaultKind, Hazard, complain};
 use crate::execute::Executor;
-use crate::launch::{Argument, Launch, Stats};
+use crate::launch::{Argument, Launch, Mapping, Packet, Stats};
 use crate::memory::GlobalMemory;
 use crate::object::CodeObject;
 use crate::registers::Sgpr;
@@ -25,6 +25,30 @@ pub fn run(
 ) -> Result<Stats, Error> {
     let mut memory = GlobalMemory::new(&object.image, object.writable.clone());
     let dispatch = Dispatch::new(object, launch, arguments, &mut memory).map_err(Error::Launch)?;
+    let mut device = device_for(object, &dispatch, memory);
+    run_groups(&mut device, &dispatch, launch, tracer)?;
+    let buffers = arguments.iter_mut().filter(|argument| matches!(argument, Argument::Buffer(_)));
+    for (argument, &address) in buffers.zip(&dispatch.buffers) {
+        *argument = Argument::Buffer(device.memory.take(address));
+    }
+    Ok(device.stats)
+}
+
+pub fn run_packet(object: &CodeObject, packet: &Packet, mappings: &mut [Mapping]) -> Result<Stats, Error> {
+    let mut memory = GlobalMemory::new(&object.image, object.writable.clone());
+    for mapping in &*mappings {
+        memory.map(mapping.address, mapping.bytes.clone());
+    }
+    let (dispatch, launch) = Dispatch::from_packet(object, packet, &mut memory).map_err(Error::Launch)?;
+    let mut device = device_for(object, &dispatch, memory);
+    run_groups(&mut device, &dispatch, &launch, None)?;
+    for (mapping, bytes) in mappings.iter_mut().zip(device.memory.into_mapped()) {
+        mapping.bytes = bytes;
+    }
+    Ok(device.stats)
+}
+
+fn device_for<'a>(object: &'a CodeObject, dispatch: &Dispatch, memory: GlobalMemory<'a>) -> Device<'a> {
     let metadata = &dispatch.kernel.metadata;
     let stats = Stats {
         vgprs: metadata.vgprs,
@@ -35,13 +59,7 @@ pub fn run(
     };
     let addressable = u32::from(Sgpr::VCC.0);
     let forbidden_scalars = Sgpr(0).set(addressable) & !Sgpr(0).set(metadata.sgprs.min(addressable));
-    let mut device = Device { object, memory, writes: Default::default(), stats, forbidden_scalars };
-    run_groups(&mut device, &dispatch, launch, tracer)?;
-    let buffers = arguments.iter_mut().filter(|argument| matches!(argument, Argument::Buffer(_)));
-    for (argument, &address) in buffers.zip(&dispatch.buffers) {
-        *argument = Argument::Buffer(device.memory.take(address));
-    }
-    Ok(device.stats)
+    Device { object, memory, writes: Default::default(), stats, forbidden_scalars }
 }
 
 fn run_groups<'a>(

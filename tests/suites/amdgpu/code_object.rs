@@ -48,8 +48,13 @@ fn so_do_programs_of_other_shapes() {
     let many: String = (0..40).map(|index| format!(".kernel @k{index}() {{\nreturn;\n}}\n")).collect();
     let odd_names =
         ".kernel @\"v0\"(.param[4] %n, .param[4] %true) {\nreturn;\n}\n.kernel @\"1 é: #\"() {\nreturn;\n}\n";
+    let operand_names = ".export .global .align 4 @vcc_lo[4];\n.export .global @off[4];\n.kernel @s0(.param[4] %n) {\n\
+                         .reg .32b %x;\nld.param.32b %x, [%n];\nst.global.32b [@vcc_lo], %x;\nreturn;\n}\n";
+    let unquotable: String = ["k", "k.kd", ".text", "a@b", "_DYNAMIC", ".hip_k"]
+        .map(|name| format!(".kernel @\"{name}\"() {{\nreturn;\n}}\n"))
+        .concat();
     let only_zeros = ".export .global .align(8192) @pool[100000];\n.kernel @k() {\nreturn;\n}\n";
-    for source in ["", &many, odd_names, only_zeros] {
+    for source in ["", &many, odd_names, operand_names, &unquotable, only_zeros] {
         assert_linked_alike("gfx1100", &format!(".version 0.1;\n.target 100;\n{source}"));
     }
 }
@@ -124,6 +129,14 @@ fn line_tables_lead_from_code_to_source() {
     let before_the_atomic = listing.split("global_atomic_add").next().unwrap();
     let source = before_the_atomic.lines().rfind(|line| line.starts_with("; ")).unwrap();
     assert!(source.contains("iatom"), "{source}");
+}
+
+#[test]
+fn a_stack_for_recursion_that_cannot_be_had_is_an_error() {
+    let source = include_str!("../hip/kernels.pisa");
+    let compiled =
+        compiler("gfx1100").recursion_stack(1 << 20).compile(pisac::Sources::new().text("k.pisa", source));
+    assert!(compiled.err().unwrap().to_string().contains("bytes of private memory"));
 }
 
 #[test]

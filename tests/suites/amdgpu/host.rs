@@ -56,6 +56,39 @@ fn headers_for_two_processors_fill_a_dispatch_from_c_and_cpp() {
     }
 }
 
+/// Compiles and links a program that includes a header for each of two sources.
+fn include_both(sources: [&str; 2], body: &str) -> Result<Vec<u8>, String> {
+    let scratch = Scratch::new().unwrap();
+    for (name, source) in ["a.h", "b.h"].into_iter().zip(sources) {
+        let source = format!(".version 0.1;\n.target 100;\n{source}");
+        scratch.write(name, compile(&compiler("gfx1100"), &source).header().unwrap()).unwrap();
+    }
+    let includes = "#include \"a.h\"\n#include \"b.h\"\n#include \"a.h\"\n";
+    scratch.write("main.c", format!("{includes}int main(void) {{ {body} }}\n")).unwrap();
+    scratch.run("cc", &["-Wall", "-Wextra", "-Werror", "main.c", "-o", "main"])?;
+    scratch.run(scratch.path("main").to_str().unwrap(), &[])
+}
+
+const INIT: &str = ".kernel @init(.param[4] %n) {\nreturn;\n}\n";
+
+#[test]
+fn headers_with_a_kernel_in_common_declare_all_the_others() {
+    let sources = ["one", "two"].map(|name| format!("{INIT}.kernel @{name}() {{\nreturn;\n}}\n"));
+    let body =
+        "return one_gfx1100.object == two_gfx1100.object || init_gfx1100.object != one_gfx1100.object;";
+    text(include_both([&sources[0], &sources[1]], body));
+}
+
+#[test]
+fn headers_that_declare_one_name_differently_clash() {
+    let other_code = ".export .global .align 4 @g[4];\n.kernel @init(.param[4] %n) {\n.reg .32b %x;\n\
+                      ld.param.32b %x, [%n];\nst.global.32b [@g], %x;\nreturn;\n}\n";
+    for other in [&INIT.replace("[4]", "[8]"), &INIT.replace("(.param[4] %n)", "()"), other_code] {
+        let error = include_both([INIT, other], "return 0;").unwrap_err();
+        assert!(error.contains("another header declares init_"), "{error}");
+    }
+}
+
 #[test]
 fn bindings_fill_a_dispatch_from_rust() {
     let scratch = Scratch::new().unwrap();

@@ -129,13 +129,6 @@ fn the_cmake_example_runs() {
     }
 }
 
-#[test]
-fn the_hip_example_compiles() {
-    let folder = Folder::with(&["saxpy.pisa", "hip/main.cpp"]);
-    folder.pisac("compile saxpy.pisa --target gfx1100 --emit header -o hip/saxpy_gfx1100.h").text();
-    folder.tool("clang++-22 -D__HIP_PLATFORM_AMD__ -Wall -Werror -c hip/main.cpp").text();
-}
-
 /// Cargo from a toolchain that has the standard library for AArch64.
 pub fn cargo(folder: &Folder, arguments: &str) -> crate::Outcome {
     let tool =

@@ -1,5 +1,5 @@
-//! Rust bindings: a module for each kernel, and `pisa` for what they share. They are the same for
-//! every processor.
+//! Rust bindings: a module for each kernel, and `pisa` for what they share. Processors differ
+//! only in how many work-groups they allow.
 
 use pisac_backend::host::{RustArguments, rust_module};
 use pisac_backend::names::{Language, Scope};
@@ -13,7 +13,9 @@ pub fn write(object: &CodeObject) -> Result<String, Diagnostic> {
     let mut scope = Scope::new(Language::Rust);
     scope.reserve("pisa");
     let modules = scope.claim_all(&kernels.iter().map(|(_, typed)| &typed.function.name).collect::<Vec<_>>());
-    let mut text = rust_module("pisa", include_str!("common.rs.in"));
+    let common = concat!(include_str!("common.rs.in"), include_str!("hip.rs.in"))
+        .replace("@MAX_GROUPS@", &object.cpu.max_groups_along_y_and_z().to_string());
+    let mut text = rust_module("pisa", &common);
     for ((kernel, typed), module) in kernels.iter().zip(&modules) {
         let items = format!(
             "pub const KERNEL: super::pisa::Kernel = super::pisa::Kernel {{\n    \
@@ -29,7 +31,9 @@ pub fn write(object: &CodeObject) -> Result<String, Diagnostic> {
             abi::max_work_group_size(kernel.source),
             kernel.shared_parameters().collect::<Vec<_>>(),
             RustArguments::new(typed, &["KERNEL"]).define_struct(),
-            include_str!("kernel.rs.in"),
+            include_str!("kernel.rs.in")
+                .replace("@REQUIRED@", &format!("{:?}", kernel.source.required_size))
+                .replace("@ENTRY@", &kernel.hip_entry()),
         );
         text += &rust_module(module, &items);
     }

@@ -47,7 +47,7 @@ pub fn settings(kernel: &KernelInfo<'_>, cpu: Cpu) -> Vec<Setting> {
         set("system_sgpr_private_segment_wavefront_offset", has_prologue, RSRC2, 0);
     }
     set("wavefront_size32", (cpu.wave_size() == 32).into(), PROPERTIES, 10);
-    set("uses_dynamic_stack", resources.recursive.into(), PROPERTIES, 11);
+    set("uses_dynamic_stack", resources.dynamic_stack.into(), PROPERTIES, 11);
     let [x, y, z] = inputs.group_ids;
     set("system_sgpr_workgroup_id_x", x.into(), RSRC2, 7);
     set("system_sgpr_workgroup_id_y", y.into(), RSRC2, 8);

@@ -9,6 +9,7 @@ use object::elf::*;
 use pisac_backend::data::Contents;
 use pisac_backend::dwarf::LineTable;
 use pisac_ir::{Datum, Diagnostic, Func, Global, Loc, SourceMap, Symbol};
+use rustc_hash::FxHashMap;
 
 use super::image::{Definition, DynamicSymbols, Image, Section, Segment};
 use super::layout::{self, CodeEnd};
@@ -62,7 +63,9 @@ pub fn write(object: &CodeObject, sources: &SourceMap) -> Result<Vec<u8>, Diagno
     let relocation_count = initial_data.filter(|datum| matches!(datum, Datum::Address(..))).count() as u64;
     let descriptor_names: Vec<String> =
         object.kernels().map(|kernel| format!("{}.kd", kernel.symbol)).collect();
-    let definitions = definitions(object, &places, &descriptor_names, rodata);
+    let aliases = object.aliases();
+    let mut definitions = definitions(object, &places, &descriptor_names, rodata);
+    add_aliases(&mut definitions, &aliases);
     let dynamic = DynamicSymbols::add(&mut image, &definitions, relocation_count * RELOCATION_BYTES);
     image.place();
 
@@ -163,6 +166,13 @@ fn definitions<'a>(
         Definition { name, kind: STT_OBJECT, section: rodata, offset, size, exported: true }
     });
     functions.chain(descriptors).chain(globals).collect()
+}
+
+fn add_aliases<'a>(definitions: &mut Vec<Definition<'a>>, aliases: &'a [(String, String)]) {
+    let by_name: FxHashMap<&str, Definition<'a>> =
+        definitions.iter().map(|definition| (definition.name, *definition)).collect();
+    definitions
+        .extend(aliases.iter().map(|(name, original)| Definition { name, ..by_name[original.as_str()] }));
 }
 
 fn line_table(object: &CodeObject, places: &Places) -> LineTable {

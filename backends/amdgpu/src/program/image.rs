@@ -71,6 +71,7 @@ impl<'a> Section<'a> {
 }
 
 /// A symbol.
+#[derive(Clone, Copy)]
 pub struct Definition<'a> {
     pub name: &'a str,
     pub kind: u8,
@@ -221,7 +222,8 @@ impl<'a> Image<'a> {
             };
             headers.push(SectionHeader { sh_flags: 0, ..self.section_header(&section, &mut writer) });
         }
-        let (exported, local): (Vec<_>, Vec<_>) = symbols.iter().partition(|symbol| symbol.exported);
+        let (exported, local): (Vec<&Definition>, Vec<_>) =
+            symbols.iter().partition(|symbol| symbol.exported);
         writer.reserve_null_symbol_index();
         let entries = local.iter().chain(&exported).map(|symbol| {
             let (section, [st_info, st_other]) =

@@ -30,6 +30,7 @@ pub fn write(object: &CodeObject) -> Listing {
     for (index, section) in object.data.iter().enumerate() {
         writer.section(section, index == 0);
     }
+    writer.aliases();
     writer.metadata();
     Listing { comment_marker: ";", lines: writer.lines }
 }
@@ -129,6 +130,14 @@ impl Writer<'_> {
         }
         if let Some(padding) = section.padding_directive() {
             self.directive(padding);
+        }
+    }
+
+    fn aliases(&mut self) {
+        for (alias, original) in self.object.aliases() {
+            self.directive(format!(".globl \"{alias}\""));
+            self.directive(format!(".protected \"{alias}\""));
+            self.directive(format!(".set \"{alias}\", {original}"));
         }
     }
 

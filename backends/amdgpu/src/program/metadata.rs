@@ -7,7 +7,7 @@ use std::fmt::Write;
 use pisac_ir::{KernelParam, Space};
 use rmp::encode::{self, ByteBuf};
 
-use super::{CodeObject, KernelInfo};
+use super::{CodeObject, HIP_ENTRY_PREFIX, KernelInfo};
 use crate::abi::{self, Hidden};
 use crate::cpu::Feature;
 
@@ -39,26 +39,39 @@ pub fn of(object: &CodeObject) -> Node<'_> {
     ])
 }
 
-fn kernel<'a>(kernel: &'a KernelInfo<'_>, object: &CodeObject) -> Node<'a> {
-    let (source, resources) = (kernel.source, kernel.resources);
-    let hidden = Hidden::all().filter(|_| kernel.inputs.hidden_arguments).map(|hidden| {
-        map([
-            (".offset", Number(Hidden::start(source) + hidden.offset())),
-            (".size", Number(hidden.size())),
-            (".value_kind", Text(hidden.kind().into())),
-        ])
+/// Every kernel under its own name, and then under that for HIP.
+fn kernel_entries(object: &CodeObject) -> impl Iterator<Item = Node<'_>> {
+    let own = object
+        .kernels()
+        .map(|kernel| entry(&kernel, kernel.name.into(), kernel.symbol, arguments(&kernel), object));
+    let for_hip = object.kernels().map(|kernel| {
+        let size = kernel.argument_bytes();
+        let whole = (size > 0).then(|| map(slot(0, size, "by_value")));
+        let name = kernel.hip_entry();
+        entry(&kernel, name.clone().into(), &name, whole.into_iter().collect(), object)
     });
+    own.chain(for_hip)
+}
+
+fn entry<'a>(
+    kernel: &KernelInfo<'a>,
+    name: Cow<'a, str>,
+    symbol: &str,
+    arguments: Vec<Node<'a>>,
+    object: &CodeObject,
+) -> Node<'a> {
+    let (source, resources) = (kernel.source, kernel.resources);
     let always = [
-        (".args", List(source.params.iter().map(argument).chain(hidden).collect())),
+        (".args", List(arguments)),
         (".group_segment_fixed_size", Number(resources.shared_bytes)),
         (".kernarg_segment_align", Number(source.params.iter().map(|param| param.align).fold(8, u32::max))),
         (".kernarg_segment_size", Number(kernel.argument_bytes())),
         (".max_flat_workgroup_size", Number(abi::max_work_group_size(source))),
-        (".name", Text(Cow::from(&kernel.name))),
+        (".name", Text(name)),
         (".private_segment_fixed_size", Number(resources.scratch_bytes)),
         (".sgpr_count", Number(resources.sgprs + if resources.uses_vcc { 2 } else { 0 })),
-        (".symbol", Text(format!("{}.kd", kernel.symbol).into())),
-        (".uses_dynamic_stack", Bool(resources.recursive)),
+        (".symbol", Text(format!("{symbol}.kd").into())),
+        (".uses_dynamic_stack", Bool(resources.dynamic_stack)),
         (".vgpr_count", Number(resources.vgprs)),
         (".wavefront_size", Number(object.cpu.wave_size())),
     ];
@@ -74,24 +87,36 @@ pub fn shared_alignment(param: &KernelParam) -> u32 {
     param.pointee_align.unwrap_or(1).max(16)
 }
 
-fn argument(param: &KernelParam) -> Node<'_> {
+fn slot<'a>(offset: u32, size: u32, kind: &'a str) -> [(&'static str, Node<'a>); 3] {
+    [(".offset", Number(offset)), (".size", Number(size)), (".value_kind", Text(kind.into()))]
+}
+
+fn arguments<'a>(kernel: &KernelInfo<'a>) -> Vec<Node<'a>> {
+    let source = kernel.source;
+    let shared_count = kernel.shared_parameters().count();
+    let explicit = source.params.iter().map(|param| argument(param, shared_count));
+    let hidden = Hidden::all().filter(|_| kernel.inputs.hidden_arguments);
+    let hidden =
+        hidden.map(|hidden| map(slot(Hidden::start(source) + hidden.offset(), hidden.size(), hidden.kind())));
+    explicit.chain(hidden).collect()
+}
+
+fn argument(param: &KernelParam, shared_count: usize) -> Node<'_> {
     let (kind, space) = match param.pointee {
-        Some(Space::Shared) => ("dynamic_shared_pointer", Some("local")),
+        Some(Space::Shared) if shared_count == 1 => ("dynamic_shared_pointer", Some("local")),
+        // HIP would give each of several four bytes, so the caller passes their addresses.
+        Some(Space::Shared) => ("by_value", None),
         Some(Space::Global) => ("global_buffer", Some("global")),
         Some(Space::Const) => ("global_buffer", Some("constant")),
         Some(Space::Generic) => ("global_buffer", Some("generic")),
         Some(Space::Private) | None => ("by_value", None),
     };
-    let always = [
-        (".name", Text(Cow::from(&param.name))),
-        (".offset", Number(param.offset)),
-        (".size", Number(param.size)),
-        (".value_kind", Text(kind.into())),
-    ];
+    let always =
+        slot(param.offset, param.size, kind).into_iter().chain([(".name", Text(Cow::from(&param.name)))]);
     let space = space.map(|space| (".address_space", Text(space.into())));
     let align =
         (param.pointee == Some(Space::Shared)).then(|| (".pointee_align", Number(shared_alignment(param))));
-    map(always.into_iter().chain(space).chain(align))
+    map(always.chain(space).chain(align))
 }
 
 impl Node<'_> {
@@ -112,8 +137,10 @@ impl Node<'_> {
                 items.iter().for_each(|item| item.pack(out));
             }
             Kernels(object) => {
-                _ = encode::write_array_len(out, object.resources.len() as u32);
-                object.kernels().for_each(|info| kernel(&info, object).pack(out));
+                _ = encode::write_array_len(out, 2 * object.resources.len() as u32);
+                for entry in kernel_entries(object) {
+                    entry.pack(out);
+                }
             }
             Map(entries) => {
                 _ = encode::write_map_len(out, entries.len() as u32);
@@ -138,9 +165,9 @@ impl Node<'_> {
                 }
                 Kernels(object) if !object.resources.is_empty() => {
                     lines.push(format!("{start}{key}:"));
-                    object
-                        .kernels()
-                        .for_each(|info| kernel(&info, object).yaml(&format!("{indent}  - "), lines));
+                    for entry in kernel_entries(object) {
+                        entry.yaml(&format!("{indent}  - "), lines);
+                    }
                 }
                 _ => lines.push(format!("{start}{key}: {}", value.flow_yaml())),
             }
@@ -164,8 +191,9 @@ fn yaml_text(text: &str) -> String {
     const NOT_TEXT: [&str; 12] =
         ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
     let is_word = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
-    let is_plain =
-        text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && text.chars().all(is_word);
+    let starts_word =
+        text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') || text.starts_with(HIP_ENTRY_PREFIX);
+    let is_plain = starts_word && text.chars().all(is_word);
     if is_plain && !NOT_TEXT.iter().any(|word| text.eq_ignore_ascii_case(word)) {
         return text.into();
     }

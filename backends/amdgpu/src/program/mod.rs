@@ -9,14 +9,14 @@ mod layout;
 mod listing;
 mod metadata;
 mod resources;
+mod symbols;
 
-use cranelift_entity::SecondaryMap;
 use pisac_backend::host::{self, TypedKernel};
-use pisac_backend::names::{Language, Scope};
 use pisac_backend::{KernelReport, Listing, Options, Program, data, dwarf};
-use pisac_ir::{Diagnostic, Func, Global, Kernel, Linkage, Module, SourceMap, Space, Symbol};
+use pisac_ir::{Diagnostic, Func, Kernel, Module, SourceMap, Space, Symbol};
 
 use self::resources::Resources;
+use self::symbols::{HIP_ENTRY_PREFIX, Symbols, is_exported};
 use crate::abi::{self, Hidden, Inputs};
 use crate::code::Code;
 use crate::cpu::Cpu;
@@ -42,8 +42,8 @@ pub fn link(
     cpu: Cpu,
     options: &Options,
 ) -> Result<Box<dyn Program>, Diagnostic> {
-    let resources = resources::of_kernels(&module, &functions, cpu)?;
-    let symbols = Symbols::new(&module, &functions, &options.symbol_prefix);
+    let resources = resources::of_kernels(&module, &functions, cpu, options)?;
+    let symbols = Symbols::new(&module, functions.iter().map(|(id, _)| *id), &options.symbol_prefix);
     let data = layout::data_sections(&mut module, resources.len())?;
     Ok(Box::new(CodeObject { module, functions, resources, data, symbols, cpu, options: options.clone() }))
 }
@@ -63,7 +63,7 @@ struct CodeObject {
 struct KernelInfo<'a> {
     id: Func,
     /// The name by which the runtime finds it.
-    name: String,
+    name: &'a str,
     symbol: &'a str,
     source: &'a Kernel,
     inputs: Inputs,
@@ -72,6 +72,13 @@ struct KernelInfo<'a> {
 }
 
 impl KernelInfo<'_> {
+    /// A second name for the same code, whose one argument is the whole argument buffer. HIP then
+    /// passes on the hidden arguments and shared addresses that the launchers made, which it would
+    /// otherwise replace or leave stale.
+    fn hip_entry(&self) -> String {
+        format!("{HIP_ENTRY_PREFIX}{}", self.symbol)
+    }
+
     fn argument_bytes(&self) -> u32 {
         if self.inputs.hidden_arguments {
             Hidden::start(self.source) + Hidden::BYTES
@@ -99,7 +106,7 @@ impl CodeObject {
         });
         kernels.zip(&self.resources).map(|((id, finished, inputs, source), resources)| KernelInfo {
             id,
-            name: format!("{}{}", self.options.symbol_prefix, self.module.functions[id].name),
+            name: self.symbols.alias(Symbol::Function(id)).unwrap_or(&self.symbols.functions[id]),
             symbol: &self.symbols.functions[id],
             source,
             inputs,
@@ -112,6 +119,23 @@ impl CodeObject {
         let mut kernels: Vec<_> = self.kernels().collect();
         kernels.sort_by_key(|kernel| kernel.id);
         Ok(kernels.into_iter().zip(host::typed_kernels(&self.module, &self.options.signatures)?).collect())
+    }
+
+    /// The further names of exported symbols, each with the symbol that it stands for.
+    fn aliases(&self) -> Vec<(String, String)> {
+        let functions = self.functions.iter().map(|(id, _)| Symbol::Function(*id));
+        let mut aliases = Vec::new();
+        for symbol in functions.chain(self.module.globals.keys().map(Symbol::Global)) {
+            aliases.extend(
+                self.symbols.alias(symbol).map(|alias| (alias.into(), self.symbols.name(symbol).into())),
+            );
+        }
+        for kernel in self.kernels() {
+            for suffix in ["", ".kd"] {
+                aliases.push((kernel.hip_entry() + suffix, format!("{}{suffix}", kernel.symbol)));
+            }
+        }
+        aliases
     }
 
     fn target_id(&self) -> String {
@@ -159,61 +183,5 @@ impl Program for CodeObject {
             }
         };
         self.kernels().map(report).collect()
-    }
-}
-
-/// The names in the symbol table.
-#[derive(Default)]
-struct Symbols {
-    functions: SecondaryMap<Func, String>,
-    globals: SecondaryMap<Global, String>,
-}
-
-impl Symbols {
-    fn new(module: &Module, functions: &[(Func, Finished)], prefix: &str) -> Self {
-        let all = functions
-            .iter()
-            .map(|(id, _)| Symbol::Function(*id))
-            .chain(module.globals.keys().map(Symbol::Global));
-        // Exported symbols come first, to keep their names where two collide.
-        let mut all: Vec<Symbol> = all.collect();
-        all.sort_by_key(|&symbol| !is_exported(module, symbol));
-        let wanted = all.iter().map(|&symbol| {
-            let name = match symbol {
-                Symbol::Function(id) => &module.functions[id].name,
-                Symbol::Global(id) => {
-                    module.globals[id].host_name.as_ref().unwrap_or(&module.globals[id].variable.name)
-                }
-            };
-            format!("{}{name}", if is_exported(module, symbol) { prefix } else { "" })
-        });
-        let mut scope = Scope::new(Language::Assembly);
-        // The linker defines this one.
-        scope.reserve("_DYNAMIC");
-        let mut symbols = Self::default();
-        for (&symbol, name) in all.iter().zip(scope.claim_all(&wanted.collect::<Vec<_>>())) {
-            match symbol {
-                Symbol::Function(id) => symbols.functions[id] = name,
-                Symbol::Global(id) => symbols.globals[id] = name,
-            }
-        }
-        symbols
-    }
-
-    fn name(&self, symbol: Symbol) -> &str {
-        match symbol {
-            Symbol::Function(id) => &self.functions[id],
-            Symbol::Global(id) => &self.globals[id],
-        }
-    }
-}
-
-/// Whether the runtime can look the symbol up. Nothing outside a code object can call into it.
-fn is_exported(module: &Module, symbol: Symbol) -> bool {
-    match symbol {
-        Symbol::Function(id) => module.functions[id].kernel.is_some(),
-        Symbol::Global(id) => {
-            module.globals[id].linkage == Linkage::Export || module.globals[id].host_name.is_some()
-        }
     }
 }

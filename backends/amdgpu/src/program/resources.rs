@@ -3,14 +3,17 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use pisac_backend::Options;
 use pisac_ir::{Datum, Diagnostic, Func, Module, Symbol};
 
 use super::Finished;
 use crate::cpu::Cpu;
 use crate::isa::{Opcode, Operand, Registers};
 
-/// The scratch that a kernel gets on top of its deepest path when calls may recurse.
+/// The scratch that is allowed for recursion by default.
 const RECURSION_BYTES: u64 = 16 << 10;
+/// HIP cuts the scratch of a kernel with a dynamic stack down to this, whatever its fixed size.
+const HIP_DYNAMIC_STACK_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Resources {
@@ -20,7 +23,8 @@ pub struct Resources {
     pub uses_vcc: bool,
     pub scratch_bytes: u32,
     pub shared_bytes: u32,
-    pub recursive: bool,
+    /// Whether the runtime is told that more scratch would be of use.
+    pub dynamic_stack: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,6 +38,7 @@ pub fn of_kernels(
     module: &Module,
     functions: &[(Func, Finished)],
     cpu: Cpu,
+    options: &Options,
 ) -> Result<Vec<Resources>, Diagnostic> {
     let mut usage: SecondaryMap<Func, Usage> = SecondaryMap::new();
     for (id, Finished { code, assembled }) in functions {
@@ -63,25 +68,33 @@ pub fn of_kernels(
     let resources = kernels.map(|(id, entry)| {
         let Usage { registers, stack_bytes, recursive } = usage[id];
         let limit = u64::from(cpu.max_scratch_bytes());
-        if stack_bytes > limit {
+        let needed = stack_bytes + options.recursion_stack.filter(|_| recursive).map_or(0, u64::from);
+        if needed > limit {
             let message = format!(
-                "each work-item needs {stack_bytes} bytes of private memory, and {cpu} has at most {limit}"
+                "each work-item needs {needed} bytes of private memory, and {cpu} has at most {limit}"
             );
             return Err(Diagnostic::error(module.functions[id].loc, message));
         }
+        let wanted =
+            if recursive && options.recursion_stack.is_none() { with_default_stack(needed) } else { needed };
+        let scratch_bytes = wanted.next_multiple_of(4).min(limit);
         let (entry_sgprs, entry_vgprs) = entry.inputs.registers(cpu);
         Ok(Resources {
             sgprs: registers.sgpr_count().max(entry_sgprs),
             vgprs: registers.vgpr_count().max(entry_vgprs),
             uses_vcc: registers.meets(&Registers::of(Operand::VCC, 2)),
-            scratch_bytes: (stack_bytes + if recursive { RECURSION_BYTES } else { 0 })
-                .next_multiple_of(4)
-                .min(limit) as u32,
+            scratch_bytes: scratch_bytes as u32,
             shared_bytes: entry.shared_bytes,
-            recursive,
+            dynamic_stack: recursive && scratch_bytes <= HIP_DYNAMIC_STACK_BYTES,
         })
     });
     resources.collect()
+}
+
+/// The scratch of a kernel that recurses, given that of its deepest path without recursion.
+fn with_default_stack(path_bytes: u64) -> u64 {
+    // A small path comes out of the allowance, so that the stack can stay dynamic.
+    if path_bytes <= RECURSION_BYTES / 4 { RECURSION_BYTES } else { path_bytes + RECURSION_BYTES }
 }
 
 /// A node for each function, and a last one that stands between indirect calls and their targets.

@@ -14,7 +14,7 @@ use self::descriptor::Descriptor;
 pub use self::disassembly::Listed;
 use self::metadata::KernelMetadata;
 use crate::error::Error;
-use crate::launch::{Argument, Launch, Stats};
+use crate::launch::{Argument, Launch, Mapping, Packet, Stats};
 use crate::memory::IMAGE_BASE;
 use crate::processor::Processor;
 
@@ -85,6 +85,11 @@ impl CodeObject {
         trace: &mut dyn FnMut(&[u64]),
     ) -> Result<Stats, Error> {
         crate::schedule::run(self, launch, arguments, Some(trace))
+    }
+
+    /// Runs a dispatch packet to its end, and updates `memory`.
+    pub fn run_packet(&self, packet: &Packet, memory: &mut [Mapping]) -> Result<Stats, Error> {
+        crate::schedule::run_packet(self, packet, memory)
     }
 
     /// The position in `code` of the instruction at `address`.

@@ -25,6 +25,16 @@ fn check(processor: &str, kind: impl Into<FaultKind>, body: &str) {
 }
 
 #[test]
+fn group_ids_along_y_have_16_bits_from_rdna4_on() {
+    let edit = (".end_amdhsa_kernel", ".amdhsa_system_sgpr_workgroup_id_y 1; .end_amdhsa_kernel");
+    let object =
+        gfx_sim::CodeObject::load(&Kernel { edit, ..Kernel::new("gfx1201", "") }.assemble()).unwrap();
+    let launch = gfx_sim::Launch::new("test", &[1, 65537], &[1, 1]);
+    let error = object.run(&launch, &mut [gfx_sim::Argument::Buffer(Vec::new())]).unwrap_err();
+    assert!(error.to_string().contains("only 16 bits"), "{error}");
+}
+
+#[test]
 fn pending_loads() {
     let pending = |processor, body| check(processor, FaultKind::PendingLoad, body);
     pending(
