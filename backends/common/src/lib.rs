@@ -6,6 +6,7 @@ pub mod expand;
 pub mod float_mode;
 pub mod host;
 pub mod indirect;
+pub mod machine;
 pub mod names;
 mod options;
 mod output;

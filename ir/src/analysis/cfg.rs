@@ -1,6 +1,7 @@
 //! The control-flow graph, in the shape that `petgraph`'s algorithms walk.
 
 use std::iter::Copied;
+use std::ops::Range;
 use std::slice;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -96,10 +97,29 @@ impl Cfg {
     pub fn incoming(&self, block: Block) -> &[EdgeRef] {
         self.incoming.get(block.index())
     }
+
+    /// The positions from the header of each loop to its last block, in the order of the headers.
+    /// This is cheaper than [`Loops`](super::Loops), where only back edges go backwards.
+    pub fn loop_spans(&self) -> Vec<Range<usize>> {
+        let mut spans = Vec::new();
+        let mut outermost: Vec<Range<usize>> = Vec::new();
+        for (start, &header) in self.order.iter().enumerate().rev() {
+            let mut end = self.predecessors(header).last().map_or(0, |&latch| self.position(latch) + 1);
+            if end > start {
+                while let Some(inner) = outermost.pop_if(|inner| inner.start < end) {
+                    end = end.max(inner.end);
+                }
+                outermost.push(start..end);
+                spans.push(start..end);
+            }
+        }
+        spans.reverse();
+        spans
+    }
 }
 
 /// A list for each of a dense range of keys, all in one allocation.
-pub(super) struct Lists<T> {
+pub(crate) struct Lists<T> {
     starts: Vec<u32>,
     items: Vec<T>,
 }
