@@ -1,16 +1,35 @@
 //! The processors that pisac compiles for, and their names and triples.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use pisac_backend::{Options, Program};
 use pisac_ir::Module;
 use pisac_ir::passes::Tuning;
-use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, OperatingSystem, Triple};
+use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, Environment, OperatingSystem, Triple};
 
 /// A processor. Parse one from its name, such as `"sve2"` or `"gfx1100"`, or from a triple.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Target(pub(crate) Processor);
+///
+/// Targets are equal if their processors are, since the code is then the same.
+#[derive(Clone, Copy, Debug, Eq)]
+pub struct Target {
+    pub(crate) processor: Processor,
+    /// What the triple said of the C library, if there was one.
+    environment: Environment,
+}
+
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.processor == other.processor
+    }
+}
+
+impl Hash for Target {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.processor.hash(state);
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Processor {
@@ -19,13 +38,17 @@ pub(crate) enum Processor {
 }
 
 impl Target {
-    pub(crate) const DEFAULT: Self = Self(Processor::Aarch64(pisac_aarch64::Cpu::Sve2));
+    pub(crate) const DEFAULT: Self = Self::of(Processor::Aarch64(pisac_aarch64::Cpu::Sve2));
+
+    const fn of(processor: Processor) -> Self {
+        Self { processor, environment: Environment::Unknown }
+    }
 
     /// Every supported processor.
     pub fn all() -> impl Iterator<Item = Self> {
         let aarch64 = pisac_aarch64::Cpu::ALL.iter().copied().map(Processor::Aarch64);
         let amdgpu = pisac_amdgpu::Cpu::ALL.iter().copied().map(Processor::Amdgpu);
-        aarch64.chain(amdgpu).map(Self)
+        aarch64.chain(amdgpu).map(Self::of)
     }
 
     /// The processor `cpu` of a triple's architecture. For AArch64 it defaults to `sve2`.
@@ -58,47 +81,54 @@ impl Target {
             cpu.or(default).ok_or_else(|| unknown(format!("`{triple}` needs a processor: {}", choices())))?;
         family()
             .find(|target| target.name() == cpu)
+            .map(|target| Self { environment: parsed.environment, ..target })
             .ok_or_else(|| unknown(format!("`{triple}` has no processor `{cpu}`; it has {}", choices())))
     }
 
     /// Such as `"gfx1100"`.
     pub fn name(self) -> &'static str {
-        match self.0 {
+        match self.processor {
             Processor::Aarch64(cpu) => cpu.word(),
             Processor::Amdgpu(cpu) => cpu.word(),
         }
     }
 
-    /// The triple of the processor's architecture.
+    /// The triple that the target was parsed from, in its usual spelling, or else that of the
+    /// processor's architecture.
     pub fn triple(self) -> &'static str {
-        match self.0 {
-            Processor::Aarch64(_) => AARCH64,
+        match self.processor {
+            Processor::Aarch64(_) => match self.environment {
+                Environment::Android => "aarch64-linux-android",
+                Environment::Musl => "aarch64-unknown-linux-musl",
+                Environment::Ohos => "aarch64-unknown-linux-ohos",
+                _ => AARCH64,
+            },
             Processor::Amdgpu(_) => AMDGPU,
         }
     }
 
     /// Whether objects are loaded by a GPU run time, and not linked into the host program.
     pub fn is_gpu(self) -> bool {
-        matches!(self.0, Processor::Amdgpu(_))
+        matches!(self.processor, Processor::Amdgpu(_))
     }
 
     /// The most work-groups that a range may have along y, and along z.
     pub(crate) fn max_groups_along_y_and_z(self) -> u32 {
-        match self.0 {
+        match self.processor {
             Processor::Aarch64(_) => u32::MAX,
             Processor::Amdgpu(cpu) => cpu.max_groups_along_y_and_z(),
         }
     }
 
     fn architecture(self) -> Architecture {
-        match self.0 {
+        match self.processor {
             Processor::Aarch64(_) => Architecture::Aarch64(Aarch64Architecture::Aarch64),
             Processor::Amdgpu(_) => Architecture::AmdGcn,
         }
     }
 
     pub(crate) fn tuning(self) -> Tuning {
-        match self.0 {
+        match self.processor {
             Processor::Aarch64(_) => Tuning::VECTOR_CPU,
             Processor::Amdgpu(_) => Tuning::GPU,
         }
@@ -109,7 +139,7 @@ impl Target {
         module: Module,
         options: &Options,
     ) -> Result<Box<dyn Program>, pisac_ir::Diagnostic> {
-        match self.0 {
+        match self.processor {
             Processor::Aarch64(cpu) => pisac_aarch64::compile(module, cpu, options),
             Processor::Amdgpu(cpu) => pisac_amdgpu::compile(module, cpu, options),
         }
@@ -121,12 +151,14 @@ pub fn describe_targets() -> String {
     let row = |name: &str, family: &str, checked: &str, features: &str| {
         format!("{name:9}{family:10}{checked:17}{features}").trim_end().to_owned() + "\n"
     };
-    let describe = |target: Target| match target.0 {
-        Processor::Aarch64(pisac_aarch64::Cpu::Sve2) => {
-            row(target.name(), "Armv9-A", "emulated", "SVE2, BF16, I8MM")
-        }
-        Processor::Aarch64(pisac_aarch64::Cpu::Sve2p2) => {
-            row(target.name(), "Armv9-A", "partly emulated", "SVE2, BF16, I8MM, FIRSTP, zeroing forms")
+    let describe = |target: Target| match target.processor {
+        Processor::Aarch64(cpu) => {
+            let processor = cpu.processor();
+            // QEMU has no SVE2p2.
+            let is_whole = !processor.features.contains(pisac_aarch64::Feature::Sve2p2);
+            let features: Vec<_> = processor.features.iter().map(|feature| feature.word()).collect();
+            let checked = if is_whole { "emulated" } else { "partly emulated" };
+            row(target.name(), processor.architecture, checked, &features.join(", "))
         }
         Processor::Amdgpu(cpu) => {
             row(target.name(), cpu.generation().word(), "simulated", &cpu.highlights().join(", "))

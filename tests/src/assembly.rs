@@ -6,9 +6,10 @@ use object::{Object, ObjectSection, SectionKind};
 
 use crate::tool::Scratch;
 
-pub(crate) fn check_sve(cpu: pisac_aarch64::Cpu, text: &str, ours: &[u8]) -> Result<(), String> {
+/// The text names its own features.
+pub(crate) fn check_sve(text: &str, ours: &[u8]) -> Result<(), String> {
     let scratch = Scratch::new()?;
-    assemble(&scratch, text, "aarch64-linux-gnu", &format!("-mattr=+v9a,+bf16,+i8mm,+{cpu}"))?;
+    assemble(&scratch, text, "aarch64-linux-gnu", "-mcpu=generic")?;
     compare(ours, &scratch.read("llvm.o")?)
 }
 

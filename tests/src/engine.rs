@@ -27,7 +27,7 @@ keywords! {
     pub enum Build {
         Plain = "O0",
         Optimized = "O2",
-        /// Optimised, with few registers and short branches.
+        /// Optimised, with few registers, few optional instructions and short branches.
         Cramped = "cramped",
         /// Optimised, with nothing taken as uniform and a wait after everything.
         Divergent = "divergent",
@@ -103,6 +103,7 @@ impl Build {
             stress: Stress {
                 few_registers: cramped,
                 short_branches: cramped,
+                few_features: cramped,
                 all_divergent: divergent,
                 wait_always: divergent,
                 seed: 0,
@@ -234,11 +235,9 @@ impl Executable<'_> {
     pub fn check_assembly(&self) -> Result<(), String> {
         match &self.code {
             Code::Source | Code::Optimized(_) => Ok(()),
-            Code::Sve(cpu, code) => assembly::check_sve(
-                *cpu,
-                &code.output.assembly().map_err(|error| error.to_string())?,
-                &code.object,
-            ),
+            Code::Sve(_, code) => {
+                assembly::check_sve(&code.output.assembly().map_err(|error| error.to_string())?, &code.object)
+            }
             Code::Amd(cpu, code) => assembly::check_amd(
                 *cpu,
                 &code.output.assembly().map_err(|error| error.to_string())?,

@@ -7,7 +7,8 @@ use pisac_ir::{Diagnostic, Function, Loc, Module, Op, Working, passes};
 use rayon::prelude::*;
 
 use crate::code::{Body, Entry};
-use crate::isa::Cpu;
+use crate::cpu::Cpu;
+use crate::isa::Feature;
 use crate::output::Linked;
 use crate::split::{Plan, Unit, Waiting, Waits};
 use crate::{allocate, context, routine, select, split, strips};
@@ -21,7 +22,7 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
         .map(|(id, func)| {
             let _working = Working::start();
             let body = body(func.take(), waiting.of(id), &shared, cpu, options)?;
-            options.trace.time("encode", || routine::finish(body, func, options))
+            options.trace.time("encode", || routine::finish(body, func, cpu.processor().features, options))
         })
         .collect();
     // The first error in the order of the functions, whichever thread found one first.
@@ -47,12 +48,17 @@ fn body(
                 | Op::IsSpace(_)
         )
     });
-    let emulations = trace.stage("expand", &mut func, |func| expand::function(func, &select::Sve))?;
+    let mut features = cpu.processor().features;
+    if options.stress.few_features {
+        features = features.without(Feature::Sve2).without(Feature::Bf16).without(Feature::I8mm);
+    }
+    let emulations =
+        trace.stage("expand", &mut func, |func| expand::function(func, &select::Sve(features)))?;
     trace.stage("cleanup", &mut func, passes::cleanup);
     let Plan { unit, geometry, split, frame } =
         trace.time("split", || split::plan(func, waits, shared, options));
     let (strips, slow_accesses) = trace.time("strips", || strips::lower(split, unit, geometry, loc, options));
-    let machine = trace.time("select", || select::select(strips, cpu));
+    let machine = trace.time("select", || select::select(strips, features));
     let mut body = trace.time("allocate", || allocate::allocate(&machine, frame, loc, options))?;
 
     body.remarks.extend(emulations.into_iter().chain(slow_accesses));

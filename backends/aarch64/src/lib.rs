@@ -5,6 +5,7 @@ mod assembler;
 mod code;
 mod compile;
 mod context;
+mod cpu;
 mod frame;
 mod graph;
 mod isa;
@@ -16,4 +17,5 @@ mod split;
 mod strips;
 
 pub use compile::compile;
-pub use isa::Cpu;
+pub use cpu::{Cpu, Features, Processor};
+pub use isa::Feature;

@@ -6,6 +6,7 @@ use pisac_ir::{Diagnostic, Function, Loc};
 
 use crate::code::{Body, Code, Entry, Frame, Item, Label, Target};
 use crate::context::MAX_WORKSPACE_BYTES;
+use crate::cpu::Features;
 use crate::frame::{self, Guard};
 use crate::isa::{Class, Inst, Opcode, Role, Size, Traits};
 
@@ -37,7 +38,12 @@ pub struct Routine {
     pub(crate) remarks: Vec<Remark>,
 }
 
-pub fn finish(body: Body, function: &Function, options: &Options) -> Result<Routine, Diagnostic> {
+pub fn finish(
+    body: Body,
+    function: &Function,
+    features: Features,
+    options: &Options,
+) -> Result<Routine, Diagnostic> {
     let Body { code, frame, entry, needs_workspace, spills, remarks } = body;
     if frame::Depth::of(frame).at_vector_bits(128) >= MAX_WORKSPACE_BYTES.into() {
         let message = format!(
@@ -52,7 +58,14 @@ pub fn finish(body: Body, function: &Function, options: &Options) -> Result<Rout
     let mut code = frame::wrap(code, frame, guard);
     code.items = code.items.into_iter().flat_map(untie).collect();
     lengthen_branches(&mut code, options.stress.short_branches);
-    Ok(Routine { encoded: encode(code, function.loc)?, frame, entry, needs_workspace, spills, remarks })
+    Ok(Routine {
+        encoded: encode(code, features, function.loc)?,
+        frame,
+        entry,
+        needs_workspace,
+        spills,
+        remarks,
+    })
 }
 
 /// Copies a tied input to the register of the result, with `movprfx` where the processor can fuse that.
@@ -131,7 +144,8 @@ pub(crate) fn too_much_code(loc: Loc) -> Diagnostic {
     )
 }
 
-pub(crate) fn encode(mut code: Code, loc: Loc) -> Result<Encoded, Diagnostic> {
+/// Every instruction passes here, so this is where one that the processor lacks is refused.
+pub(crate) fn encode(mut code: Code, features: Features, loc: Loc) -> Result<Encoded, Diagnostic> {
     if code.items.len() * 4 > MAX_CODE_BYTES {
         return Err(too_much_code(loc));
     }
@@ -149,12 +163,34 @@ pub(crate) fn encode(mut code: Code, loc: Loc) -> Result<Encoded, Diagnostic> {
             }
             _ => inst.encode(),
         };
-        words.push(word.ok_or_else(|| {
+        let refusal = |fault: &str| {
             let loc = if inst.loc == Loc::NONE { loc } else { inst.loc };
-            Diagnostic::error(loc, format!("internal error: `{inst}` ({:?}) has no encoding", inst.op))
-        })?);
+            Diagnostic::error(loc, format!("internal error: `{inst}` ({:?}) {fault}", inst.op))
+        };
+        if !features.has(inst.op) {
+            return Err(refusal("is not an instruction of this processor"));
+        }
+        words.push(word.ok_or_else(|| refusal("has no encoding"))?);
     }
     // Every function is kept until the end, and shrinking in place would not give the spare room back.
     code.items = code.items.to_vec();
     Ok(Encoded { code, words, references })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::isa::Feature::{Sme, Sve, Sve2};
+    use crate::isa::Reg;
+
+    #[test]
+    fn what_the_processor_lacks_is_refused() {
+        let mut code = Code::default();
+        code.op(Opcode::ZHistcnt, Size::S, &[Reg::z(0), Reg::p(0), Reg::z(1), Reg::z(1)]);
+        assert!(encode(code.clone(), Features::of(&[Sve, Sve2]), Loc::NONE).is_ok());
+        for features in [[Sve], [Sme]] {
+            let error = encode(code.clone(), Features::of(&features), Loc::NONE).unwrap_err();
+            assert!(error.message.contains("not an instruction of this processor"));
+        }
+    }
 }

@@ -98,6 +98,7 @@ enum Visibility {
 enum Stress {
     FewRegisters,
     ShortBranches,
+    FewFeatures,
     AllDivergent,
     WaitAlways,
 }
@@ -188,6 +189,7 @@ impl Compile {
         options.stress = pisac_backend::Stress {
             few_registers: self.stress.contains(&Stress::FewRegisters),
             short_branches: self.stress.contains(&Stress::ShortBranches),
+            few_features: self.stress.contains(&Stress::FewFeatures),
             all_divergent: self.stress.contains(&Stress::AllDivergent),
             wait_always: self.stress.contains(&Stress::WaitAlways),
             seed: self.stress_seed,

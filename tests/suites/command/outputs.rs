@@ -29,6 +29,15 @@ fn triples_name_the_same_processors() {
     assert_eq!(assembly("aarch64-linux-gnu"), assembly("sve2"));
     assert_eq!(assembly("aarch64-unknown-linux-musl --cpu sve2p2"), assembly("sve2p2"));
     assert_eq!(assembly("amdgcn-amd-amdhsa --cpu gfx1201"), assembly("gfx1201"));
+
+    for (given, kept) in [
+        ("sve2", "aarch64-unknown-linux-gnu"),
+        ("aarch64-linux-musl", "aarch64-unknown-linux-musl"),
+        ("aarch64-linux-android", "aarch64-linux-android"),
+    ] {
+        let target: pisac::Target = given.parse().unwrap();
+        assert!(target.triple() == kept && target == "sve2".parse().unwrap(), "{given}");
+    }
 }
 
 #[test]

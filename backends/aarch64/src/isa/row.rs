@@ -1,7 +1,7 @@
 //! What a row of the instruction table holds.
 
 use super::immediate::Immediate;
-use super::{Class, Reg, Size};
+use super::{Class, Feature, Reg, Size};
 
 #[derive(Debug)]
 pub struct Row {
@@ -9,7 +9,37 @@ pub struct Row {
     pub mnemonic: &'static str,
     pub format: &'static Format,
     pub(super) words: Words,
+    pub feature: Feature,
+    pub work: Work,
     pub traits: Traits,
+}
+
+/// The kind of work that an instruction is. A processor gives each kind its latency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    Alu,
+    Multiply,
+    Divide,
+    Control,
+    Load,
+    Store,
+    /// Between an `x` register and a vector.
+    Transfer,
+    VectorAlu,
+    VectorMultiply,
+    FloatAdd,
+    FloatMultiply,
+    FloatFused,
+    FloatDivide,
+    Convert,
+    Reduce,
+    /// From vectors to a predicate.
+    Compare,
+    /// On predicates, or on the vector length.
+    Mask,
+    VectorLoad,
+    /// A gather, or a load of structures.
+    GatherLoad,
 }
 
 #[derive(Debug)]
@@ -124,7 +154,7 @@ impl Field {
     }
 }
 
-/// What an instruction does besides writing its registers, and what it needs.
+/// What an instruction does besides writing its registers, and where it may not stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits(pub(super) u8);
 
@@ -139,7 +169,8 @@ impl Traits {
     pub const ROUNDS: Self = Self(1 << 5);
     /// Its tied operand may not come from a `movprfx`.
     pub const NO_PREFIX: Self = Self(1 << 6);
-    pub const SVE2P2: Self = Self(1 << 7);
+    /// It is illegal in streaming mode.
+    pub const NOT_STREAMING: Self = Self(1 << 7);
 }
 
 /// The opcode for each size and source size, where the instruction has that pair.

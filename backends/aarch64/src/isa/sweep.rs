@@ -6,9 +6,10 @@ use std::process::{Command, Stdio};
 use object::{Object, ObjectSection};
 
 use super::*;
+use crate::cpu::{Cpu, Features, Processor};
 
 /// The words of `text`, or what the assembler says about it.
-fn assemble(cpu: Cpu, text: &str) -> Result<Vec<u32>, String> {
+fn assemble(processor: Processor, text: &str) -> Result<Vec<u32>, String> {
     let mut assembler = Command::new("llvm-mc-22")
         .args(["-triple=aarch64-linux-gnu", "-filetype=obj", "-o", "-"])
         .stdin(Stdio::piped())
@@ -16,7 +17,7 @@ fn assemble(cpu: Cpu, text: &str) -> Result<Vec<u32>, String> {
         .stderr(Stdio::piped())
         .spawn()
         .expect("llvm-mc-22 is installed");
-    write!(assembler.stdin.take().unwrap(), ".arch {}\n{text}", cpu.arch()).unwrap();
+    write!(assembler.stdin.take().unwrap(), ".arch {}\n{text}", processor.arch()).unwrap();
     let output = assembler.wait_with_output().unwrap();
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into_owned());
@@ -119,19 +120,45 @@ fn samples(op: Opcode, immediates: &[i64], random: &mut fastrand::Rng) -> Vec<In
 fn every_row_encodes_as_llvm_does() {
     let (immediates, mut random) = (immediates(), fastrand::Rng::with_seed(1));
     let all: Vec<Inst> = Opcode::ALL.iter().flat_map(|&op| samples(op, &immediates, &mut random)).collect();
-    let (base, extra): (Vec<Inst>, Vec<Inst>) = all.iter().partition(|inst| Cpu::Sve2.has(inst.op));
-    for (cpu, insts) in [(Cpu::Sve2, &base), (Cpu::Sve2p2, &extra)] {
-        let mut words = assemble(cpu, &text(insts)).unwrap_or_else(|errors| panic!("{errors}")).into_iter();
-        for inst in insts {
-            let (ours, theirs) = (inst.encode(), words.next());
-            assert!(ours == theirs, "{:?}: `{inst}` is {theirs:08x?}, not {ours:08x?}", inst.op);
-            if is_prefix(inst) {
-                words.next();
-            }
+    let words = assemble(Cpu::Sve2p2.processor(), &text(&all));
+    let mut words = words.unwrap_or_else(|errors| panic!("{errors}")).into_iter();
+    for inst in &all {
+        let ours = inst.encode();
+        let theirs = words.next();
+        assert!(ours == theirs, "{:?}: `{inst}` is {theirs:08x?}, not {ours:08x?}", inst.op);
+        if is_prefix(inst) {
+            words.next();
         }
     }
-    let refusals = assemble(Cpu::Sve2, &text(&extra)).unwrap_err();
-    assert_eq!(refusals.matches("error:").count(), extra.len(), "SVE2 has a row that is marked as SVE2p2");
+}
+
+#[test]
+fn rows_know_what_they_need() {
+    use Feature::*;
+    let immediates = immediates();
+    let mut random = fastrand::Rng::with_seed(3);
+    let all: Vec<Inst> = Opcode::ALL.iter().map(|&op| samples(op, &immediates, &mut random)[0]).collect();
+    for features in [
+        &[][..],
+        &[Lse, Sve],
+        &[Lse, Sve, Bf16],
+        &[Lse, Sve, I8mm],
+        &[Sve, Sve2],
+        &[Lse, Sve, Sve2, Bf16, I8mm],
+        // To an assembler I8MM is apart from SME, though every processor with SME has it.
+        &[Lse, Sme, I8mm],
+        &[Lse, Sme, Sme2p2, I8mm],
+    ] {
+        let features = Features::of(features);
+        let mut processor = Cpu::Sve2.processor();
+        processor.architecture = "armv8-a";
+        processor.features = features;
+        let (present, absent): (Vec<Inst>, Vec<Inst>) = all.iter().partition(|inst| features.has(inst.op));
+        assemble(processor, &text(&present))
+            .unwrap_or_else(|errors| panic!("{}: {errors}", processor.arch()));
+        let refusals = assemble(processor, &text(&absent)).unwrap_err();
+        assert_eq!(refusals.matches("error:").count(), absent.len(), "{} has more rows", processor.arch());
+    }
 }
 
 #[test]
@@ -146,8 +173,8 @@ fn rows_know_whether_a_prefix_may_precede_them() {
             *text += &format!("{}\n{inst}\n", Inst::new(Opcode::ZMovprfx, Size::D, &[inst.regs()[0]; 2]));
         }
     }
-    assemble(Cpu::Sve2, &allowed).unwrap_or_else(|errors| panic!("{errors}"));
-    let refusals = assemble(Cpu::Sve2, &refused).unwrap_err();
+    assemble(Cpu::Sve2.processor(), &allowed).unwrap_or_else(|errors| panic!("{errors}"));
+    let refusals = assemble(Cpu::Sve2.processor(), &refused).unwrap_err();
     assert_eq!(refusals.matches("error:").count(), refused.lines().count() / 2, "{refusals}");
 }
 

@@ -18,7 +18,7 @@ struct Writer<'a> {
 
 pub fn write(program: &Linked, sources: &SourceMap) -> Listing {
     let mut writer = Writer { program, lines: Vec::new() };
-    writer.directive(format!(".arch {}", program.cpu.arch()));
+    writer.directive(format!(".arch {}", program.cpu.processor().arch()));
     let mut index = 0;
     for section in program.text() {
         writer.directive(format!(".section {},\"ax\",@progbits", section.name));

@@ -14,7 +14,8 @@ use pisac_ir::{Diagnostic, Func, Loc, Module, Symbol};
 
 use super::symbols::{Binding, Names};
 use crate::code::{Code, Item, Target};
-use crate::isa::{Class, Cpu};
+use crate::cpu::{Cpu, Features};
+use crate::isa::Class;
 use crate::routine::{self, Encoded, MAX_CODE_BYTES, Routine};
 use crate::runtime::{self, Descriptor, Export};
 
@@ -49,8 +50,8 @@ struct Exported {
 }
 
 impl Exported {
-    fn new(name: String, code: Code) -> Result<Self, Diagnostic> {
-        Ok(Self { name, encoded: routine::encode(code, Loc::NONE)? })
+    fn new(name: String, code: Code, features: Features) -> Result<Self, Diagnostic> {
+        Ok(Self { name, encoded: routine::encode(code, features, Loc::NONE)? })
     }
 
     fn placed(&self) -> Placed<'_> {
@@ -113,20 +114,21 @@ impl Linked {
         let descriptors = runtime::descriptors(&module, &calls, shared, &routines);
         let names = Names::new(&module, options);
 
+        let features = cpu.processor().features;
         let mut exports = SecondaryMap::<Func, Vec<Exported>>::new();
         for &Descriptor { kernel, launcher, .. } in &descriptors {
             for &export in Export::ALL {
                 let code = runtime::export(export, kernel, launcher);
-                exports[kernel].push(Exported::new(names.host(kernel, export.word()), code)?);
+                exports[kernel].push(Exported::new(names.host(kernel, export.word()), code, features)?);
             }
         }
         let mut accessors = Vec::new();
         for (id, name) in names.accessors() {
-            accessors.push(Exported::new(name, runtime::accessor(Symbol::Global(id)))?);
+            accessors.push(Exported::new(name, runtime::accessor(Symbol::Global(id)), features)?);
         }
         let own = routines.values().map(|routine| &routine.encoded);
         let exported = exports.values().flatten().map(|export| &export.encoded);
-        let services = services(own.chain(exported).flat_map(Encoded::targets).collect(), cpu)?;
+        let services = services(own.chain(exported).flat_map(Encoded::targets).collect(), features)?;
         let data = data::separate_sections(&module, |id| names.of(Target::Symbol(Symbol::Global(id))))?;
 
         let options = options.clone();
@@ -208,13 +210,16 @@ impl Linked {
 }
 
 /// The parts of the run time that are among `wanted`, and those that they need in turn.
-fn services(mut wanted: BTreeSet<Target>, cpu: Cpu) -> Result<BTreeMap<Target, Encoded>, Diagnostic> {
+fn services(
+    mut wanted: BTreeSet<Target>,
+    features: Features,
+) -> Result<BTreeMap<Target, Encoded>, Diagnostic> {
     let mut services = BTreeMap::new();
     while let Some(target) = wanted.pop_first() {
         if !services.contains_key(&target)
-            && let Some(code) = runtime::service(target, cpu)
+            && let Some(code) = runtime::service(target, features)
         {
-            let encoded = routine::encode(code, Loc::NONE)?;
+            let encoded = routine::encode(code, features, Loc::NONE)?;
             wanted.extend(encoded.targets());
             services.insert(target, encoded);
         }

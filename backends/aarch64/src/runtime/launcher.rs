@@ -10,9 +10,10 @@ use super::abi::{self, LaunchError};
 use super::{descriptor, features, scheduler, workspace};
 use crate::code::{Code, Label, Launcher, Unwind};
 use crate::context::{self, BASE};
+use crate::cpu::Features;
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
-use crate::isa::{Cond, Cpu, Inst, Opcode, Reg};
+use crate::isa::{Cond, Inst, Opcode, Reg};
 
 /// What the launcher is called with, after the range and the kernel's arguments.
 pub mod argument {
@@ -76,7 +77,7 @@ impl Failures {
     }
 }
 
-pub fn launcher(kind: Launcher, cpu: Cpu) -> Code {
+pub fn launcher(kind: Launcher, needed: Features) -> Code {
     const { assert!(context::STACKS.is_multiple_of(16)) };
     let (mut launcher, mut failures) = (Code::default(), Failures::default());
     let code = &mut launcher;
@@ -97,7 +98,7 @@ pub fn launcher(kind: Launcher, cpu: Cpu) -> Code {
     }
     code.store(D, argument::BODY, Reg::FP, slot::BODY);
     let lacking = failures.label(code, LaunchError::Processor);
-    features::require(code, cpu, lacking);
+    features::require(code, needed, lacking);
 
     read_range(code, &mut failures);
     let [report_size, nothing_to_run, leave] =

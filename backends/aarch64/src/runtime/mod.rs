@@ -14,8 +14,9 @@ use pisac_ir::{Func, Symbol};
 
 pub use self::descriptor::{Descriptor, descriptors};
 use crate::code::{Code, Launcher, Target};
+use crate::cpu::Features;
 use crate::isa::Size::D;
-use crate::isa::{Cpu, Opcode, Reg};
+use crate::isa::{Opcode, Reg};
 
 pisac_ir::keywords! {
     /// The functions that an object exports for each kernel, by the ends of their names.
@@ -28,13 +29,13 @@ pisac_ir::keywords! {
 }
 
 /// The code of a target that is part of the run time.
-pub fn service(target: Target, cpu: Cpu) -> Option<Code> {
+pub fn service(target: Target, needed: Features) -> Option<Code> {
     Some(match target {
-        Target::Launcher(kind) => launcher::launcher(kind, cpu),
+        Target::Launcher(kind) => launcher::launcher(kind, needed),
         Target::Barrier => scheduler::barrier(),
         Target::Yield => scheduler::yield_to_next(),
         Target::StackOverflow => launcher::abandon(),
-        Target::Supported => features::supported(cpu),
+        Target::Supported => features::supported(needed),
         Target::Symbol(_) | Target::Descriptor(_) | Target::Libc(_) => return None,
     })
 }

@@ -27,11 +27,6 @@ pub(super) fn merging(op: BinaryOp) -> Option<Opcode> {
     })
 }
 
-/// Whether a product with this factor is a value plus itself, shifted.
-fn is_for_adr(size: Size, factor: u64) -> bool {
-    size >= S && matches!(factor, 3 | 5 | 9)
-}
-
 impl Selector<'_> {
     pub(super) fn integer(&mut self, arith: Arith, args: &[Node], part: Part) -> Node {
         match arith {
@@ -46,6 +41,25 @@ impl Selector<'_> {
             Arith::Dot4(Sign::Unsigned, Sign::Signed) => self.on_z(ZUsdot.of(S), args, part),
             Arith::Dot4(..) => self.on_z(ZUsdot.of(S), &[args[0], args[2], args[1]], part),
             _ => unreachable!("{arith:?} is expanded"),
+        }
+    }
+
+    /// Whether a product with this factor is best made as a value plus itself, shifted.
+    fn is_for_adr(&self, size: Size, factor: u64) -> bool {
+        size >= S && matches!(factor, 3 | 5 | 9) && self.features.has(ZAdr)
+    }
+
+    /// One half of a product. Before SVE2, a multiplication needs a predicate.
+    fn multiply(&mut self, op: BinaryOp, args: &[Node], part: Part) -> Node {
+        let (plain, predicated) = match op {
+            B::SMulHigh => (ZSmulh, ZSmulhM),
+            B::UMulHigh => (ZUmulh, ZUmulhM),
+            _ => (ZMul, ZMulM),
+        };
+        if self.features.has(plain) {
+            self.on_z(plain.of(part.size()), args, part)
+        } else {
+            self.destructive(predicated.of(part.size()), Some(predicated), args, part)
         }
     }
 
@@ -83,9 +97,7 @@ impl Selector<'_> {
         let opcode = match op {
             B::Add => ZAdd,
             B::Sub => ZSub,
-            B::Mul => ZMul,
-            B::SMulHigh => ZSmulh,
-            B::UMulHigh => ZUmulh,
+            B::Mul | B::SMulHigh | B::UMulHigh => return self.multiply(op, args, part),
             B::SAddSat => ZSqadd,
             B::SSubSat => ZSqsub,
             B::And => ZAnd,
@@ -127,7 +139,7 @@ impl Selector<'_> {
             B::SMax => ZSmaxImm.of(size).holding(signed),
             B::UMin => ZUminImm.of(size).holding(unsigned),
             B::UMax => ZUmaxImm.of(size).holding(unsigned),
-            B::Mul if is_for_adr(size, bits) => {
+            B::Mul if self.is_for_adr(size, bits) => {
                 return Some(self.on_z(ZAdr.of(size).imm(bits.ilog2()), &[a, a], part));
             }
             // These overwrite their operand, as the forms with a register do not.
@@ -159,7 +171,7 @@ impl Selector<'_> {
         Some(match (op, inner) {
             // A multiply-add takes a multiplier for twice as long, and `adr` takes none.
             (B::Add | B::Sub, Arith::Binary(B::Mul))
-                if !self.source.as_const(args[1]).is_some_and(|factor| is_for_adr(size, factor)) =>
+                if !self.source.as_const(args[1]).is_some_and(|factor| self.is_for_adr(size, factor)) =>
             {
                 let (into_sum, into_factor) = if op == B::Add { (ZMlaM, ZMadM) } else { (ZMlsM, ZMsbM) };
                 let mask = self.all(part);
@@ -170,20 +182,22 @@ impl Selector<'_> {
                     part,
                 )
             }
-            (B::Add, Arith::Shift(ShiftOp::Left)) if size >= S && (1..=3).contains(&count) => {
+            (B::Add, Arith::Shift(ShiftOp::Left))
+                if size >= S && (1..=3).contains(&count) && self.features.has(ZAdr) =>
+            {
                 self.on_z(ZAdr.of(size).imm(count), &[a, args[0]], part)
             }
-            (B::Add, Arith::Shift(ShiftOp::Right)) if self.dies_here(a) => {
+            (B::Add, Arith::Shift(ShiftOp::Right)) if self.dies_here(a) && self.features.has(ZUsra) => {
                 self.on_z(ZUsra.of(size).holding(count)?, &[a, args[0]], part)
             }
-            (B::Add, Arith::Shift(ShiftOp::RightSigned)) if self.dies_here(a) => {
+            (B::Add, Arith::Shift(ShiftOp::RightSigned)) if self.dies_here(a) && self.features.has(ZSsra) => {
                 self.on_z(ZSsra.of(size).holding(count)?, &[a, args[0]], part)
             }
-            (B::Xor, Arith::Binary(B::And)) => {
+            (B::Xor, Arith::Binary(B::And)) if self.features.has(ZBsl) => {
                 let [mask, ones] = self.chosen_bits(a, args)?;
                 self.on_z(ZBsl.of(size), &[ones, a, mask], part)
             }
-            (B::Xor, Arith::Binary(B::Xor)) if self.dies_here(a) => {
+            (B::Xor, Arith::Binary(B::Xor)) if self.dies_here(a) && self.features.has(ZEor3) => {
                 self.on_z(ZEor3.of(size), &[a, args[0], args[1]], part)
             }
             (B::And, Arith::Unary(UnaryOp::Not)) => self.on_z(ZBic.of(size), &[a, args[0]], part),
@@ -208,8 +222,8 @@ impl Selector<'_> {
         if part.ty != Type::I64 || [a, b].map(|node| self.source.ty(node)) != [Type::I32; 2] {
             return None;
         }
-        let high = if sign == Sign::Signed { ZSmulh } else { ZUmulh };
-        let halves = [ZMul, high].map(|opcode| self.on_z(opcode.of(S), &[a, b], part));
+        let high = if sign == Sign::Signed { B::SMulHigh } else { B::UMulHigh };
+        let halves = [B::Mul, high].map(|op| self.multiply(op, &[a, b], Part { ty: Type::I32, ..part }));
         Some(self.make([ZZip1, ZZip2][part.half].of(S), &halves))
     }
 
@@ -300,7 +314,7 @@ impl Selector<'_> {
         match right {
             0 => low,
             32 => high,
-            _ if args[0] == args[1] => {
+            _ if args[0] == args[1] && self.features.has(ZXar) => {
                 // A rotation takes the exclusive-or before it for free.
                 let operands = match self.source.as_arith(args[0]).filter(|_| self.uses[args[0]] == 2) {
                     Some((Arith::Binary(B::Xor), &[a, b])) if self.dies_here(a) => {
@@ -313,7 +327,11 @@ impl Selector<'_> {
             }
             _ => {
                 let shifted = self.make(ZLslImm.of(S).imm(32 - right), &[high]);
-                self.make(ZUsra.of(S).imm(right), &[shifted, low])
+                if self.features.has(ZUsra) {
+                    return self.make(ZUsra.of(S).imm(right), &[shifted, low]);
+                }
+                let rest = self.make(ZLsrImm.of(S).imm(right), &[low]);
+                self.make(ZOrr.of(S), &[shifted, rest])
             }
         }
     }

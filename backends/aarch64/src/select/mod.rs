@@ -6,6 +6,9 @@
 //! A scalar is in an `x` register if integer instructions make it. Any other operation on scalars is
 //! done on all lanes of a vector, which is where its result is usually wanted.
 //!
+//! An instruction that not every processor has is chosen only if `features` has it. The exceptions are
+//! `histcnt`, gathers and scatters, which strip code asks for by name.
+//!
 //! Every node is selected, in order. One that its user has absorbed is left dead, for the graph to drop.
 
 mod banks;
@@ -26,10 +29,11 @@ pub use machine::{Bank, Form, Machine};
 use pisac_ir::{Arith, Type, sized_map};
 pub use target::Sve;
 
+use crate::cpu::Features;
 use crate::graph::{Block, Exit, Graph, Node, Nodes};
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
-use crate::isa::{Class, Cond, Cpu, Reg, Size};
+use crate::isa::{Class, Cond, Reg, Size};
 use crate::strips::{Op, Strips};
 use crate::{context, strips};
 
@@ -69,12 +73,12 @@ struct Selector<'a> {
     /// How many of those uses have been selected.
     reads: SecondaryMap<Node, u32>,
     banks: Banks,
-    cpu: Cpu,
+    features: Features,
     graph: Graph<Machine>,
     places: SecondaryMap<Node, Place>,
 }
 
-pub fn select(mut source: Strips, cpu: Cpu) -> Graph<Machine> {
+pub fn select(mut source: Strips, features: Features) -> Graph<Machine> {
     let uses = source.prune();
     source.sink_into_cold_blocks(|op| matches!(op, Op::Arith(_)));
     let source = &source;
@@ -84,7 +88,7 @@ pub fn select(mut source: Strips, cpu: Cpu) -> Graph<Machine> {
         uses,
         reads: sized_map(source.nodes.len()),
         banks,
-        cpu,
+        features,
         graph,
         places: sized_map(source.nodes.len()),
     };
@@ -229,6 +233,7 @@ impl<'a> Selector<'a> {
 
     /// A pure instruction.
     fn make(&mut self, form: Form, args: &[Node]) -> Node {
+        debug_assert!(self.features.has(form.op) || form.op == ZHistcnt, "the processor lacks {:?}", form.op);
         self.graph.pure(Machine::Inst(form), form.bank(), args)
     }
 
@@ -327,7 +332,7 @@ impl<'a> Selector<'a> {
 
     /// A predicated operation with one operand, on all the lanes of `mask`.
     fn unary(&mut self, form: Form, mask: Node, z: Node) -> Node {
-        match form.op.zeroing().filter(|&op| self.cpu.has(op)) {
+        match form.op.zeroing().filter(|&op| self.features.has(op)) {
             Some(op) => self.make(Form { op, ..form }, &[mask, z]),
             None => self.make(form, &[mask, z, z]),
         }

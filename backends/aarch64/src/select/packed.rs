@@ -36,7 +36,7 @@ impl Selector<'_> {
             }
             Op::Packed(arith, lane) => self.elementwise(arith, args, packed(lane)),
             Op::AllPacked(lane) => return Place::P(self.all(packed(lane))),
-            Op::AddByteProduct => self.on_z(ZUmlalb.of(H), args, packed(Type::I16)),
+            Op::AddByteProduct => self.add_byte_product(args),
             Op::LoadPacked(packing) => {
                 for (result, z) in self.source.results(node).into_iter().zip(self.load_packed(packing, args))
                 {
@@ -51,6 +51,20 @@ impl Selector<'_> {
             _ => unreachable!("{op:?} is not packed"),
         };
         Place::Z([z; 2])
+    }
+
+    fn add_byte_product(&mut self, args: &[Node]) -> Node {
+        let part = packed(Type::I16);
+        if self.features.has(ZUmlalb) {
+            return self.on_z(ZUmlalb.of(H), args, part);
+        }
+        let low_byte = self.splat(Type::I16, 0xff);
+        let [a, b] = [args[1], args[2]].map(|factor| {
+            let factor = self.z(factor, 0);
+            self.make(ZAnd.of(H), &[factor, low_byte])
+        });
+        let operands = [self.all(part), self.z(args[0], 0), a, b];
+        self.make(ZMlaM.of(H), &operands)
     }
 
     fn load_packed(&mut self, packing: Packing, args: &[Node]) -> Nodes {

@@ -242,7 +242,7 @@ impl Selector<'_> {
 
     fn first_index(&mut self, mask: Node, holds: Node) -> Node {
         let (mask, holds) = (self.p(mask), self.p(holds));
-        if self.cpu.has(Firstp) {
+        if self.features.has(Firstp) {
             return self.make(Firstp.of(S), &[mask, holds]);
         }
         let (all, both) = (self.all_lanes(), self.make(PAnd.of(S), &[mask, holds, holds]));

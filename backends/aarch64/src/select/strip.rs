@@ -181,8 +181,16 @@ impl Selector<'_> {
     pub(super) fn permute(&mut self, picks: [u8; 4], args: &[Node]) -> Node {
         let bytes = self.splat(Type::I32, u32::from_le_bytes(picks).into());
         let indices = [H, S].into_iter().fold(bytes, |narrow, size| self.make(ZUunpklo.of(size), &[narrow]));
-        let operands: Nodes = args.iter().map(|&arg| self.z(arg, 0)).chain([indices]).collect();
-        self.make(if args.len() == 1 { ZTbl } else { ZTbx }.of(S), &operands)
+        let table = self.z(args[args.len() - 1], 0);
+        let &[kept, _] = args else { return self.make(ZTbl.of(S), &[table, indices]) };
+        let kept = self.z(kept, 0);
+        if self.features.has(ZTbx) {
+            return self.make(ZTbx.of(S), &[kept, table, indices]);
+        }
+        let all = self.all_lanes();
+        let is_picked = self.make(ZCmploImm.of(S).imm(picks.len() as i64), &[all, indices]);
+        let picked = self.make(ZTbl.of(S), &[table, indices]);
+        self.make(ZSel.of(S), &[is_picked, picked, kept])
     }
 }
 

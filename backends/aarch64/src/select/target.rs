@@ -6,7 +6,10 @@ use pisac_ir::{
     Arith, Atomic, AtomicOp, Denormals, FloatOp, Format, Primitive, Reduction, Rounding, Type, UnaryOp,
 };
 
-pub struct Sve;
+use crate::cpu::Features;
+use crate::isa::Opcode;
+
+pub struct Sve(pub Features);
 
 impl Target for Sve {
     fn has(&self, op: Arith, operand: Type, result: Type) -> bool {
@@ -19,7 +22,8 @@ impl Target for Sve {
             Arith::Unary(UnaryOp::Neg | UnaryOp::Not | UnaryOp::Abs) | Arith::Binary(_) | Arith::Shift(_) => {
                 true
             }
-            Arith::Unary(_) | Arith::Funnel(_) | Arith::Dot4(..) => true,
+            Arith::Unary(_) | Arith::Funnel(_) => true,
+            Arith::Dot4(first, second) => first == second || self.0.has(Opcode::ZUsdot),
             Arith::Compare(_) => operand != Type::Pred,
             Arith::Select | Arith::Extend(_) | Arith::Truncate | Arith::High | Arith::Concat => true,
             Arith::BitExtract(_) | Arith::BitInsert | Arith::BitTable(_) => false,
@@ -38,8 +42,9 @@ impl Target for Sve {
                 is_in_fpcr(rounding)
                     && from != Format::Bf16
                     && from != to
-                    && (to != Format::Bf16 || from == Format::F32)
+                    && (to != Format::Bf16 || from == Format::F32 && self.0.has(Opcode::ZBfcvtM))
             }
+            Arith::Primitive(Primitive::NarrowToOdd, _) if !self.0.has(Opcode::ZFcvtxM) => false,
             Arith::Primitive(op, format) => {
                 use Primitive::*;
                 format >= Format::F32
