@@ -13,6 +13,7 @@ mod module;
 mod op;
 pub mod passes;
 pub mod source;
+pub mod ssa;
 pub mod text;
 mod types;
 pub mod verify;

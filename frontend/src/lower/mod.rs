@@ -16,7 +16,7 @@ use pisac_ir::{Arith, Block, Builder, Function, Inst, Op, Type, Value};
 use crate::check::{Checked, Label, Operand, Register, Step};
 use crate::report::Fallible;
 use crate::shape::DataType;
-use crate::ssa::Variables;
+use crate::ssa::{self, Variables};
 use crate::syntax::{FunctionDecl, Source};
 use crate::table::{Decoded, Meaning, Mnemonics};
 use crate::widened;
@@ -77,7 +77,7 @@ pub(crate) fn lower(
     }
     lowering.finish(declaration.body.unwrap_or_default());
     let Lowering { variables, vector_loads, .. } = lowering;
-    variables.into_ssa(&mut function)?;
+    ssa::complete(&mut function, variables)?;
     widened::narrow(&mut function, &vector_loads);
     checked.statics.reaches = widened::reaches(&function, &checked.statics.shared, &vector_loads);
     Ok(function)

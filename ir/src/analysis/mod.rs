@@ -10,6 +10,7 @@ mod uniformity;
 mod uses;
 
 pub use call_graph::CallGraph;
+pub(crate) use cfg::Lists;
 pub use cfg::{Cfg, EdgeRef};
 pub use dominators::Dominators;
 pub use known_bits::{Bits, KnownBits};

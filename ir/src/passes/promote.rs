@@ -1,16 +1,15 @@
 //! Keeps private variables in SSA values when their address goes nowhere but into accesses.
 //!
-//! A variable becomes a row of cells, each as wide as the narrowest access to its bytes. Every join
-//! gets a parameter for every cell; the later clean-up removes the needless ones.
+//! A variable becomes a row of cells, each as wide as the narrowest access to its bytes. Each cell is
+//! a variable for the [construction of SSA](crate::ssa).
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Substitution, Tuning};
 use crate::analysis::{Cfg, Loops, Uniformity};
-use crate::{
-    Arith, BinaryOp, Block, Builder, Condition, Function, Inst, InstData, Op, Slot, Space, Type, Value,
-};
+use crate::ssa::{Var, Variables};
+use crate::{Arith, BinaryOp, Builder, Condition, Function, Inst, InstData, Op, Slot, Space, Type, Value};
 
 /// A variable of up to this size may have any dynamic index, which becomes a chain of selections.
 const MAX_INDEXED_BYTES: u32 = 32;
@@ -74,10 +73,10 @@ pub(super) fn has_small_array(func: &Function, tuning: Tuning) -> bool {
 
 fn promote(func: &mut Function, survey: Survey) -> bool {
     let mut cells = FxHashMap::default();
-    let mut types = Vec::new();
+    let mut variables = Variables::default();
     let mut promoted = EntitySet::new();
     for (slot, accessed) in survey.accessed.iter().filter(|&(slot, _)| !survey.escaped.contains(slot)) {
-        if accessed.is_empty() || (types.len() + accessed.len()) * func.layout.len() > BUDGET {
+        if accessed.is_empty() || (cells.len() + accessed.len()) * func.layout.len() > BUDGET {
             continue;
         }
         promoted.insert(slot);
@@ -87,8 +86,10 @@ fn promote(func: &mut Function, survey: Survey) -> bool {
                 Some(halves) => pending.extend(halves),
                 None if cells.contains_key(&cell) => {}
                 None => {
-                    cells.insert(cell, types.len());
-                    types.push(cell.ty);
+                    let var = variables.declare(cell.ty, 1);
+                    // Like an unwritten register, an unwritten cell must read the same each time.
+                    variables.write(func.entry(), var, func.constant(cell.ty, 0));
+                    cells.insert(cell, var);
                 }
             }
         }
@@ -96,8 +97,7 @@ fn promote(func: &mut Function, survey: Survey) -> bool {
     if promoted.is_empty() {
         return false;
     }
-    Promoter { survey, promoted, cells, contents: Vec::new(), loaded: Substitution::default() }
-        .rewrite(func, &types);
+    Promoter { survey, promoted, cells, variables, loaded: Substitution::default() }.rewrite(func);
     true
 }
 
@@ -187,34 +187,22 @@ impl Survey {
 struct Promoter {
     survey: Survey,
     promoted: EntitySet<Slot>,
-    cells: FxHashMap<Cell, usize>,
-    /// What each cell holds at the instruction at hand.
-    contents: Vec<Value>,
+    cells: FxHashMap<Cell, Var>,
+    variables: Variables,
     loaded: Substitution,
 }
 
 impl Promoter {
-    fn rewrite(mut self, func: &mut Function, types: &[Type]) {
-        let cfg = Cfg::compute(func);
-        let mut at_end = SecondaryMap::<Block, Vec<Value>>::new();
-        for &block in cfg.order() {
-            self.contents = match *cfg.predecessors(block) {
-                // Like an unwritten register, an unwritten cell must read the same each time.
-                [] => types.iter().map(|&ty| func.constant(ty, 0)).collect(),
-                [only] => at_end[only].clone(),
-                _ => types.iter().map(|&ty| func.append_param(block, ty)).collect(),
-            };
+    fn rewrite(mut self, func: &mut Function) {
+        for block in func.layout.clone() {
             let insts = std::mem::take(&mut func[block].insts);
             let mut builder = Builder::new(func, block);
-            insts.into_iter().for_each(|inst| self.visit(&mut builder, inst));
-            for edge in func[block].terminator.edges_mut() {
-                if cfg.predecessors(edge.target).len() > 1 {
-                    edge.args.extend_from_slice(&self.contents);
-                }
+            for inst in insts {
+                self.visit(&mut builder, inst);
             }
-            at_end[block] = std::mem::take(&mut self.contents);
         }
         self.loaded.apply(func);
+        self.variables.into_ssa(func);
     }
 
     fn visit(&mut self, builder: &mut Builder, inst: Inst) {
@@ -257,9 +245,9 @@ impl Promoter {
         }
     }
 
-    fn read(&self, builder: &mut Builder, cell: Cell) -> Value {
+    fn read(&mut self, builder: &mut Builder, cell: Cell) -> Value {
         match self.cells.get(&cell) {
-            Some(&index) => self.contents[index],
+            Some(&var) => self.variables.read(builder, var),
             None => {
                 let [low, high] =
                     cell.halves().expect("bytes are cells").map(|half| self.read(builder, half));
@@ -270,7 +258,7 @@ impl Promoter {
 
     fn write(&mut self, builder: &mut Builder, cell: Cell, value: Value) {
         match self.cells.get(&cell) {
-            Some(&index) => self.contents[index] = value,
+            Some(&var) => self.variables.write(builder.block, var, self.loaded.resolve(value)),
             None => {
                 for (half, part) in
                     cell.halves().expect("bytes are cells").into_iter().zip(builder.split(value))

@@ -3,15 +3,15 @@
 //! Removing one can make others trivial. That only happens to a merge that touches both of the
 //! values that have become one, so it is enough to look again at the users of the less used.
 
-use cranelift_entity::SecondaryMap;
-use pisac_ir::Value;
+use cranelift_entity::packed_option::ReservedValue;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
-use super::reaching::Traced;
+use super::Solution;
 
-pub(super) fn remove(traced: &mut Traced) {
-    let Traced { merges, inputs, aliases } = traced;
-    let mut merge_of = SecondaryMap::<Value, Option<u32>>::new();
+pub(super) fn remove<V: EntityRef + ReservedValue>(solution: &mut Solution<V>) {
+    let Solution { merges, inputs, aliases } = solution;
+    let mut merge_of = SecondaryMap::<V, Option<u32>>::new();
     for (index, merge) in merges.iter().enumerate() {
         merge_of[merge.value] = Some(index as u32);
     }

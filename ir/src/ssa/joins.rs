@@ -5,7 +5,7 @@
 //! the value that its dominator leaves. Jump pointers, as in a skew-binary list, cross a run of
 //! such blocks in logarithmic time, so a long-lived variable costs nothing for each block it passes.
 
-use pisac_ir::analysis::Flow;
+use crate::analysis::{Cfg, Dominators};
 
 /// Blocks are named by their position in the layout.
 pub(super) struct Joins {
@@ -27,15 +27,16 @@ struct Hop {
 }
 
 impl Joins {
-    pub fn new(flow: &Flow) -> Self {
-        let mut nodes = Vec::<Node>::with_capacity(flow.cfg.order().len());
-        for (position, &block) in flow.cfg.order().iter().enumerate() {
-            let Some(dominator) = flow.dominators.parent(block) else {
+    pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
+        let mut loops = cfg.loop_spans().into_iter().peekable();
+        let mut nodes = Vec::<Node>::with_capacity(cfg.order().len());
+        for (position, &block) in cfg.order().iter().enumerate() {
+            let end = loops.next_if(|span| span.start == position).map_or(position, |span| span.end);
+            let Some(dominator) = dominators.parent(block) else {
                 nodes.push(Node::default());
                 continue;
             };
-            let end = flow.loops.headed_by(block).map_or(position, |headed| flow.loops.range(headed).end);
-            let parent = Hop { to: flow.cfg.position(dominator) as u32, end: end as u32 };
+            let parent = Hop { to: cfg.position(dominator) as u32, end: end as u32 };
             let first = nodes[parent.to as usize];
             let second = nodes[first.far.to as usize];
             let far = match first.depth - second.depth == second.depth - nodes[second.far.to as usize].depth {
