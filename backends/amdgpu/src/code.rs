@@ -8,6 +8,8 @@ use crate::isa::{Inst, Label, Opcode};
 
 #[derive(Clone, Debug, Default)]
 pub struct Code {
+    /// That of the function in the source.
+    pub name: String,
     /// Physical registers only, entry first. A kernel ends with `s_endpgm`, and a function returns
     /// with `s_setpc_b64`. SCC is dead wherever a branch lands, since a long branch changes it.
     pub insts: Vec<Inst>,

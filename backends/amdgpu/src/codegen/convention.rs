@@ -15,6 +15,8 @@ pub const REGISTER_WORDS: usize = 24;
 pub const RETURN_ADDRESS: Operand = Operand::Sgpr(0);
 pub const STACK_ALIGNMENT: u32 = 16;
 pub const LOCAL_ID_BITS: u32 = 10;
+/// MODE at every call and return: nearest-even in the low four bits, and denormals kept in the next four.
+pub const DEFAULT_MODE: u32 = 0xf0;
 
 /// The SGPRs below this number are allocated.
 pub const FREE_SGPRS: u8 = 96;

@@ -1,7 +1,9 @@
 //! Lays the allocated graph out as a list of real instructions.
 
+use cranelift_entity::{EntitySet, PrimaryMap};
+use pisac_backend::machine::Block;
 use pisac_backend::{Remark, RemarkKind};
-use pisac_ir::{Function, Loc, SUBGROUP_SIZE};
+use pisac_ir::{Function, Loc, SUBGROUP_SIZE, sized_map};
 use smallvec::SmallVec;
 
 use super::convention::{RETURN_ADDRESS, SAVED_EXEC, STACK_POINTER};
@@ -10,7 +12,7 @@ use super::mir::{self, Area, Graph, Op, Test, Word};
 use crate::code::Code;
 use crate::cpu::Cpu;
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Dpp, Inst, Modifiers, Operand};
+use crate::isa::{Dpp, Inst, Label, Modifiers, Operand};
 
 const ALL_LANES: Operand = Operand::Const(u32::MAX);
 
@@ -23,34 +25,36 @@ struct Emitter<'a> {
 }
 
 pub fn run(mut graph: Graph, storage: &Storage, func: &Function, cpu: Cpu) -> Code {
-    let mut code = Code { frame_bytes: storage.bytes, ..Code::default() };
-    code.insts.reserve(graph.blocks.iter().map(|block| block.insts.len() + 2).sum());
+    let mut code =
+        Code { name: std::mem::take(&mut graph.name), frame_bytes: storage.bytes, ..Code::default() };
+    code.insts.reserve(graph.blocks.values().map(|block| block.insts.len() + 2).sum());
     let mut emitter = Emitter { code, storage, is_kernel: func.kernel.is_some(), cpu, loc: func.loc };
     emitter.on_all_lanes_at_boundary(scratch_store_b32);
 
     let destinations = destinations(&graph);
-    let kept: Vec<usize> = (0..graph.blocks.len()).filter(|&block| destinations[block] == block).collect();
-    let exits = |position: usize| {
-        let (block, next) = (&graph.blocks[kept[position]], kept.get(position + 1).copied());
-        let targets: SmallVec<[usize; 2]> =
-            block.edges.iter().map(|edge| destinations[edge.target]).collect();
-        branches(block.test, &targets, next)
-    };
-    let exits: Vec<_> = (0..kept.len()).map(exits).collect();
-    let mut is_target = vec![false; graph.blocks.len()];
-    exits.iter().flatten().for_each(|&(_, target)| is_target[target] = true);
-    let mut labels = vec![None; graph.blocks.len()];
+    let kept: Vec<Block> = graph.blocks.keys().filter(|&block| destinations[block] == block).collect();
+    let mut exits = Vec::with_capacity(kept.len());
+    let mut targeted = EntitySet::with_capacity(graph.blocks.len());
+    for (position, &block) in kept.iter().enumerate() {
+        let targets: SmallVec<[Block; 2]> =
+            graph[block].edges.iter().map(|edge| destinations[edge.target]).collect();
+        let exit = branches(graph[block].exit.op, &targets, kept.get(position + 1).copied());
+        targeted.extend(exit.iter().map(|&(_, target)| target));
+        exits.push(exit);
+    }
+    let mut labels = sized_map::<Block, Option<Label>>(graph.blocks.len());
     for &block in &kept {
-        let data = std::mem::take(&mut graph.blocks[block].label);
-        if is_target[block] || data.name.is_some() || data.note.is_some() {
+        let data = std::mem::take(&mut graph[block].label);
+        if targeted.contains(block) || data.name.is_some() || data.note.is_some() {
             labels[block] = Some(emitter.code.labels.push(data));
         }
     }
-    for (&block, exits) in kept.iter().zip(exits) {
+    for (&block, exit) in kept.iter().zip(exits) {
         emitter.code.insts.extend(labels[block].map(Inst::label));
-        graph.blocks[block].insts.iter().for_each(|inst| emitter.inst(inst));
-        emitter.loc = graph.blocks[block].loc;
-        for (op, target) in exits {
+        for inst in graph[block].code() {
+            emitter.inst(inst);
+        }
+        for (op, target) in exit {
             emitter.push(op, &[Operand::Label(labels[target].expect("a target has a label"))]);
         }
     }
@@ -58,27 +62,23 @@ pub fn run(mut graph: Graph, storage: &Storage, func: &Function, cpu: Cpu) -> Co
 }
 
 /// Where control ends up after passing through blocks that only jump.
-fn destinations(graph: &Graph) -> Vec<usize> {
-    let mut destinations: Vec<usize> = (0..graph.blocks.len()).collect();
-    let mut is_header = vec![false; graph.blocks.len()];
-    for (index, block) in graph.blocks.iter().enumerate().rev() {
-        block.edges.iter().filter(|edge| edge.target <= index).for_each(|edge| is_header[edge.target] = true);
-        if let ([], [edge]) = (&block.insts[..], &block.edges[..])
-            && index > 0
-            && !is_header[index]
-        {
-            destinations[index] = destinations[edge.target];
+fn destinations(graph: &Graph) -> PrimaryMap<Block, Block> {
+    let mut destinations: PrimaryMap<Block, Block> = graph.blocks.keys().collect();
+    let mut headers = EntitySet::new();
+    for (block, data) in graph.blocks.iter().skip(1).rev() {
+        headers.extend(data.edges.iter().map(|edge| edge.target).filter(|&target| target <= block));
+        if data.insts.is_empty() && data.exit.op == Op::Jump && !headers.contains(block) {
+            destinations[block] = destinations[data.edges[0].target];
         }
     }
     destinations
 }
 
 /// The branches that end a block which `next` follows.
-fn branches(test: Test, targets: &[usize], next: Option<usize>) -> SmallVec<[(Opcode, usize); 2]> {
-    let (holds, fails) = if test == Test::Scc {
-        (s_cbranch_scc1, s_cbranch_scc0)
-    } else {
-        (s_cbranch_execz, s_cbranch_execnz)
+fn branches(exit: Op, targets: &[Block], next: Option<Block>) -> SmallVec<[(Opcode, Block); 2]> {
+    let (holds, fails) = match exit {
+        Op::Branch(Test::Scc) => (s_cbranch_scc1, s_cbranch_scc0),
+        _ => (s_cbranch_execz, s_cbranch_execnz),
     };
     let (conditional, otherwise) = match *targets {
         [first, second] if first == second => (None, Some(first)),
@@ -98,7 +98,7 @@ impl Emitter<'_> {
 
     fn inst(&mut self, inst: &mir::Inst) {
         self.loc = inst.loc;
-        let operands = inst.operands().map(|words| match inst.words[words.start] {
+        let operands = inst.operand_ranges().map(|words| match inst.words[words.start] {
             Word::Fixed(operand) => operand,
             Word::Virtual(_, reg) => unreachable!("{reg} was not allocated"),
         });
@@ -117,6 +117,7 @@ impl Emitter<'_> {
             Op::Reduce(op) => self.reduce(op, &operands),
             Op::Load(area) => self.access(scratch_load_b32, operands[0], area, index),
             Op::Store(area) => self.access(scratch_store_b32, operands[0], area, index),
+            Op::Jump | Op::Branch(_) => {}
             Op::Undefined | Op::Assign => unreachable!("{:?} outlived allocation", inst.op),
         }
     }

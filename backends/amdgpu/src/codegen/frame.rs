@@ -12,9 +12,8 @@ use pisac_backend::Options;
 use pisac_ir::{Diagnostic, Function, SUBGROUP_SIZE, Slot};
 
 use super::Linkage;
-use super::allocate::Usage;
 use super::convention::{self, REGISTER_WORDS, STACK_ALIGNMENT};
-use super::mir::{Graph, Op};
+use super::mir::{File, Graph, Op};
 
 /// Far more than any processor has, which is checked over the whole call graph later.
 const MOST_BYTES: u64 = 1 << 30;
@@ -87,32 +86,25 @@ impl Frame {
         Ok(Self { slots, end: end.next_multiple_of(4) as u32, is_kernel })
     }
 
-    pub fn finish(
-        &self,
-        graph: &Graph,
-        vgprs: Usage,
-        sgprs: Usage,
-        most_vgprs: u32,
-        options: &Options,
-    ) -> Storage {
-        let has = |wanted: fn(Op) -> bool| {
-            graph.blocks.iter().flat_map(|block| &block.insts).any(|inst| wanted(inst.op))
-        };
-        let (reduces, calls) = (has(|op| matches!(op, Op::Reduce(_))), has(|op| op == Op::Call));
-        let room = (most_vgprs - vgprs.registers - 1) * SUBGROUP_SIZE;
+    /// `vgprs` is how many were allocated.
+    pub fn finish(&self, graph: &Graph, vgprs: u32, most_vgprs: u32, options: &Options) -> Storage {
+        let reduces = graph.code().any(|inst| matches!(inst.op, Op::Reduce(_)));
+        let calls = graph.code().any(|inst| inst.op == Op::Call);
+        let sgpr_slots = graph.slots[File::Scalar.class() as usize];
+        let room = (most_vgprs - vgprs - 1) * SUBGROUP_SIZE;
         let lane_slots =
-            sgprs.spill_slots.min(room).min(if options.stress.few_registers { FEW_LANES } else { u32::MAX });
-        let first_lanes = vgprs.registers + u32::from(reduces || lane_slots < sgprs.spill_slots);
+            sgpr_slots.min(room).min(if options.stress.few_registers { FEW_LANES } else { u32::MAX });
+        let first_lanes = vgprs + u32::from(reduces || lane_slots < sgpr_slots);
         let lane_registers = first_lanes..first_lanes + lane_slots.div_ceil(SUBGROUP_SIZE);
-        let whole_wave = vgprs.registers..lane_registers.end;
+        let whole_wave = vgprs..lane_registers.end;
 
         let mut end = self.end;
         let mut area = |words: u32| {
             end += 4 * words;
             end - 4 * words
         };
-        let vgpr_spills = area(vgprs.spill_slots);
-        let sgpr_spills = area(sgprs.spill_slots - lane_slots);
+        let vgpr_spills = area(graph.slots[File::Vector.class() as usize]);
+        let sgpr_spills = area(sgpr_slots - lane_slots);
         let entry_saves = area(if self.is_kernel { 0 } else { whole_wave.len() as u32 });
         let call_saves = area(if calls { lane_registers.len() as u32 } else { 0 });
         let bytes = if calls { end.next_multiple_of(STACK_ALIGNMENT) } else { end };

@@ -4,14 +4,14 @@
 //! later is a variable in an SGPR. The moves that VGPR allocation put on an edge run at the end of
 //! the edge's source, under the mask of that edge.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use pisac_backend::machine::{Block, remove_dead_code};
 use pisac_backend::wave::{Lanes, Next, WavePlan};
 use pisac_ir::{Block as IrBlock, Function, Loc, sized_map};
 use smallvec::SmallVec;
 
-use super::mir::{Block, Edge, File, Graph, Inst, Op, Test, Word};
-use super::select::Selection;
-use super::{dead_code, ssa};
+use super::mir::{BlockData, Edge, File, Graph, Inst, Op, Test, Word};
+use super::ssa;
 use crate::code::Note;
 use crate::isa::Opcode::{self, *};
 
@@ -26,9 +26,8 @@ struct Lowering<'a> {
     /// The blocks whose variable each block sets: to its own lanes, or to none.
     equals: SecondaryMap<IrBlock, Vec<IrBlock>>,
     clears: SecondaryMap<IrBlock, Vec<IrBlock>>,
-    heads: SecondaryMap<IrBlock, usize>,
     /// The blocks of the new graph that end in a jump to the head of a block of the IR.
-    jumps: Vec<(usize, IrBlock)>,
+    jumps: Vec<(Block, IrBlock)>,
     /// The lanes of the current block, in an SGPR if one is known to hold them.
     lanes: Word,
     loc: Loc,
@@ -40,15 +39,21 @@ struct Exit {
     moves: Vec<Inst>,
 }
 
-pub fn lower(func: &Function, selection: Selection, plan: &WavePlan) -> Graph {
-    let Selection { graph: Graph { mut blocks, reg_count }, positions, .. } = selection;
+/// `lanes` has its VGPRs already.
+pub fn lower(
+    func: &Function,
+    mut lanes: Graph,
+    positions: &SecondaryMap<IrBlock, Block>,
+    plan: &WavePlan,
+) -> Graph {
+    let room = PrimaryMap::with_capacity(2 * lanes.blocks.len());
+    let mut blocks = std::mem::replace(&mut lanes.blocks, room);
     let mut lowering = Lowering {
         plan,
-        graph: Graph { blocks: Vec::with_capacity(2 * blocks.len()), reg_count },
+        graph: lanes,
         variables: sized_map(func.blocks.len()),
         equals: sized_map(func.blocks.len()),
         clears: sized_map(func.blocks.len()),
-        heads: sized_map(func.blocks.len()),
         jumps: Vec::with_capacity(2 * func.layout.len()),
         lanes: Word::EXEC,
         loc: func.loc,
@@ -59,35 +64,36 @@ pub fn lower(func: &Function, selection: Selection, plan: &WavePlan) -> Graph {
             Lanes::SameAs(dominator) => lowering.equals[dominator].push(block),
             Lanes::Pending { cleared_in } => lowering.clears[cleared_in].push(block),
         }
-        lowering.variables[block] = lowering.graph.new_word(File::Scalar);
+        lowering.variables[block] = File::Scalar.new_variable(&mut lowering.graph);
     }
+    let mut heads = SecondaryMap::with_default(Block::new(0));
     for &block in &func.layout {
-        let code = std::mem::take(&mut blocks[positions[block]]);
-        let exits = func[block].terminator.successors().zip(&code.edges).map(|(target, edge)| {
+        let code =
+            std::mem::replace(&mut blocks[positions[block]], BlockData::new(Inst::new(Op::Jump, func.loc)));
+        let mut exits = SmallVec::new();
+        for (target, edge) in func[block].terminator.successors().zip(&code.edges) {
             let is_split = edge.target != positions[target];
-            Exit {
-                target,
-                moves: if is_split { std::mem::take(&mut blocks[edge.target].insts) } else { Vec::new() },
-            }
-        });
-        let exits = exits.collect();
+            let moves = if is_split { std::mem::take(&mut blocks[edge.target].insts) } else { Vec::new() };
+            exits.push(Exit { target, moves });
+        }
+        heads[block] = lowering.graph.blocks.next_key();
         lowering.lower_block(block, code, exits);
     }
 
-    let Lowering { mut graph, heads, jumps, .. } = lowering;
+    let Lowering { mut graph, jumps, .. } = lowering;
     for (from, to) in jumps {
-        graph.blocks[from].edges.push(Edge::to(heads[to]));
+        graph[from].edges.push(Edge::to(heads[to]));
     }
     for &block in &func.layout {
         for header in plan[block].successors().into_iter().filter(|&to| heads[to] <= heads[block]) {
             let is_divergent = matches!(plan[block].next, Next::Repeat { .. }) || plan[block].skip.is_some();
-            graph.blocks[heads[header]].label.note =
+            graph[heads[header]].label.note =
                 Some(if is_divergent { Note::DivergentLoop } else { Note::Loop });
         }
     }
     ssa::rebuild(&mut graph);
     fold_empty_masks(&mut graph);
-    dead_code::remove(&mut graph);
+    remove_dead_code(&mut graph);
     graph
 }
 
@@ -97,10 +103,10 @@ fn is_cheap_and_harmless(insts: &[Inst]) -> bool {
 }
 
 impl Lowering<'_> {
-    fn lower_block(&mut self, block: IrBlock, mut code: Block, exits: SmallVec<[Exit; 2]>) {
+    fn lower_block(&mut self, block: IrBlock, mut code: BlockData, exits: SmallVec<[Exit; 2]>) {
         let step = self.plan[block];
-        self.loc = code.insts.first().map_or(code.loc, |inst| inst.loc);
-        self.heads[block] = self.start_block();
+        self.loc = code.at(0).loc;
+        self.start_block();
         self.current().label = code.label;
         for waiting in std::mem::take(&mut self.clears[block]) {
             let none = self.compute(s_mov_b32, &[Word::ZERO]);
@@ -108,14 +114,14 @@ impl Lowering<'_> {
         }
 
         let passes_lanes_on = matches!(step.next, Next::Go(to) if self.plan[to].lanes != Lanes::Arriving);
-        let is_idle = match *code.insts {
-            [] => passes_lanes_on && step.can_run_empty() && code.test == Test::None,
-            [ref only] => only.op == Op::Machine(s_endpgm),
-            _ => false,
+        let is_idle = match code.exit.op {
+            _ if !code.insts.is_empty() => false,
+            Op::Jump => passes_lanes_on && step.can_run_empty(),
+            exit => exit == Op::Machine(s_endpgm),
         };
         self.lanes = Word::EXEC;
         if step.lanes != Lanes::Arriving {
-            self.lanes = self.graph.new_word(File::Scalar);
+            self.lanes = File::Scalar.new_word(&mut self.graph);
             self.assign(self.lanes, self.variables[block]);
             if !is_idle {
                 self.set_exec(s_mov_b32, &[self.lanes]);
@@ -126,34 +132,38 @@ impl Lowering<'_> {
             (None, Lanes::Arriving) => None,
             (None, _) => Some(Note::Reconverged),
         };
-        let runs_empty = step.can_run_empty() && code.test != Test::Scc && is_cheap_and_harmless(&code.insts);
+        let runs_empty = step.can_run_empty()
+            && code.exit.op != Op::Branch(Test::Scc)
+            && is_cheap_and_harmless(&code.insts);
         if let Some(skip) = step.skip.filter(|_| !runs_empty) {
             self.skip_if_empty(skip);
         }
 
         code.insts.splice(..0, self.current().insts.drain(..));
-        (self.current().insts, self.loc) = (code.insts, code.loc);
-        match (step.next, code.test) {
-            (Next::Return, _) => {}
+        self.current().insts = code.insts;
+        self.loc = code.exit.loc;
+        match (step.next, code.exit.op) {
+            (Next::Return, _) => self.current().exit = code.exit,
             (Next::Uniform(next), _) => {
                 self.share_lanes(block);
-                let (from, lanes) = (self.graph.blocks.len() - 1, self.lanes);
-                self.current().test = Test::Scc;
+                let from = self.current_block();
+                let lanes = self.lanes;
+                self.current().exit = code.exit;
                 for (exit, next) in exits.into_iter().zip(next) {
                     let edge_block = self.start_block();
-                    self.graph.blocks[from].edges.push(Edge::to(edge_block));
+                    self.graph[from].edges.push(Edge::to(edge_block));
                     self.current().insts = exit.moves;
                     self.send_lanes(exit.target, |_| lanes);
                     self.jump(next);
                 }
             }
-            (next, Test::Lanes { mask, negated, is_private }) => {
+            (next, Op::Branch(Test::Lanes { negated, is_private })) => {
                 let going_on = match next {
                     Next::Repeat { header, .. } => Some(header),
                     Next::Go(to) => Some(to).filter(|&to| self.plan[to].lanes == Lanes::Arriving),
                     _ => None,
                 };
-                self.split_lanes(block, exits, going_on, mask, negated, is_private);
+                self.split_lanes(block, exits, going_on, code.exit.sources()[0], negated, is_private);
                 if let Next::Repeat { otherwise, .. } = next {
                     self.skip_if_empty(otherwise);
                 }
@@ -194,7 +204,8 @@ impl Lowering<'_> {
                 if is_exact && !is_inverse { mask } else { lowering.compute(narrow, &[all, mask]) }
             });
             if !exit.moves.is_empty() {
-                (all, is_private) = (self.lanes_in_sgpr(), false);
+                all = self.lanes_in_sgpr();
+                is_private = false;
                 self.set_exec(narrow, &[all, mask]);
                 self.current().insts.extend(exit.moves);
             }
@@ -239,7 +250,8 @@ impl Lowering<'_> {
     /// Adds lanes to those that wait at `target`, if it gathers them edge by edge.
     fn send_lanes(&mut self, target: IrBlock, lanes: impl FnOnce(&mut Self) -> Word) {
         if matches!(self.plan[target].lanes, Lanes::Pending { .. }) {
-            let (variable, lanes) = (self.variables[target], lanes(self));
+            let variable = self.variables[target];
+            let lanes = lanes(self);
             let more = self.compute(s_or_b32, &[variable, lanes]);
             self.assign(variable, more);
         }
@@ -247,30 +259,34 @@ impl Lowering<'_> {
 
     fn skip_if_empty(&mut self, to: IrBlock) {
         let next = self.graph.blocks.len();
-        self.current().test = Test::Empty;
-        self.current().edges.extend([next, next + 1].map(Edge::to));
+        self.current().exit.op = Op::Branch(Test::Empty);
+        self.current().exit.loc = self.loc;
+        self.current().edges.extend([next, next + 1].map(|index| Edge::to(Block::new(index))));
         self.start_block();
         self.jump(to);
         self.start_block();
     }
 
-    fn start_block(&mut self) -> usize {
-        self.graph.blocks.push(Block::default());
-        self.current().loc = self.loc;
-        self.graph.blocks.len() - 1
+    fn start_block(&mut self) -> Block {
+        self.graph.blocks.push(BlockData::new(Inst::new(Op::Jump, self.loc)))
     }
 
-    fn current(&mut self) -> &mut Block {
-        self.graph.blocks.last_mut().expect("a block was started")
+    fn current_block(&self) -> Block {
+        Block::new(self.graph.blocks.len() - 1)
+    }
+
+    fn current(&mut self) -> &mut BlockData {
+        let block = self.current_block();
+        &mut self.graph[block]
     }
 
     fn jump(&mut self, to: IrBlock) {
-        self.current().loc = self.loc;
-        self.jumps.push((self.graph.blocks.len() - 1, to));
+        self.current().exit.loc = self.loc;
+        self.jumps.push((self.current_block(), to));
     }
 
     fn compute(&mut self, op: Opcode, sources: &[Word]) -> Word {
-        let result = self.graph.new_word(File::Scalar);
+        let result = File::Scalar.new_word(&mut self.graph);
         let inst = Inst::machine(op, result, sources, self.loc);
         self.current().insts.push(inst);
         result
@@ -291,7 +307,7 @@ impl Lowering<'_> {
 /// SCC of these operations.
 fn fold_empty_masks(graph: &mut Graph) {
     let mut zeros = EntitySet::new();
-    for inst in graph.blocks.iter_mut().flat_map(|block| &mut block.insts) {
+    for inst in graph.blocks.values_mut().flat_map(|block| &mut block.insts) {
         let is_zero = |word: Word| word == Word::ZERO || word.reg().is_some_and(|reg| zeros.contains(reg));
         let source = match (inst.opcode(), inst.sources()) {
             (Some(s_or_b32), &[first, other]) if is_zero(first) => other,

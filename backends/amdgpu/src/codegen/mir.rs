@@ -1,17 +1,21 @@
-//! Machine instructions before their registers are known.
+//! Machine instructions as a [`machine::Function`] holds them, from selection until they are emitted.
 //!
 //! Every register here is one 32-bit word. An operand of several registers is a run of words that
 //! are *joined*; only the last step of allocation puts them side by side.
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, entity_impl};
 use pisac_backend::float_mode::Need;
+use pisac_backend::machine::{self, Class, Location};
+pub use pisac_backend::machine::{Edge, Reg};
 use pisac_ir::Loc;
 use smallvec::SmallVec;
 
-use crate::code::LabelData;
+use super::convention::FREE_SGPRS;
 use crate::isa::{Modifiers, Opcode, Operand};
+
+pub type Graph = machine::Function<Inst>;
+pub type BlockData = machine::BlockData<Inst>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum File {
@@ -20,10 +24,32 @@ pub enum File {
 }
 
 impl File {
-    pub fn register(self, number: u8) -> Operand {
+    pub fn class(self) -> Class {
         match self {
-            Self::Scalar => Operand::Sgpr(number),
-            Self::Vector => Operand::Vgpr(number),
+            Self::Scalar => Class::Int,
+            Self::Vector => Class::Float,
+        }
+    }
+
+    pub fn of(class: Class) -> Self {
+        if class == Self::Scalar.class() { Self::Scalar } else { Self::Vector }
+    }
+
+    pub fn new_word(self, graph: &mut Graph) -> Word {
+        Word::Virtual(self, graph.new_reg(self.class()))
+    }
+
+    /// A register that [`Op::Assign`] may write many times.
+    pub fn new_variable(self, graph: &mut Graph) -> Word {
+        Word::Virtual(self, graph.new_variable(self.class()))
+    }
+
+    pub fn word(self, register: Location) -> Word {
+        match (register, self) {
+            (Location::Virtual(reg), _) => Word::Virtual(self, reg),
+            (Location::Register(number), Self::Scalar) => Word::Fixed(Operand::Sgpr(number)),
+            (Location::Register(number), Self::Vector) => Word::Fixed(Operand::Vgpr(number)),
+            (Location::Slot(_), _) => unreachable!("an operand is a register"),
         }
     }
 
@@ -34,11 +60,6 @@ impl File {
         }
     }
 }
-
-/// A virtual register. Both files share one numbering.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Reg(u32);
-entity_impl!(Reg, "r");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Word {
@@ -81,6 +102,24 @@ impl Word {
         }
     }
 
+    /// The register, if it is one that allocation is concerned with.
+    pub fn location(self) -> Option<Location> {
+        match self {
+            Self::Virtual(_, reg) => Some(Location::Virtual(reg)),
+            Self::Fixed(Operand::Vgpr(number)) => Some(Location::Register(number)),
+            Self::Fixed(register @ Operand::Sgpr(number))
+                if number < FREE_SGPRS || register == Operand::VCC =>
+            {
+                Some(Location::Register(number))
+            }
+            Self::Fixed(_) => None,
+        }
+    }
+
+    pub fn is_virtual_in(self, file: File) -> bool {
+        matches!(self, Self::Virtual(own, _) if own == file)
+    }
+
     pub fn is_vector(self) -> bool {
         self.file() == Some(File::Vector)
     }
@@ -103,8 +142,12 @@ pub enum Op {
     Assign,
     /// `results <- function or address, arguments`. It overwrites every allocatable register.
     Call,
-    /// `<- address, results`
+    /// `<- address, results`. Like `s_endpgm`, it is the exit of a block without edges.
     Return,
+    /// The exit of a block with one edge.
+    Jump,
+    /// The exit of a block with two edges. The first is taken where the test holds.
+    Branch(Test),
     /// `low row, high row <- value, members, identity`: the operation over each 16 lanes.
     Reduce(Opcode),
     /// `register <-`: the word of an area that [`Modifiers::offset`] counts to.
@@ -142,14 +185,24 @@ pub struct Inst {
 impl Inst {
     /// An instruction without operands. Add its results first.
     pub fn new(op: Op, loc: Loc) -> Self {
-        let (mods, mode) = Default::default();
-        Self { op, words: SmallVec::new(), result_words: 0, joined: 0, early_clobber: false, mods, mode, loc }
+        Self {
+            op,
+            words: SmallVec::new(),
+            result_words: 0,
+            joined: 0,
+            early_clobber: false,
+            mods: Modifiers::default(),
+            mode: Need::default(),
+            loc,
+        }
     }
 
     /// An instruction whose operands are one word each.
     pub fn simple(op: Op, results: &[Word], sources: &[Word], loc: Loc) -> Self {
         let mut inst = Self::new(op, loc);
-        results.iter().chain(sources).for_each(|&word| inst.words.push(word));
+        for &word in results.iter().chain(sources) {
+            inst.words.push(word);
+        }
         inst.result_words = results.len() as u8;
         inst
     }
@@ -165,7 +218,9 @@ impl Inst {
 
     pub fn push_source(&mut self, words: &[Word]) {
         self.joined |= ((1 << words.len()) - 2) << self.words.len();
-        words.iter().for_each(|&word| self.words.push(word));
+        for &word in words {
+            self.words.push(word);
+        }
     }
 
     pub fn remove_results(&mut self) {
@@ -176,11 +231,6 @@ impl Inst {
 
     pub fn results(&self) -> &[Word] {
         &self.words[..self.result_words.into()]
-    }
-
-    /// The virtual registers among the results.
-    pub fn defined(&self) -> impl Iterator<Item = Reg> + '_ {
-        self.results().iter().filter_map(|word| word.reg())
     }
 
     pub fn sources(&self) -> &[Word] {
@@ -195,8 +245,12 @@ impl Inst {
         self.joined >> index & 1 != 0
     }
 
+    pub fn has_tuples(&self) -> bool {
+        self.joined != 0
+    }
+
     /// Where each operand lies among the words.
-    pub fn operands(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+    pub fn operand_ranges(&self) -> impl Iterator<Item = Range<usize>> + '_ {
         let starts = (0..self.words.len()).filter(|&index| !self.is_joined(index));
         starts.map(|start| start..start + 1 + (self.joined >> (start + 1)).trailing_ones() as usize)
     }
@@ -208,106 +262,19 @@ impl Inst {
         }
     }
 
-    /// The result and the source of a plain move within `file`.
-    pub fn as_copy(&self, file: File) -> Option<(Word, Word)> {
-        let is_copy = self.op == Op::Machine(file.move_op())
-            && self.words[1].file() == Some(file)
-            && self.mods.dpp.is_none();
-        is_copy.then(|| (self.words[0], self.words[1]))
-    }
-
-    pub fn reads_scc(&self) -> bool {
-        self.opcode().is_some_and(|op| op.row().reads_scc)
-    }
-
     pub fn writes_scc(&self) -> bool {
         matches!(self.op, Op::Call | Op::Reduce(_)) || self.opcode().is_some_and(|op| op.row().writes_scc)
     }
-
-    /// Whether the instruction must run even when no virtual register that it writes is read.
-    pub fn has_effects(&self) -> bool {
-        let by_kind = match self.op {
-            Op::Machine(op) => {
-                let row = op.row();
-                row.stores || row.writes_exec || (row.results == 0 && !row.writes_scc)
-            }
-            Op::Call | Op::Return | Op::Store(_) => true,
-            Op::Undefined | Op::Assign | Op::Reduce(_) | Op::Load(_) => false,
-        };
-        by_kind
-            || self.mods.ordering.is_some()
-            || self.results().iter().any(|&word| word.reg().is_none() && word != Word::NULL)
-    }
 }
 
-/// What decides between the two edges of a block. The first is taken where it holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Test {
-    /// The block has at most one edge.
-    #[default]
-    None,
     Scc,
     /// No lane is active.
     Empty,
-    /// Each lane follows its own bit of the mask, or the opposite. Nothing else reads a private mask.
+    /// `<- mask`: each lane follows its own bit, or the opposite. Nothing else reads a private mask.
     Lanes {
-        mask: Word,
         negated: bool,
         is_private: bool,
     },
-}
-
-#[derive(Clone, Debug)]
-pub struct Edge {
-    pub target: usize,
-    pub args: Vec<Reg>,
-}
-
-impl Edge {
-    pub fn to(target: usize) -> Self {
-        Self { target, args: Vec::new() }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Block {
-    /// These belong to the file that is allocated next.
-    pub params: Vec<Reg>,
-    pub insts: Vec<Inst>,
-    pub test: Test,
-    pub edges: SmallVec<[Edge; 2]>,
-    /// Where the branch came from.
-    pub loc: Loc,
-    pub label: LabelData,
-}
-
-/// A control-flow graph without critical edges. Only the back edge of a loop goes to an earlier block.
-#[derive(Clone, Debug, Default)]
-pub struct Graph {
-    pub blocks: Vec<Block>,
-    pub reg_count: usize,
-}
-
-impl Graph {
-    pub fn new_reg(&mut self) -> Reg {
-        self.reg_count += 1;
-        Reg::new(self.reg_count - 1)
-    }
-
-    pub fn new_word(&mut self, file: File) -> Word {
-        Word::Virtual(file, self.new_reg())
-    }
-
-    pub fn inst_count(&self) -> usize {
-        self.blocks.iter().map(|block| block.insts.len()).sum()
-    }
-
-    /// For each block, the blocks that lead to it, in order.
-    pub fn predecessors(&self) -> Vec<SmallVec<[u32; 2]>> {
-        let mut lists = vec![SmallVec::new(); self.blocks.len()];
-        for (index, block) in self.blocks.iter().enumerate() {
-            block.edges.iter().for_each(|edge| lists[edge.target].push(index as u32));
-        }
-        lists
-    }
 }

@@ -6,9 +6,9 @@
 
 mod allocate;
 mod convention;
-mod dead_code;
 mod emit;
 mod frame;
+mod instruction;
 mod masks;
 mod mir;
 mod modes;
@@ -26,13 +26,13 @@ use pisac_ir::{
 };
 use rayon::prelude::*;
 
-use self::allocate::Pool;
+use self::allocate::Pools;
 use self::frame::Frame;
-use self::mir::File;
+use self::select::Selection;
 use crate::abi::{self, Inputs};
 use crate::code::{Code, Entry};
 use crate::cpu::Cpu;
-use crate::program;
+use crate::{late, program};
 
 /// What a function must know of the rest of the program.
 struct Linkage<'a> {
@@ -87,31 +87,34 @@ fn compile_function(
     let linkage = Linkage { id, cpu, shared, inputs, callee_inputs };
     let frame = Frame::new(func, &linkage)?;
     let flow = Flow::compute(func);
-    let uniformity = trace.time("uniformity", || select::uniformity(func, &flow, options));
+    let (uniformity, selection) = trace.time("select", || {
+        let uniformity = select::uniformity(func, &flow, options);
+        let selection = select::run(func, &flow, &uniformity, &frame, &linkage, options);
+        (uniformity, selection)
+    });
+    let Selection { graph: mut lanes, positions, remarks: mut from_selection } = selection?;
+    remarks.append(&mut from_selection);
+    trace.inspect("select", &lanes);
+    trace.stage("remove-unread", &mut lanes, select::remove_dead_code);
 
-    let mut lanes =
-        trace.time("select", || select::run(func, &flow, &uniformity, &frame, &linkage, options))?;
-    trace.time("dead-code", || dead_code::remove(&mut lanes.graph));
     let most_vgprs =
         cpu.max_vgprs(func.kernel.as_ref().map_or(MAX_WORK_GROUP_SIZE, abi::max_work_group_size));
-    // One is left for the operations that work on all lanes.
-    let pool = Pool { file: File::Vector, cpu, limit: most_vgprs - 1 };
+    let pools = Pools::new(cpu, most_vgprs);
     if options.opt_level == OptLevel::O2 {
-        trace.time("schedule", || {
-            pairing::run(&mut lanes.graph);
-            schedule::run(&mut lanes.graph, pool);
-        });
+        trace.stage("pair-accesses", &mut lanes, pairing::run);
+        trace.stage("rematerialize", &mut lanes, |lanes| schedule::rematerialize(lanes, pools));
+        trace.stage("hoist-copies", &mut lanes, |lanes| schedule::hoist(lanes, pools));
+        trace.stage("schedule", &mut lanes, |lanes| schedule::run(lanes, pools));
     }
-    let vgprs = trace.time("allocate-vgprs", || allocate::run(&mut lanes.graph, pool, options, func.loc))?;
+    let vgprs = allocate::run(&mut lanes, pools.vgprs, options)?;
+    let mut wave = trace
+        .lower("masks", || masks::lower(func, lanes, &positions, &WavePlan::compute(&flow, &uniformity)));
+    allocate::run(&mut wave, pools.sgprs, options)?;
+    trace.stage("modes", &mut wave, modes::place);
 
-    remarks.append(&mut lanes.remarks);
-    let mut wave = trace.time("masks", || masks::lower(func, lanes, &WavePlan::compute(&flow, &uniformity)));
-    let pool = Pool { file: File::Scalar, cpu, limit: convention::FREE_SGPRS.into() };
-    let sgprs = trace.time("allocate-sgprs", || allocate::run(&mut wave, pool, options, func.loc))?;
-    modes::place(&mut wave);
-
-    let storage = frame.finish(&wave, vgprs, sgprs, most_vgprs, options);
+    let storage = frame.finish(&wave, vgprs, most_vgprs, options);
     let mut code = trace.time("emit", || emit::run(wave, &storage, func, cpu));
+    trace.inspect("emit", &late::Listing { code: &mut code, cpu });
     code.remarks.append(&mut remarks);
     code.remarks.sort_unstable();
     code.remarks.dedup();

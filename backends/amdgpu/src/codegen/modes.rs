@@ -1,9 +1,11 @@
 //! Sets the rounding and denormal fields of MODE where instructions need them.
 
+use cranelift_entity::EntityRef;
 use pisac_backend::float_mode::{self, ModeBlock, Need};
+use pisac_backend::machine::Block;
 
-use super::mir::{Block, Graph, Inst, Op, Word};
-use super::select::DEFAULT_MODE;
+use super::convention::DEFAULT_MODE;
+use super::mir::{BlockData, Graph, Inst, Op, Word};
 use crate::isa::Opcode;
 
 fn need(inst: &Inst) -> Need {
@@ -11,35 +13,27 @@ fn need(inst: &Inst) -> Need {
 }
 
 pub fn place(graph: &mut Graph) {
-    let is_default = |inst: &Inst| (inst.mode.value ^ DEFAULT_MODE) & inst.mode.mask == 0;
-    if graph.blocks.iter().flat_map(|block| &block.insts).all(is_default) {
+    if graph.code().all(Inst::works_in_default_mode) {
         return;
     }
-    let describe = |block: &Block| ModeBlock {
-        needs: block.insts.iter().map(need).enumerate().filter(|(_, need)| need.mask != 0).collect(),
+    let describe = |block: &BlockData| ModeBlock {
+        needs: block.code().map(need).enumerate().filter(|(_, need)| need.mask != 0).collect(),
         end: block.insts.len(),
-        successors: block.edges.iter().map(|edge| edge.target).collect(),
+        successors: block.edges.iter().map(|edge| edge.target.index()).collect(),
     };
-    let blocks: Vec<ModeBlock> = graph.blocks.iter().map(describe).collect();
+    let blocks: Vec<ModeBlock> = graph.blocks.values().map(describe).collect();
+    let mut additions = Vec::new();
     for changes in float_mode::place(&blocks, DEFAULT_MODE).chunk_by(|a, b| a.block == b.block) {
-        let block = &mut graph.blocks[changes[0].block];
-        let mut old = std::mem::take(&mut block.insts).into_iter();
-        let mut position = 0;
+        let block = &mut graph[Block::new(changes[0].block)];
         for change in changes {
-            block.insts.extend(old.by_ref().take(change.position - position));
-            position = change.position;
-            let loc = old.as_slice().first().map_or(block.loc, |inst| inst.loc);
             for (op, shift) in [(Opcode::s_round_mode, 0), (Opcode::s_denorm_mode, 4)] {
                 if (change.from ^ change.to) >> shift & 0xf != 0 {
-                    block.insts.push(Inst::simple(
-                        Op::Machine(op),
-                        &[],
-                        &[Word::constant(change.to >> shift & 0xf)],
-                        loc,
-                    ));
+                    let field = Word::constant(change.to >> shift & 0xf);
+                    let inst = Inst::simple(Op::Machine(op), &[], &[field], block.at(change.position).loc);
+                    additions.push((change.position, inst));
                 }
             }
         }
-        block.insts.extend(old);
+        block.insert(additions.drain(..));
     }
 }

@@ -1,9 +1,10 @@
 //! Joins two accesses to shared memory at one base into an instruction with two offsets.
 
+use pisac_backend::machine::Instruction;
 use smallvec::SmallVec;
 
+use super::instruction::SHARED_MEMORY;
 use super::mir::{File, Graph, Inst, Op, Word};
-use super::schedule::Memory;
 use crate::isa::Opcode::{self, *};
 
 /// How far apart the two may be. The further, the longer a register is held.
@@ -33,7 +34,7 @@ fn encode((size, opcodes): (i32, [Opcode; 2]), offsets: [i32; 2]) -> Option<(Opc
 }
 
 pub fn run(graph: &mut Graph) {
-    for block in 0..graph.blocks.len() {
+    for block in graph.blocks.keys() {
         if graph.blocks[block].insts.iter().filter_map(paired_forms).nth(1).is_some() {
             let insts = std::mem::take(&mut graph.blocks[block].insts);
             graph.blocks[block].insts = pair_block(graph, insts.into_iter().map(Some).collect());
@@ -60,7 +61,7 @@ fn pair_block(graph: &mut Graph, mut insts: Vec<Option<Inst>>) -> Vec<Inst> {
                 from == base && encode(forms, offsets.map(|offset| offset - shift)).is_some()
             };
             let (_, shift, sum) = rebased.iter().rfind(reaches).copied().unwrap_or_else(|| {
-                let (shift, sum) = (offsets[0].min(offsets[1]), graph.new_word(File::Vector));
+                let (shift, sum) = (offsets[0].min(offsets[1]), File::Vector.new_word(graph));
                 result.push(Inst::machine(
                     v_add_nc_u32,
                     sum,
@@ -94,7 +95,11 @@ fn pair_block(graph: &mut Graph, mut insts: Vec<Option<Inst>>) -> Vec<Inst> {
 /// Where among `rest` an access lies that can join `first`. A load moves up, and a store down.
 fn partner(first: &Inst, rest: &[Option<Inst>]) -> Option<usize> {
     let forms = paired_forms(first)?;
-    let in_the_way = if first.results().is_empty() { Memory::touched_by } else { Memory::written_by };
+    let is_in_the_way = |other: &Inst| {
+        let effects = other.effects();
+        effects.writes.meets(SHARED_MEMORY)
+            || first.results().is_empty() && effects.reads.meets(SHARED_MEMORY)
+    };
     for (index, other) in rest.iter().take(WINDOW).enumerate() {
         let Some(other) = other else { continue };
         let offsets = [first.mods.offset, other.mods.offset];
@@ -105,7 +110,7 @@ fn partner(first: &Inst, rest: &[Option<Inst>]) -> Option<usize> {
             && encode(forms, offsets.map(|offset| offset - lowest)).is_some()
         {
             return Some(index);
-        } else if in_the_way(other).meets(Memory::SHARED) {
+        } else if is_in_the_way(other) {
             break;
         }
     }

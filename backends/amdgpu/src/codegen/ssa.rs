@@ -1,156 +1,128 @@
 //! Puts the SGPRs into SSA form on the graph that the wave follows.
 //!
 //! Two things are not in that form yet. Variables have several definitions; and the wave can skip a
-//! definition that every lane passes, on its way to a use that it then skips too.
-//!
-//! No register is carried round a loop that holds all its definitions and uses. So each one is
-//! solved alone, in one sweep over the blocks from its first definition to its last mention.
+//! definition that every lane passes, on its way to a use that it then skips too. Such a register
+//! is treated as a variable with one write.
 
-use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use pisac_backend::machine::{Block, Class, Instruction};
+use pisac_ir::analysis::Dominators;
+use pisac_ir::sized_map;
+use pisac_ir::ssa::{Construction, Values, Var};
 
 use super::mir::{File, Graph, Inst, Op, Reg, Word};
 
-/// A block that reads a register before writing it, or that writes it.
-#[derive(Clone, Copy)]
-struct Mention {
-    reg: Reg,
-    block: u32,
-    writes: bool,
-    /// The name that the block gives to what it reads, or that of the last value that it writes.
-    name: Reg,
-}
-
 pub fn rebuild(graph: &mut Graph) {
-    let mut mentions = rename_within_blocks(graph);
-    mentions.sort_unstable_by_key(|mention| (mention.reg, mention.block, mention.writes));
-    let names = (0..graph.reg_count).map(Reg::new).collect();
-    let mut solver = Solver { predecessors: graph.predecessors(), graph, names, values: Vec::new() };
-    mentions.chunk_by(|a, b| a.reg == b.reg).for_each(|mentions| solver.solve(mentions));
-
-    let Solver { graph, mut names, .. } = solver;
-    for block in &mut graph.blocks {
-        let words = block.insts.iter_mut().flat_map(|inst| inst.sources_mut());
-        let regs = words.filter_map(|word| match word {
-            Word::Virtual(_, reg) => Some(reg),
-            Word::Fixed(_) => None,
-        });
-        for reg in regs.chain(block.edges.iter_mut().flat_map(|edge| &mut edge.args)) {
-            *reg = resolve(&mut names, *reg);
-        }
-    }
-}
-
-fn resolve(names: &mut [Reg], mut reg: Reg) -> Reg {
-    while let Some(&next) = names.get(reg.index()).filter(|&&next| next != reg) {
-        names[reg.index()] = names.get(next.index()).copied().unwrap_or(next);
-        reg = next;
-    }
-    reg
-}
-
-/// Removes the assignments, and returns what the blocks exchange.
-fn rename_within_blocks(graph: &mut Graph) -> Vec<Mention> {
-    // For each register, the last block that mentioned it and its name there.
-    let mut current = vec![(u32::MAX, Reg::new(0)); graph.reg_count];
-    let mut is_exchanged = vec![false; graph.reg_count];
-    let mut mentions = Vec::with_capacity(graph.reg_count);
-    let mut written = Vec::with_capacity(graph.reg_count);
-    for block in 0..graph.blocks.len() as u32 {
-        let mut insts = std::mem::take(&mut graph.blocks[block as usize].insts);
-        insts.retain_mut(|inst| {
-            for word in inst.sources_mut() {
-                let Word::Virtual(_, reg) = word else { continue };
-                if current[reg.index()].0 != block {
-                    let name = graph.new_reg();
-                    current[reg.index()] = (block, name);
-                    is_exchanged[reg.index()] = true;
-                    mentions.push(Mention { reg: *reg, block, writes: false, name });
+    let cfg = graph.cfg();
+    let dominators = Dominators::compute(&cfg);
+    let mut renamer = Renamer {
+        dominators: &dominators,
+        construction: Construction::default(),
+        vars: SecondaryMap::new(),
+        definitions: sized_map(graph.classes.len()),
+    };
+    let variables = std::mem::take(&mut graph.variables);
+    let undefined = graph.new_reg(File::Scalar.class());
+    let mut registers = Registers { classes: &mut graph.classes, undefined };
+    for (block, data) in &mut graph.blocks {
+        data.insts.retain_mut(|inst| {
+            inst.replace_uses(|reg| renamer.read(reg, block, &mut registers));
+            let assigned = if inst.op == Op::Assign { inst.uses().next() } else { None };
+            for reg in inst.defs() {
+                let value = assigned.unwrap_or(reg);
+                if variables.contains(reg) {
+                    let var = renamer.var(reg);
+                    renamer.construction.write(block, var, value);
+                } else {
+                    renamer.definitions[reg] = Some((block, value));
                 }
-                *reg = current[reg.index()].1;
-            }
-            let assigned = if inst.op == Op::Assign { inst.words[1].reg() } else { None };
-            for reg in inst.defined() {
-                current[reg.index()] = (block, assigned.unwrap_or(reg));
-                written.push(reg);
             }
             assigned.is_none()
         });
-        let last_write = |reg: Reg| Mention { reg, block, writes: true, name: current[reg.index()].1 };
-        mentions.extend(written.drain(..).map(last_write));
-        graph.blocks[block as usize].insts = insts;
+        data.exit.replace_uses(|reg| renamer.read(reg, block, &mut registers));
     }
-    mentions.retain(|mention| is_exchanged[mention.reg.index()]);
-    mentions
-}
+    if renamer.vars.is_empty() {
+        return;
+    }
 
-struct Solver<'a> {
-    graph: &'a mut Graph,
-    predecessors: Vec<SmallVec<[u32; 2]>>,
-    /// What each name stands for.
-    names: Vec<Reg>,
-    /// The value at the end of each block of the sweep, where there is one.
-    values: Vec<Option<Reg>>,
-}
-
-impl Solver<'_> {
-    fn solve(&mut self, mut mentions: &[Mention]) {
-        let start = mentions[0].block;
-        let mut end = mentions[mentions.len() - 1].block;
-        let writers: SmallVec<[u32; 4]> =
-            mentions.iter().filter(|mention| mention.writes).map(|mention| mention.block).collect();
-        let mut params = SmallVec::<[u32; 4]>::new();
-        self.values.clear();
-        let mut block = start;
-        while block <= end {
-            let predecessors = &self.predecessors[block as usize];
-            let (entries, latches) =
-                predecessors.split_at(predecessors.partition_point(|&from| from < block));
-            let mut incoming = entries.iter().map(|&from| self.value_after(start, from));
-            let mut value = incoming.next().flatten();
-            let next_writer = writers.get(writers.partition_point(|&writer| writer < block));
-            let repeats =
-                latches.last().filter(|&latch| block > start && next_writer.is_some_and(|at| at <= latch));
-            if repeats.is_some() || incoming.any(|other| other != value) {
-                end = end.max(repeats.copied().unwrap_or(0));
-                let param = self.graph.new_reg();
-                self.graph.blocks[block as usize].params.push(param);
-                params.push(block);
-                value = Some(param);
-            }
-            while let Some((mention, rest)) = mentions.split_first().filter(|(first, _)| first.block == block)
-            {
-                if mention.writes {
-                    value = Some(mention.name);
-                } else {
-                    self.names[mention.name.index()] = value.unwrap_or_else(|| self.undefined(block, 0));
-                }
-                mentions = rest;
-            }
-            self.values.push(value);
-            block += 1;
-        }
-        for block in params {
-            for index in 0..self.predecessors[block as usize].len() {
-                let from = self.predecessors[block as usize][index];
-                let length = self.graph.blocks[from as usize].insts.len();
-                let arg = self.value_after(start, from).unwrap_or_else(|| self.undefined(from, length));
-                self.graph.blocks[from as usize].edges[0].args.push(arg);
-            }
+    let mut solution = renamer.construction.solve(&cfg, &dominators, &mut registers);
+    for (block, param, inputs) in solution.params() {
+        graph[block].params.push(param);
+        for (edge, &input) in cfg.incoming(block).iter().zip(inputs) {
+            graph[edge.from].edges[edge.index].args.push(input);
         }
     }
+    // Each use of an undefined value gets its own, so that none takes a register for long.
+    let mut additions = Vec::new();
+    for data in graph.blocks.values_mut() {
+        let loc = data.exit.loc;
+        let mut resolve = |reg: Reg, index: usize| match solution.resolve(reg) {
+            reg if reg == undefined => {
+                let own = graph.classes.push(File::Scalar.class());
+                additions.push((
+                    index,
+                    Inst::simple(Op::Undefined, &[Word::Virtual(File::Scalar, own)], &[], loc),
+                ));
+                own
+            }
+            reg => reg,
+        };
+        for (index, inst) in data.code_mut().enumerate() {
+            inst.replace_uses(|reg| resolve(reg, index));
+        }
+        for arg in data.edges.iter_mut().flat_map(|edge| &mut edge.args) {
+            *arg = resolve(*arg, data.insts.len());
+        }
+        data.insert(additions.drain(..));
+    }
+}
 
-    fn value_after(&self, start: u32, block: u32) -> Option<Reg> {
-        self.values[block.checked_sub(start)? as usize]
+struct Renamer<'a> {
+    dominators: &'a Dominators,
+    construction: Construction<Reg>,
+    vars: SecondaryMap<Reg, Option<Var>>,
+    /// For a register that is no variable: its block, and what takes its place if it was assigned.
+    definitions: SecondaryMap<Reg, Option<(Block, Reg)>>,
+}
+
+impl Renamer<'_> {
+    fn read(&mut self, reg: Reg, block: Block, registers: &mut Registers) -> Reg {
+        if let Some((home, value)) = self.definitions[reg]
+            && self.dominators.dominates(home, block)
+        {
+            return value;
+        }
+        let var = self.var(reg);
+        let value = self.construction.read(block, var, || registers.new_param(block, reg));
+        self.construction.mark_used(value);
+        value
     }
 
-    fn undefined(&mut self, block: u32, position: usize) -> Reg {
-        let reg = self.graph.new_reg();
-        let block = &mut self.graph.blocks[block as usize];
-        block.insts.insert(
-            position,
-            Inst::simple(Op::Undefined, &[Word::Virtual(File::Scalar, reg)], &[], block.loc),
-        );
-        reg
+    fn var(&mut self, reg: Reg) -> Var {
+        *self.vars[reg].get_or_insert_with(|| {
+            let var = self.construction.declare();
+            if let Some((home, value)) = self.definitions[reg] {
+                self.construction.write(home, var, value);
+            }
+            var
+        })
+    }
+}
+
+struct Registers<'a> {
+    classes: &'a mut PrimaryMap<Reg, Class>,
+    undefined: Reg,
+}
+
+impl Values<Reg> for Registers<'_> {
+    /// No lane reads what an earlier iteration left, so no register is carried round a loop for it.
+    const STARTS_AT_FIRST_WRITE: bool = true;
+
+    fn new_param(&mut self, _: Block, _: Reg) -> Reg {
+        self.classes.push(File::Scalar.class())
+    }
+
+    fn unwritten(&mut self, _: Reg) -> Reg {
+        self.undefined
     }
 }

@@ -6,6 +6,7 @@ mod delays;
 pub mod dual;
 mod expand;
 mod flow;
+mod form;
 mod hazards;
 mod long_branches;
 mod memory_model;
@@ -15,6 +16,7 @@ mod tests;
 mod waits;
 
 pub use assemble::{Assembled, Half};
+pub use form::Listing;
 use pisac_backend::{OptLevel, Options};
 use pisac_ir::{Diagnostic, Loc};
 
@@ -25,27 +27,29 @@ use crate::isa::{Inst, Opcode, Operand, Printer, Registers};
 /// Makes `code` ready to run, but for the addresses of symbols.
 pub fn run(code: &mut Code, cpu: Cpu, options: &Options) -> Result<Assembled, Diagnostic> {
     let (optimise, trace) = (options.opt_level == OptLevel::O2, &options.trace);
-    trace.time("check-operands", || check(code, cpu))?;
-    trace.time("shrink", || {
+    let listing = &mut Listing { code, cpu };
+    trace.stage("check-operands", listing, |listing| check(listing.code, cpu))?;
+    trace.stage("shrink", listing, |Listing { code, .. }| {
         code.insts.iter_mut().for_each(|inst| shrink::run(inst, cpu));
         expand::run(code, cpu);
     });
     if optimise && cpu.has(Feature::DualIssue) {
-        trace.time("dual-issue", || dual::run(&mut code.insts, cpu));
+        trace.stage("dual-issue", listing, |Listing { code, .. }| dual::run(&mut code.insts, cpu));
     }
-    trace.time("hazards", || hazards::run(code, cpu));
-    trace.time("waits", || waits::run(code, cpu, options.stress.wait_always));
+    trace.stage("hazards", listing, |Listing { code, .. }| hazards::run(code, cpu));
+    trace.stage("waits", listing, |Listing { code, .. }| waits::run(code, cpu, options.stress.wait_always));
     if optimise && Opcode::s_delay_alu.exists_on(cpu) {
-        trace.time("delays", || delays::run(&mut code.insts));
+        trace.stage("delays", listing, |Listing { code, .. }| delays::run(&mut code.insts));
     }
     if optimise {
-        trace.time("clauses", || clauses::run(&mut code.insts, cpu));
+        trace.stage("clauses", listing, |Listing { code, .. }| clauses::run(&mut code.insts, cpu));
     }
-    if let Some(entry) = code.entry {
-        code.insts.splice(..0, expand::prologue(entry.inputs, code.may_use_scratch(), cpu));
+    if let Some(entry) = listing.code.entry {
+        let prologue = expand::prologue(entry.inputs, listing.code.may_use_scratch(), cpu);
+        listing.code.insts.splice(..0, prologue);
     }
     let reach = if options.stress.short_branches { 24 } else { i16::MAX as u32 };
-    Ok(trace.time("encode", || {
+    Ok(trace.stage("encode", listing, |Listing { code, .. }| {
         let assembled = assemble::run(code, cpu);
         if long_branches::run(code, &assembled, cpu, reach) { assemble::run(code, cpu) } else { assembled }
     }))

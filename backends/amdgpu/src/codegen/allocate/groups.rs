@@ -5,11 +5,11 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::webs::Spans;
+use super::webs::{Spans, Web};
 
 /// Tuples that overlap make ever wider groups, which are hard to place.
 const WIDEST_CHAIN: i32 = 8;
-const ANY_START: u8 = 0b1111;
+pub const ANY_START: u8 = 0b1111;
 
 #[derive(Default)]
 pub struct Group {
@@ -57,15 +57,15 @@ impl Groups {
         Self { groups: Vec::with_capacity(webs), links: Vec::with_capacity(webs) }
     }
 
-    pub fn add(&mut self, spans: Spans) -> u32 {
+    pub fn add(&mut self, spans: Spans) {
         let web = self.groups.len() as u32;
         self.groups.push(Group { columns: smallvec![spans], starts: ANY_START });
         self.links.push((web, 0));
-        web
     }
 
     /// The group of a web, and its column.
-    pub fn find(&mut self, mut web: u32) -> (usize, i32) {
+    pub fn find(&mut self, web: Web) -> (usize, i32) {
+        let mut web = web.as_u32();
         let mut distance = 0;
         loop {
             let (parent, step) = self.links[web as usize];
@@ -74,12 +74,13 @@ impl Groups {
             }
             let (grandparent, next) = self.links[parent as usize];
             self.links[web as usize] = (grandparent, step + next);
-            (web, distance) = (grandparent, distance + step + next);
+            web = grandparent;
+            distance += step + next;
         }
     }
 
     /// Puts the register `before` registers ahead of `web` on a multiple of `alignment`, if it can.
-    pub fn align(&mut self, web: u32, before: usize, alignment: usize) -> bool {
+    pub fn align(&mut self, web: Web, before: usize, alignment: usize) -> bool {
         let (group, column) = self.find(web);
         let multiples = (0..4).step_by(alignment).map(|start| 1 << start).sum();
         let starts = self.groups[group].starts & shifted(multiples, before as i32 - column);
@@ -90,16 +91,19 @@ impl Groups {
     }
 
     /// Puts `second` so many registers after `first`, if it can.
-    pub fn tie(&mut self, first: u32, second: u32, distance: i32) -> bool {
-        let ((a, a_column), (b, b_column)) = (self.find(first), self.find(second));
+    pub fn tie(&mut self, first: Web, second: Web, distance: i32) -> bool {
+        let (a, a_column) = self.find(first);
+        let (b, b_column) = self.find(second);
         // Where the columns of `b` start among those of `a`.
         let shift = a_column + distance - b_column;
         if a == b {
             return shift == 0;
         }
         let (left, right, shift) = if shift >= 0 { (a, b, shift) } else { (b, a, -shift) };
-        let (kept, added) = (&self.groups[left], &self.groups[right]);
-        let (kept_width, added_width) = (kept.columns.len() as i32, added.columns.len() as i32);
+        let kept = &self.groups[left];
+        let added = &self.groups[right];
+        let kept_width = kept.columns.len() as i32;
+        let added_width = added.columns.len() as i32;
         let width = kept_width.max(shift + added_width);
         let starts = kept.starts & shifted(added.starts, -shift);
         let mut shared = kept.columns.iter().skip(shift as usize).zip(&added.columns);
@@ -113,10 +117,9 @@ impl Groups {
         let kept = &mut self.groups[left];
         kept.starts = starts;
         kept.columns.resize(width as usize, Spans::new());
-        kept.columns[shift as usize..]
-            .iter_mut()
-            .zip(added.columns)
-            .for_each(|(into, from)| unite(into, from));
+        for (into, from) in kept.columns[shift as usize..].iter_mut().zip(added.columns) {
+            unite(into, from);
+        }
         self.links[right] = (left as u32, shift);
         true
     }

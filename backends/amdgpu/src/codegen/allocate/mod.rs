@@ -1,38 +1,36 @@
-//! Allocates one register file.
+//! Allocates one register file, in two stages that each run once.
 //!
 //! regalloc2 knows nothing of tuples, has at most 63 registers in a class, and spreads values over
 //! all that it is given. So it allocates single words in several [`banks`], deciding what is
-//! spilled, split and moved; and [`rename`] then packs its live ranges into as few real registers as
-//! it can, with the words of each tuple side by side. Most functions need no spill, and there
-//! most values [`bypass`] regalloc2.
+//! spilled, split and moved. The pressure says beforehand how many registers it gets.
+//!
+//! Its result is then renamed into as few real registers as will do. It is cut into [`webs`], which
+//! [`ties`] joins into groups so that tuples form and moves vanish, and [`packing`] places the groups.
+//! All three are heuristics, and none has to succeed: [`staging`] mends whatever operand they leave
+//! out of place, in registers that are kept free for it.
 
 mod banks;
-mod bypass;
 mod groups;
 mod packing;
-mod rename;
-mod trace;
+mod staging;
+#[cfg(test)]
+mod tests;
+mod ties;
 mod webs;
 
-use std::borrow::Cow;
-
 use pisac_backend::Options;
-use pisac_ir::{Diagnostic, Loc};
+use pisac_backend::machine::check_allocation;
+use pisac_ir::Diagnostic;
 
-use self::rename::Strategy;
-use self::trace::Trace;
-use super::mir::{File, Graph, Inst};
+use self::webs::Webs;
+use super::convention::FREE_SGPRS;
+use super::mir::{File, Graph};
 use crate::cpu::{Cpu, Feature};
 
-/// What regalloc2 is given under [`Stress::few_registers`](pisac_backend::Stress).
-const FEW_REGISTERS: u32 = 8;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Usage {
-    /// One more than the highest register.
-    pub registers: u32,
-    pub spill_slots: u32,
-}
+/// What is left for staging and for gaps between tuples, when nothing is to be spilled.
+const SLACK: u32 = 6;
+/// Under [`Stress::few_registers`](pisac_backend::Stress), half of all functions place their webs in so many.
+const FEW_PLACES: u32 = 6;
 
 /// The registers to hand out.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +41,28 @@ pub struct Pool {
     pub limit: u32,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Pools {
+    pub vgprs: Pool,
+    pub sgprs: Pool,
+}
+
+impl Pools {
+    pub fn new(cpu: Cpu, most_vgprs: u32) -> Self {
+        Self {
+            // One is left for the operations that work on all lanes.
+            vgprs: Pool { file: File::Vector, cpu, limit: most_vgprs - 1 },
+            sgprs: Pool { file: File::Scalar, cpu, limit: FREE_SGPRS.into() },
+        }
+    }
+}
+
 impl Pool {
+    /// The most pressure at which nothing is spilled.
+    pub fn comfortable(self) -> u32 {
+        self.limit - SLACK
+    }
+
     /// What the first register of a tuple is a multiple of.
     fn alignment(self, words: usize) -> usize {
         match self.file {
@@ -54,50 +73,33 @@ impl Pool {
     }
 }
 
-/// How many of `wanted` more VGPRs could be live everywhere before fewer waves fit, or something spills.
-pub fn spare_vgprs(graph: &Graph, pool: Pool, wanted: u32) -> u32 {
-    const FRAGMENTATION: u32 = 4;
-    let insts = graph.blocks.iter().flat_map(|block| &block.insts);
-    let values = insts.flat_map(Inst::results).filter(|word| word.is_vector()).count()
-        + graph.blocks.iter().map(|block| block.params.len()).sum::<usize>();
-    let room = |waves| pool.cpu.vgprs_for_occupancy(waves).min(pool.limit);
-    if values as u32 + FRAGMENTATION <= room(pool.cpu.occupancy(1, 0, 1)) {
-        return wanted;
+/// Replaces the virtual registers of the pool's file, and the block parameters, which belong to it.
+/// Returns one more than the highest register in use.
+pub fn run(graph: &mut Graph, pool: Pool, options: &Options) -> Result<u32, Diagnostic> {
+    let (allocate_stage, place_stage) = match pool.file {
+        File::Vector => ("allocate-vgprs", "place-vgprs"),
+        File::Scalar => ("allocate-sgprs", "place-sgprs"),
+    };
+    let before = options.verify.then(|| graph.clone());
+    options.trace.stage(allocate_stage, graph, |graph| banks::allocate(graph, pool, options))?;
+    let is_cramped = options.stress.few_registers && options.stress.draw((place_stage, &graph.name), 2) == 0;
+    let places = if is_cramped { FEW_PLACES } else { pool.limit };
+    let registers = options.trace.stage(place_stage, graph, |graph| place(graph, pool, places));
+    if let Some(before) = before {
+        check_allocation(&before, graph, pool.file.class()).map_err(|fault| {
+            Diagnostic::error(graph.loc, format!("internal error: wrong registers {fault}"))
+        })?;
     }
-    let needed = banks::Pressure::of(&Trace::of(graph, pool), graph).peak + FRAGMENTATION;
-    room(pool.cpu.occupancy(needed, 0, 1)).saturating_sub(needed).min(wanted)
+    Ok(registers)
 }
 
-/// Replaces the virtual registers of the pool's file, and the block parameters, which belong to it.
-pub fn run(graph: &mut Graph, pool: Pool, options: &Options, loc: Loc) -> Result<Usage, Diagnostic> {
-    let trace = Trace::of(graph, pool);
-    let pressure = banks::Pressure::of(&trace, graph);
-    let attempt = |trace, capacity, strategy| -> Result<_, Diagnostic> {
-        let (banked, spill_slots) = banks::allocate(trace, graph, &pressure, capacity, options.verify, loc)?;
-        let renamed = rename::run(banked, graph, pool, strategy);
-        Ok(renamed.map(|(renamed, registers)| (renamed, Usage { registers, spill_slots })))
-    };
-    let few = options.stress.few_registers.then(|| FEW_REGISTERS.max(trace.most_words() + 2));
-    // Renaming may need a few registers more than regalloc2 did, so each attempt gives regalloc2 fewer.
-    let capacities = match few {
-        // Half of all functions go straight to the last resort.
-        Some(few) => &[few][..trace.steps.len() % 2],
-        None if pressure.peak > 2 * pool.limit => &[pool.limit - 4, pool.limit - 16],
-        None => &[pool.limit + pool.limit / 4, pool.limit - 2, pool.limit - 16],
-    };
-    let bypassed = if few.is_none() { bypass::run(&trace, graph, &pressure) } else { None };
-    let whole = capacities.iter().map(|&capacity| (Cow::Borrowed(&trace), capacity));
-    let mut attempts = bypassed.map(|trace| (Cow::Owned(trace), pool.limit)).into_iter().chain(whole);
-    let packed = attempts.find_map(|(trace, capacity)| attempt(trace, capacity, Strategy::Pack).transpose());
-    // The last resort keeps the choices of regalloc2, and so cannot fail.
-    let found = packed.or_else(|| {
-        let first = trace.fixed_registers() + 2 * trace.most_tuple_words();
-        let capacity = few.unwrap_or(u32::MAX).min(pool.limit - first);
-        attempt(Cow::Borrowed(&trace), capacity, Strategy::Keep { first }).transpose()
-    });
-    if let Some((renamed, usage)) = found.transpose()? {
-        renamed.apply(graph, pool.file);
-        return Ok(usage);
-    }
-    Err(Diagnostic::error(loc, "internal error: the registers could not be renamed"))
+/// Webs get only the registers below `places`.
+fn place(graph: &mut Graph, pool: Pool, places: u32) -> u32 {
+    let (webs, lives) = Webs::find(graph, pool.file);
+    let mut ties = ties::tie(graph, pool, &webs, lives);
+    let ceilings = staging::ceilings(graph, pool, &webs, places);
+    let packing = packing::pack(&ties.requests(), &ceilings, pool.file);
+    let homes = packing.homes(&mut ties.groups, graph, pool.file);
+    let has_staged = staging::rewrite(graph, pool, &webs, &homes, &ties.stand_ins);
+    if has_staged { pool.limit } else { packing.registers }
 }

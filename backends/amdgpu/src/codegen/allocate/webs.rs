@@ -1,167 +1,190 @@
 //! Finds the live ranges in regalloc2's output.
 //!
 //! A *web* is the writes and reads of one register that reach each other, so it can move to
-//! another register as a whole. Time counts the gaps around steps: a step at time `t` reads what is
-//! live in gap `t` and writes into gap `t + 1`.
+//! another register as a whole. Time counts the gaps around the instructions that touch the file:
+//! one at time `t` reads what is live in gap `t` and writes into gap `t + 1`.
 
 use std::ops::Range;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use petgraph::unionfind::UnionFind;
+use pisac_backend::machine::{Block, Liveness, Location};
 use smallvec::SmallVec;
 
-use super::banks::BEYOND_FIRST_BANK;
-use super::trace::{Place, Trace};
-use crate::codegen::mir::Graph;
+use crate::codegen::mir::{File, Graph, Inst};
 
-/// Disjoint, in order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Web(u32);
+entity_impl!(Web);
+
+/// Disjoint gaps, in order.
 pub type Spans = SmallVec<[Range<u32>; 2]>;
 
-pub struct Web {
-    pub place: Place,
+pub struct Life {
+    /// The register, if the code names it itself.
+    pub fixed: Option<u8>,
     pub spans: Spans,
 }
 
+/// An instruction that touches the file.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub block: Block,
+    pub index: u32,
+    pub time: u32,
+    /// The number of its first word among those of all steps.
+    pub first_word: usize,
+}
+
+impl Step {
+    pub fn inst(self, graph: &Graph) -> &Inst {
+        graph[self.block].at(self.index as usize)
+    }
+
+    /// The gaps that a word needs for this instruction alone.
+    pub fn span(self, inst: &Inst, word: usize) -> Range<u32> {
+        match word < inst.results().len() {
+            true => self.time + u32::from(!inst.early_clobber)..self.time + 2,
+            false => self.time..self.time + 1,
+        }
+    }
+}
+
 pub struct Webs {
-    /// In order of their first gap.
-    pub webs: Vec<Web>,
-    /// The web of each access of the trace.
-    pub of_access: Vec<u32>,
+    pub steps: Vec<Step>,
+    /// Holds pieces at first. It means nothing for a word outside the file.
+    of_word: Vec<u32>,
+    pub gaps: u32,
 }
 
-/// The time of a step, which is numbered across the trace.
-pub fn time(block: usize, step: usize) -> u32 {
-    (block + step) as u32
+/// The part of a web from a write, or from the start of a block, to the last read in that block.
+struct Piece {
+    fixed: Option<u8>,
+    span: Range<u32>,
 }
 
-const PHYSICAL: usize = 256;
-/// The places that may be live between blocks: the physical registers, then the banks.
-const PLACES: usize = PHYSICAL + BEYOND_FIRST_BANK.end as usize;
+const PHYSICAL_REGISTERS: usize = 256;
+const NO_PIECE: u32 = u32::MAX;
 
-fn index(place: Place) -> usize {
-    match place {
-        Place::Physical(number) => number.into(),
-        Place::Bank(number) => PHYSICAL + usize::from(number),
-        Place::Local(reg) => PLACES + reg.index(),
-        Place::Virtual(reg) => unreachable!("{reg} was not allocated"),
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Places([u64; PLACES / 64]);
-
-impl Places {
-    fn set(&mut self, place: Place, present: bool) {
-        let (word, bit) = (index(place) / 64, index(place) % 64);
-        self.0[word] = self.0[word] & !(1 << bit) | u64::from(present) << bit;
-    }
-
-    fn for_each(&self, mut visit: impl FnMut(Place)) {
-        for (word, mut bits) in self.0.into_iter().enumerate() {
-            while bits != 0 {
-                visit(match 64 * word + bits.trailing_zeros() as usize {
-                    number @ ..PHYSICAL => Place::Physical(number as u8),
-                    number => Place::Bank((number - PHYSICAL) as u16),
-                });
-                bits &= bits - 1;
-            }
-        }
-    }
-}
-
-/// What is live at the start of each block.
-fn liveness(trace: &Trace, graph: &Graph) -> Vec<Places> {
-    let mut live = vec![Places::default(); graph.blocks.len()];
-    let mut written = live.clone();
-    for block in 0..graph.blocks.len() {
-        let accesses = trace.block(block).iter().rev().flat_map(|step| trace.accesses(step));
-        for access in accesses.filter(|access| !matches!(access.place, Place::Local(_))) {
-            live[block].set(access.place, !access.writes);
-            if access.writes {
-                written[block].set(access.place, true);
-            }
-        }
-    }
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (index, block) in graph.blocks.iter().enumerate().rev() {
-            let mut now = live[index];
-            for edge in &block.edges {
-                for (word, bits) in now.0.iter_mut().enumerate() {
-                    *bits |= live[edge.target].0[word] & !written[index].0[word];
-                }
-            }
-            changed |= std::mem::replace(&mut live[index], now) != now;
-        }
-    }
-    live
+struct Finder {
+    file: File,
+    webs: Webs,
+    pieces: Vec<Piece>,
+    /// The latest piece of each physical register, and then of each virtual one.
+    current: Vec<u32>,
 }
 
 impl Webs {
-    pub fn find(trace: &Trace, graph: &Graph) -> Self {
-        let live = liveness(trace, graph);
-        live[0].for_each(|place| assert!(matches!(place, Place::Physical(_)), "{place:?} is never written"));
-        // A piece is the part of a web from a write, or from the start of a block, to the last read
-        // in that block. Those that are live at a block's start are numbered together.
-        let live_ins: usize =
-            live.iter().flat_map(|places| places.0).map(|bits| bits.count_ones() as usize).sum();
-        let mut pieces: Vec<(Place, Range<u32>)> = Vec::with_capacity(trace.accesses.len() + live_ins);
-        let mut first_piece = Vec::with_capacity(graph.blocks.len());
-        let mut crossings = Vec::with_capacity(2 * live_ins);
-        let mut current = vec![0; PLACES + graph.reg_count];
-        let mut of_access = vec![0; trace.accesses.len()];
-        for (block, data) in graph.blocks.iter().enumerate() {
-            let mut now = time(block, trace.range(block).start);
-            first_piece.push(pieces.len() as u32);
-            live[block].for_each(|place| {
-                current[index(place)] = pieces.len() as u32;
-                pieces.push((place, now..now + 1));
-            });
-            for step in trace.block(block) {
-                for at in step.range().rev() {
-                    let access = trace.accesses[at];
-                    let piece = &mut current[index(access.place)];
-                    if access.writes {
-                        *piece = pieces.len() as u32;
-                        pieces.push((access.place, now + u32::from(!access.early)..now + 2));
-                    } else {
-                        pieces[*piece as usize].1.end = now + 1;
-                    }
-                    of_access[at] = *piece;
-                }
-                now += 1;
+    /// The webs are numbered in the order of their first gap.
+    pub fn find(graph: &Graph, file: File) -> (Self, PrimaryMap<Web, Life>) {
+        let liveness = Liveness::compute(graph, &graph.cfg());
+        let live_in =
+            |block| liveness.live_in(block).iter().copied().filter(|&reg| graph.classes[reg] == file.class());
+        let insts = graph.blocks.values().map(|block| block.insts.len() + 1).sum();
+        let mut finder = Finder {
+            file,
+            webs: Self { steps: Vec::with_capacity(insts), of_word: Vec::with_capacity(4 * insts), gaps: 0 },
+            pieces: Vec::with_capacity(2 * insts),
+            current: vec![NO_PIECE; PHYSICAL_REGISTERS + graph.classes.len()],
+        };
+        // The pieces that are live at a block's start are numbered together.
+        let mut first_pieces = Vec::with_capacity(graph.blocks.len());
+        let mut crossings = Vec::new();
+        for (block, data) in &graph.blocks {
+            first_pieces.push(finder.pieces.len() as u32);
+            for reg in live_in(block) {
+                assert!(block.index() > 0, "{} is never written", graph.show(reg));
+                finder.start(Location::Virtual(reg), finder.webs.gaps..finder.webs.gaps + 1);
+            }
+            for (index, inst) in data.code().enumerate() {
+                finder.visit(inst, block, index);
             }
             for edge in &data.edges {
-                let mut rank = 0;
-                live[edge.target].for_each(|place| {
-                    let piece = current[index(place)];
-                    pieces[piece as usize].1.end = now + 1;
-                    crossings.push((piece, edge.target as u32, rank));
-                    rank += 1;
-                });
+                for (rank, reg) in (0..).zip(live_in(edge.target)) {
+                    crossings.push((finder.extend(Location::Virtual(reg)), edge.target, rank));
+                }
             }
+            finder.webs.gaps += 1;
         }
-
-        let mut sets = UnionFind::<u32>::new(pieces.len());
+        let mut sets = UnionFind::<u32>::new(finder.pieces.len());
         for (piece, target, rank) in crossings {
-            sets.union(piece, first_piece[target as usize] + rank);
+            sets.union(piece, first_pieces[target.index()] + rank);
         }
-        let mut web_of = vec![u32::MAX; pieces.len()];
-        let mut webs: Vec<Web> = Vec::with_capacity(trace.steps.len() + 8);
-        for (piece, (place, span)) in pieces.into_iter().enumerate() {
+        finder.join_pieces(sets)
+    }
+
+    pub fn of(&self, step: Step, word: usize) -> Web {
+        Web(self.of_word[step.first_word + word])
+    }
+}
+
+impl Finder {
+    fn visit(&mut self, inst: &Inst, block: Block, index: usize) {
+        let file = self.file;
+        let location =
+            |word: usize| inst.words[word].location().filter(|_| inst.words[word].file() == Some(file));
+        if (0..inst.words.len()).all(|word| location(word).is_none()) {
+            return;
+        }
+        let step =
+            Step { block, index: index as u32, time: self.webs.gaps, first_word: self.webs.of_word.len() };
+        self.webs.of_word.resize(step.first_word + inst.words.len(), 0);
+        // Sources come last among the words, and are read first.
+        for word in (0..inst.words.len()).rev() {
+            let Some(location) = location(word) else { continue };
+            self.webs.of_word[step.first_word + word] = if word < inst.results().len() {
+                self.start(location, step.span(inst, word))
+            } else {
+                self.extend(location)
+            };
+        }
+        self.webs.steps.push(step);
+        self.webs.gaps += 1;
+    }
+
+    fn current(&mut self, location: Location) -> &mut u32 {
+        match location {
+            Location::Register(number) => &mut self.current[usize::from(number)],
+            Location::Virtual(reg) => &mut self.current[PHYSICAL_REGISTERS + reg.index()],
+            Location::Slot(_) => unreachable!("an operand is a register"),
+        }
+    }
+
+    fn start(&mut self, location: Location, span: Range<u32>) -> u32 {
+        let piece = self.pieces.len() as u32;
+        let fixed = if let Location::Register(number) = location { Some(number) } else { None };
+        self.pieces.push(Piece { fixed, span });
+        *self.current(location) = piece;
+        piece
+    }
+
+    /// Makes a register live up to the current gap. One that has not been written came with the entry.
+    fn extend(&mut self, location: Location) -> u32 {
+        let piece = match *self.current(location) {
+            NO_PIECE => self.start(location, 0..0),
+            piece => piece,
+        };
+        self.pieces[piece as usize].span.end = self.webs.gaps + 1;
+        piece
+    }
+
+    fn join_pieces(mut self, mut sets: UnionFind<u32>) -> (Webs, PrimaryMap<Web, Life>) {
+        let mut web_of = vec![None; self.pieces.len()];
+        let mut lives = PrimaryMap::with_capacity(self.pieces.len());
+        for (piece, Piece { fixed, span }) in self.pieces.into_iter().enumerate() {
             let root = sets.find_mut(piece as u32) as usize;
-            if web_of[root] == u32::MAX {
-                web_of[root] = webs.len() as u32;
-                webs.push(Web { place, spans: Spans::new() });
-            }
-            web_of[piece] = web_of[root];
-            let spans = &mut webs[web_of[root] as usize].spans;
+            let web: Web =
+                *web_of[root].get_or_insert_with(|| lives.push(Life { fixed, spans: Spans::new() }));
+            web_of[piece] = Some(web);
+            let spans = &mut lives[web].spans;
             match spans.last_mut() {
                 Some(last) if last.end >= span.start => last.end = span.end,
                 _ => spans.push(span),
             }
         }
-        of_access.iter_mut().for_each(|piece| *piece = web_of[*piece as usize]);
-        Self { webs, of_access }
+        for piece in &mut self.webs.of_word {
+            *piece = web_of[*piece as usize].map_or(0, Web::as_u32);
+        }
+        (self.webs, lives)
     }
 }

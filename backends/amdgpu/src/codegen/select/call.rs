@@ -90,17 +90,18 @@ impl Selector<'_> {
         registers(sent).for_each(|register| inst.push_source(&[register]));
         self.push(inst);
         self.fetch(0, results, Area::Arguments);
-        self.copies.forget();
+        // After a call, a new copy is cheaper than an old one that has to be spilled.
+        self.copies.clear();
     }
 
     pub(super) fn leave(&mut self, values: &[Value]) {
         if self.func.kernel.is_some() {
-            return self.push(Inst::new(Op::Machine(Opcode::s_endpgm), self.loc));
+            return self.set_exit(Inst::new(Op::Machine(Opcode::s_endpgm), self.loc));
         }
         let sent = self.send(None, values, Area::Parameters);
         let mut inst = Inst::new(Op::Return, self.loc);
         inst.push_source(&self.return_address);
         registers(sent).for_each(|register| inst.push_source(&[register]));
-        self.push(inst);
+        self.set_exit(inst);
     }
 }

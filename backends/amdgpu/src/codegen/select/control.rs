@@ -4,16 +4,17 @@
 //! arrive by the edges of this graph: each predecessor assigns it, and the block reads it first.
 
 use cranelift_entity::SecondaryMap;
+use pisac_backend::machine;
 use pisac_backend::{Remark, RemarkKind};
 use pisac_ir::analysis::Loop;
 use pisac_ir::{Arith, Block, Def, Terminator, Type, UnaryOp, Value};
 
 use super::Selector;
-use crate::codegen::mir::{self, Edge, File, Inst, Op, Reg, Test, Word};
+use crate::codegen::mir::{BlockData, Edge, File, Inst, Op, Reg, Test, Word};
 use crate::isa::Opcode;
 
 impl Selector<'_> {
-    pub(super) fn preheader(&self, this: Loop) -> Block {
+    fn preheader(&self, this: Loop) -> Block {
         self.func.layout[self.flow.loops.range(this).start - 1]
     }
 
@@ -36,8 +37,9 @@ impl Selector<'_> {
         let mut resets = SecondaryMap::<Block, Vec<Word>>::new();
         for &block in &func.layout {
             self.block = block;
-            self.out.positions[block] = self.out.graph.blocks.len();
-            let mut data = mir::Block { loc: func[block].terminator_loc, ..mir::Block::default() };
+            self.out.positions[block] = self.out.graph.blocks.next_key();
+            let mut data = BlockData::new(Inst::new(Op::Jump, func[block].terminator_loc));
+            let edge_block = data.clone();
             data.label.name.clone_from(&func[block].label);
             for &param in func[block].params.iter().filter(|_| block != func.entry()) {
                 for half in 0..self.width(param) {
@@ -45,7 +47,7 @@ impl Selector<'_> {
                         self.words[param][half] = self.new_word(File::Vector);
                         data.params.extend(self.words[param][half].reg());
                     } else {
-                        self.variables[param][half] = self.new_word(File::Scalar);
+                        self.variables[param][half] = File::Scalar.new_variable(&mut self.out.graph);
                     }
                 }
                 if let Some(above) =
@@ -57,7 +59,6 @@ impl Selector<'_> {
             }
             let splits =
                 func[block].terminator.successors().filter(|&to| self.is_critical(block, to)).count();
-            let edge_block = mir::Block { loc: data.loc, ..mir::Block::default() };
             self.out.graph.blocks.extend([data].into_iter().chain(std::iter::repeat_n(edge_block, splits)));
         }
         self.block = func.entry();
@@ -70,7 +71,10 @@ impl Selector<'_> {
 
     pub(super) fn begin_block(&mut self, block: Block, resets: &[Word]) {
         let data = &self.func[block];
-        (self.block, self.scc) = (block, None);
+        self.block = block;
+        self.scc = None;
+        self.lane_words = None;
+        self.copies.clear();
         self.loc = data.insts.first().map_or(data.terminator_loc, |&inst| self.func[inst].loc);
         self.insts().reserve(data.insts.len() + data.insts.len() / 2 + 2);
         for &param in &data.params {
@@ -88,7 +92,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn end_block(&mut self) {
-        let (block, position) = (self.block, self.out.positions[self.block]);
+        let block = self.block;
+        let position = self.out.positions[block];
         let data = &self.func[block];
         self.loc = data.terminator_loc;
         if let Terminator::Return(values) = &data.terminator {
@@ -101,38 +106,40 @@ impl Selector<'_> {
             let (args, copies) = self.pass_arguments(edge);
             if !self.is_critical(block, edge.target) {
                 self.insert_before_comparison(copies);
-                self.out.graph.blocks[position].edges.push(Edge { target, args });
+                self.out.graph[position].edges.push(Edge { target, args });
                 continue;
             }
-            split += 1;
+            split = machine::Block::from_u32(split.as_u32() + 1);
             // Code on a divergent edge needs a mask of its own, which costs more than it saves.
             if is_divergent {
                 self.insert_before_comparison(copies);
             } else {
-                self.out.graph.blocks[split].insts = copies;
+                self.out.graph[split].insts = copies;
             }
-            self.out.graph.blocks[position].edges.push(Edge::to(split));
-            self.out.graph.blocks[split].edges.push(Edge { target, args });
+            self.out.graph[position].edges.push(Edge::to(split));
+            self.out.graph[split].edges.push(Edge { target, args });
         }
         if let Terminator::Branch(condition, _) = data.terminator {
-            self.out.graph.blocks[position].test = if is_divergent {
+            let exit = if is_divergent {
                 self.out.remarks.push(Remark { loc: self.loc, kind: RemarkKind::DivergentBranch });
-                self.lane_test(condition)
+                self.lane_branch(condition)
             } else {
                 self.set_scc(condition);
-                Test::Scc
+                Inst::new(Op::Branch(Test::Scc), self.loc)
             };
+            self.set_exit(exit);
         }
     }
 
-    fn lane_test(&mut self, condition: Value) -> Test {
+    fn lane_branch(&mut self, condition: Value) -> Inst {
         let (value, negated) = match self.func.as_arith(condition) {
             Some((Arith::Unary(UnaryOp::Not), &[inner])) => (inner, true),
             _ => (condition, self.is_compared_inversely(condition)),
         };
         let is_comparison =
             matches!(self.absorbable(condition), Some((Arith::Compare(_) | Arith::FloatCompare(..), _)));
-        Test::Lanes { mask: self.in_file(self.word(value), File::Scalar), negated, is_private: is_comparison }
+        let mask = self.in_file(self.word(value), File::Scalar);
+        Inst::simple(Op::Branch(Test::Lanes { negated, is_private: is_comparison }), &[], &[mask], self.loc)
     }
 
     /// Appends instructions that read no mask, but keeps last a comparison that could write EXEC.

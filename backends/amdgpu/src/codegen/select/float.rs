@@ -15,9 +15,6 @@ use crate::cpu::{Cpu, Feature};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Operand};
 
-/// Nearest-even in the low four bits, and denormals kept in the next four.
-pub const DEFAULT_MODE: u32 = 0xf0;
-
 /// The place of a format in the tables of opcodes.
 pub fn column(format: Format) -> Option<usize> {
     [Format::F16, Format::F32, Format::F64].iter().position(|&native| native == format)

@@ -177,7 +177,7 @@ impl Selector<'_> {
         {
             let graph = &mut self.out.graph;
             return indices
-                .map(|at| *self.entry.early.entry(at).or_insert_with(|| graph.new_word(File::Scalar)))
+                .map(|at| *self.entry.early.entry(at).or_insert_with(|| File::Scalar.new_word(graph)))
                 .collect();
         }
         let data: Data = indices.map(|_| self.new_word(File::Scalar)).collect();

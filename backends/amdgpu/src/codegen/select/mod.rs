@@ -5,7 +5,7 @@
 //! whose bits for inactive lanes mean nothing. An `i8` or `i16` lies in the low bits of its word.
 //!
 //! Instructions are lowered in order. A pattern reaches back to the operands of what it absorbs,
-//! and [`dead_code`](super::dead_code) removes the code that is left without a reader.
+//! and [`remove_dead_code`] removes the code that is left without a reader.
 
 mod address;
 mod atomic;
@@ -28,11 +28,11 @@ mod wide;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_backend::float_mode::Need;
+use pisac_backend::machine;
 use pisac_backend::{Options, Remark};
 use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Uses};
 use pisac_ir::{Arith, Block, Def, Diagnostic, Function, InstData, Loc, Op, Sign, Type, Value, sized_map};
 
-pub use self::float::DEFAULT_MODE;
 pub use self::inputs::inputs_read;
 pub use self::native::Native;
 pub use self::placement::uniformity;
@@ -40,6 +40,7 @@ use super::frame::Frame;
 use super::mir::{File, Graph, Inst, Word};
 use super::{Linkage, convention};
 use crate::cpu::Cpu;
+use crate::isa::Opcode;
 
 /// The low word of a value, and the high word of an `i64`.
 type Words = [Word; 2];
@@ -47,7 +48,7 @@ type Words = [Word; 2];
 pub struct Selection {
     pub graph: Graph,
     /// Where each block of the IR lies in the graph. The blocks of its split edges follow it.
-    pub positions: SecondaryMap<Block, usize>,
+    pub positions: SecondaryMap<Block, machine::Block>,
     pub remarks: Vec<Remark>,
 }
 
@@ -71,7 +72,8 @@ struct Selector<'a> {
     variables: SecondaryMap<Value, Words>,
     copies: operands::Copies,
     entry: inputs::Entry,
-    lane_words: Option<subgroup::LaneWords>,
+    /// The lane's number, and four times that, once the block has made them.
+    lane_words: Option<Words>,
     return_address: Words,
     /// The position in the layout from which global memory may have been written.
     first_change: Option<coherence::Point>,
@@ -105,7 +107,11 @@ pub fn run(
         uses: Uses::compute(func),
         known: KnownBits::compute(func),
         in_vgprs: EntitySet::new(),
-        out: Selection { graph: Graph::default(), positions: flow.cfg.block_map(), remarks: Vec::new() },
+        out: Selection {
+            graph: Graph::new(&func.name, func.loc),
+            positions: SecondaryMap::with_default(machine::Block::from_u32(0)),
+            remarks: Vec::new(),
+        },
         words: sized_map(func.values.len()),
         extension: sized_map(func.values.len()),
         variables: SecondaryMap::new(),
@@ -140,6 +146,21 @@ pub fn run(
     }
     selector.load_arguments();
     Ok(selector.out)
+}
+
+/// Also drops the carries that nothing reads, which gives their instructions a short encoding.
+pub fn remove_dead_code(graph: &mut Graph) {
+    let read = machine::remove_dead_code(graph);
+    for inst in graph.blocks.values_mut().flat_map(|block| &mut block.insts) {
+        let plain = match inst.opcode() {
+            Some(Opcode::v_add_co_u32) => Opcode::v_add_nc_u32,
+            Some(Opcode::v_sub_co_u32) => Opcode::v_sub_nc_u32,
+            _ => continue,
+        };
+        if inst.words[1].reg().is_some_and(|carry| !read.contains(carry)) {
+            *inst = Inst::machine(plain, inst.words[0], inst.sources(), inst.loc);
+        }
+    }
 }
 
 impl<'a> Selector<'a> {
@@ -258,7 +279,11 @@ impl<'a> Selector<'a> {
     }
 
     fn insts(&mut self) -> &mut Vec<Inst> {
-        &mut self.out.graph.blocks[self.out.positions[self.block]].insts
+        &mut self.out.graph[self.out.positions[self.block]].insts
+    }
+
+    fn set_exit(&mut self, exit: Inst) {
+        self.out.graph[self.out.positions[self.block]].exit = exit;
     }
 
     fn push(&mut self, mut inst: Inst) {

@@ -1,6 +1,5 @@
 //! Builds ALU instructions from any words, moving into registers what the encoding cannot hold.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -11,8 +10,6 @@ use crate::isa::{Modifiers, Opcode, Operand, Slot};
 /// How many instructions may lie between a copy and a use that shares it. Further apart, the
 /// register is worth more than the move.
 const COPY_REACH: usize = 96;
-/// How many copies may move out of one loop.
-const HOISTED_COPIES: u8 = 12;
 
 #[derive(Clone, Copy)]
 pub struct Source {
@@ -33,22 +30,8 @@ impl From<Word> for Source {
     }
 }
 
-/// The constants and SGPRs that have been copied into a register.
-#[derive(Default)]
-pub struct Copies {
-    /// The copy of a word in a file and a block, and its position there.
-    made: FxHashMap<(Word, File, u32), (Word, usize)>,
-    /// The block of the graph that defines each register, where that is not the entry.
-    homes: Vec<u32>,
-    hoisted: SecondaryMap<pisac_ir::Block, u8>,
-}
-
-impl Copies {
-    /// After a call, a new copy is cheaper than an old one that has to be spilled.
-    pub fn forget(&mut self) {
-        self.made = FxHashMap::default();
-    }
-}
+/// The constants and SGPRs that the block has copied into a file: each copy, and the index of its last use.
+pub type Copies = FxHashMap<(Word, File), (Word, usize)>;
 
 /// The scalar operands that an instruction has so far. An SGPR counts each time that it is read,
 /// since the allocator may reload it into a different register for each operand.
@@ -72,10 +55,7 @@ impl Bus {
 
 impl Selector<'_> {
     pub(super) fn new_word(&mut self, file: File) -> Word {
-        let reg = self.out.graph.new_reg();
-        self.copies.homes.resize(reg.index(), 0);
-        self.copies.homes.push(self.out.positions[self.block] as u32);
-        Word::Virtual(file, reg)
+        file.new_word(&mut self.out.graph)
     }
 
     /// A new register that holds `word`.
@@ -93,36 +73,15 @@ impl Selector<'_> {
 
     /// `word` in a virtual register of `file`. Only a uniform word may be asked for in an SGPR.
     pub(super) fn in_file(&mut self, word: Word, file: File) -> Word {
-        if matches!(word, Word::Virtual(own, _) if own == file) {
+        if word.is_virtual_in(file) {
             return word;
         }
-        let position = |selector: &Self, block| selector.out.positions[block] as u32;
-        let preheader = self.flow.loops.innermost(self.block).map(|this| self.preheader(this));
-        let preheader = preheader.filter(|&preheader| match word {
-            Word::Virtual(_, reg) => {
-                self.copies.homes.get(reg.index()).is_none_or(|&home| home <= position(self, preheader))
-            }
-            Word::Fixed(operand) => operand.is_constant(),
-        });
-        if let Some(preheader) = preheader {
-            let key = (word, file, position(self, preheader));
-            if let Some(&(copy, _)) = self.copies.made.get(&key) {
-                return copy;
-            } else if self.copies.hoisted[preheader] < HOISTED_COPIES {
-                self.copies.hoisted[preheader] += 1;
-                let block = std::mem::replace(&mut self.block, preheader);
-                let copy = self.copy(word, file);
-                self.block = block;
-                self.copies.made.insert(key, (copy, 0));
-                return copy;
-            }
-        }
-        let (key, now) = ((word, file, position(self, self.block)), self.insts().len());
-        let copy = match self.copies.made.get(&key) {
+        let now = self.insts().len();
+        let copy = match self.copies.get(&(word, file)) {
             Some(&(copy, last_use)) if now.saturating_sub(last_use) <= COPY_REACH => copy,
             _ => self.copy(word, file),
         };
-        self.copies.made.insert(key, (copy, now));
+        self.copies.insert((word, file), (copy, now));
         copy
     }
 

@@ -1,8 +1,8 @@
 //! Reductions, and what a lane knows of its wave.
 
-use pisac_ir::{BinaryOp, Block, FloatMode, FloatOp, Format, Reduction, ShiftOp, Value};
+use pisac_ir::{BinaryOp, FloatMode, FloatOp, Format, Reduction, ShiftOp, Value};
 
-use super::{Selector, float, integer};
+use super::{Selector, Words, float, integer};
 use crate::codegen::mir::{File, Inst, Op, Word};
 use crate::cpu::Cpu;
 use crate::isa::Opcode::{self, *};
@@ -26,34 +26,23 @@ pub fn reduction_step(reduction: Reduction, cpu: Cpu) -> Option<(Opcode, u32)> {
     }
 }
 
-/// The lane's number, made once for a block or in front of a loop.
-#[derive(Clone, Copy)]
-pub struct LaneWords {
-    home: Block,
-    id: Word,
-    address: Word,
-}
-
 impl Selector<'_> {
-    fn lane_words(&mut self) -> LaneWords {
-        let home = self.flow.loops.innermost(self.block).map_or(self.block, |this| self.preheader(this));
-        if let Some(words) = self.lane_words.filter(|words| words.home == home) {
+    fn lane_words(&mut self) -> Words {
+        if let Some(words) = self.lane_words {
             return words;
         }
-        let block = std::mem::replace(&mut self.block, home);
         let id = self.alu(v_mbcnt_lo_u32_b32, [Word::ONES, Word::ZERO]);
         let address = self.shift_by(ShiftOp::Left, id, 2);
-        self.block = block;
-        *self.lane_words.insert(LaneWords { home, id, address })
+        *self.lane_words.insert([id, address])
     }
 
     pub(super) fn lane_id(&mut self) -> Word {
-        self.lane_words().id
+        self.lane_words()[0]
     }
 
     /// Four times the lane's number.
     pub(super) fn lane_address(&mut self) -> Word {
-        self.lane_words().address
+        self.lane_words()[1]
     }
 
     pub(super) fn active_mask(&mut self) -> Word {
