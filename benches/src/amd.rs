@@ -1,4 +1,4 @@
-//! Instructions executed, and resources taken, on the simulator.
+//! Modelled cycles, instructions executed and resources taken, on the simulator.
 
 use gfx_sim::{CodeObject, Stats};
 use pisac_amdgpu::Cpu;
@@ -7,6 +7,7 @@ use pisac_tests::simulator::{self, Producer};
 use pisac_tests::tool::Scratch;
 
 use crate::examples::{Example, Language};
+use crate::wave_model::Model;
 use crate::{Pair, Result, text};
 
 /// PISA's floating-point rules. As for HIP, only kernels are exported, so that no second copy of
@@ -23,6 +24,8 @@ pub const CLANG_FLAGS: &[&str] = &[
 ];
 
 pub struct Measurement {
+    /// The sum over all waves, each alone on its SIMD.
+    pub cycles: u64,
     pub stats: Stats,
     /// Waves for each SIMD.
     pub occupancy: u32,
@@ -39,11 +42,16 @@ pub fn measure(example: &Example, cpu: Cpu) -> Result<Pair<Measurement>> {
 
     let run = |file, producer| -> Result<(Launch, Measurement)> {
         let object = CodeObject::load(&scratch.read(file)?).map_err(|error| format!("{file}: {error}"))?;
-        let (finished, stats) = simulator::run(&object, producer, &example.launch, 0)
+        let listing = text(scratch.run("llvm-objdump-22", &["-d", "--symbolize-operands", file])?);
+        let model = Model::new(&listing);
+        let mut cycles = 0;
+        let mut finished = example.launch.clone();
+        let dispatch = simulator::dispatch(producer, &example.launch, 0);
+        let stats = object
+            .run_with_trace(&dispatch, &mut finished.arguments, &mut |path| cycles += model.cycles(path))
             .map_err(|error| format!("{file}: {error}"))?;
         let occupancy =
             cpu.occupancy(stats.vgprs, stats.lds, example.launch.range.local_size.iter().product());
-        let listing = text(scratch.run("llvm-objdump-22", &["-d", "--symbolize-operands", file])?);
         let code = listing
             .lines()
             .filter_map(|line| line.split("//").next())
@@ -51,6 +59,7 @@ pub fn measure(example: &Example, cpu: Cpu) -> Result<Pair<Measurement>> {
         Ok((
             finished,
             Measurement {
+                cycles,
                 stats,
                 occupancy,
                 listing: code.map(|line| format!("{}\n", line.trim_end())).collect(),

@@ -281,11 +281,11 @@ impl Example {
     pub fn path(&self, language: Language) -> String {
         let name = self.name();
         let file = match language {
-            Language::Pisa => format!("{name}.pisa"),
-            Language::C => format!("c/{name}.c"),
-            Language::OpenCl => format!("opencl/{name}.cl"),
+            Language::Pisa => format!("examples/{name}.pisa"),
+            Language::C => format!("benches/c/{name}.c"),
+            Language::OpenCl => format!("benches/opencl/{name}.cl"),
         };
-        root().join("examples").join(file).to_string_lossy().into_owned()
+        root().join(file).to_string_lossy().into_owned()
     }
 
     pub fn source(&self, language: Language) -> Result<String> {

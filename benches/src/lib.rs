@@ -1,7 +1,7 @@
 //! Measures pisac against LLVM, on the kernels in `examples/`.
 //!
 //! There is no hardware in the loop: [`sve`] models cycles from an emulator's trace, and [`amd`]
-//! counts instructions on a simulator. Only [`compile_time`] and [`scale`] are timed.
+//! from a simulator's. Only [`compile_time`] and [`scale`] are timed.
 
 pub mod amd;
 pub mod chart;
@@ -11,6 +11,7 @@ pub mod report;
 pub mod scale;
 pub mod sve;
 pub mod usage;
+mod wave_model;
 
 use std::path::Path;
 

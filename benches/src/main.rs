@@ -162,8 +162,8 @@ impl Bench {
             |run| &run.listing,
         );
         let rows = measured(results, &mut self.failures);
-        let ratios = rows.iter().map(|(_, pair)| report::instruction_ratio(pair)).collect();
-        self.panels.push(Panel { title: format!("{cpu}: simulated instructions"), ratios });
+        let ratios = rows.iter().map(|(_, pair)| report::wave_cycle_ratio(pair)).collect();
+        self.panels.push(Panel { title: format!("{cpu}: modelled cycles"), ratios });
         report::amd(&rows)
     }
 

@@ -46,7 +46,11 @@ pub fn cycle_ratio(pair: &Pair<sve::Measurement>) -> f64 {
     pair.ratio(|run| run.cycles as f64)
 }
 
-pub fn instruction_ratio(pair: &Pair<amd::Measurement>) -> f64 {
+pub fn wave_cycle_ratio(pair: &Pair<amd::Measurement>) -> f64 {
+    pair.ratio(|run| run.cycles as f64)
+}
+
+fn instruction_ratio(pair: &Pair<amd::Measurement>) -> f64 {
     pair.ratio(|run| run.stats.instructions as f64)
 }
 
@@ -77,18 +81,28 @@ pub fn amd(rows: &Rows<amd::Measurement>) -> String {
     let cells = rows.iter().map(|(name, pair)| {
         [
             format!("`{name}`"),
+            both(pair.map(|run| run.cycles)),
+            format!("{:.2}", wave_cycle_ratio(pair)),
             both(pair.map(|run| run.stats.instructions)),
             format!("{:.2}", instruction_ratio(pair)),
-            both(pair.map(|run| run.stats.waits)),
             both(pair.map(|run| run.stats.vgprs)),
             both(pair.map(|run| run.occupancy)),
             both(pair.map(|run| run.stats.scratch)),
         ]
     });
-    let text =
-        table(["Kernel", "Instructions", "Ratio", "Waits", "VGPRs", "Occupancy", "Scratch bytes"], cells);
-    let ratios = rows.iter().map(|(name, pair)| (*name, instruction_ratio(pair))).collect();
-    format!("{text}\nAll kernels: {}.\n", summary(ratios))
+    let headings = [
+        "Kernel",
+        "Modelled cycles",
+        "Ratio",
+        "Instructions",
+        "Ratio",
+        "VGPRs",
+        "Occupancy",
+        "Scratch bytes",
+    ];
+    let cycles = summary(rows.iter().map(|(name, pair)| (*name, wave_cycle_ratio(pair))).collect());
+    let instructions = summary(rows.iter().map(|(name, pair)| (*name, instruction_ratio(pair))).collect());
+    format!("{}\nModelled cycles: {cycles}.\n\nInstructions: {instructions}.\n", table(headings, cells))
 }
 
 pub fn compile_time(kernels: usize, rows: &Rows<Usage>) -> String {

@@ -17,6 +17,10 @@ keywords! {
         Depth = "loop-depth",
         Registers = "registers",
         Functions = "functions",
+        Switch = "switch",
+        SwitchInLoop = "switch-in-loop",
+        Irreducible = "irreducible",
+        BarrierCalls = "barrier-calls",
     }
 }
 
@@ -36,13 +40,49 @@ fn kernel(text: &mut String, name: usize, body: impl FnOnce(&mut String)) {
     *text += "st.global.32b [%at], %x;\nreturn;\n}\n";
 }
 
+/// As LLVM lowers a divergent switch: the tests first, and the bodies after.
+fn switch(text: &mut String, cases: usize) {
+    for case in 0..cases {
+        _ = writeln!(text, "ucmp.eq.32b %p, %x, {case};\ngoto.cond %p, case{case};");
+    }
+    *text += "goto done;\n";
+    for case in 0..cases {
+        _ = writeln!(text, "case{case}:\numad.32b %i, %i, {}, {case};", 2 * case + 3);
+        *text += "st.global.32b [%at + 4], %i;\ngoto done;\n";
+    }
+    *text += "done:\nxor.32b %x, %x, %i;\n";
+}
+
+/// Blocks that each go on to the next or to any other.
+fn tangle(text: &mut String, blocks: usize) {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for block in 0..blocks {
+        _ = writeln!(text, "block{block}:");
+        work(text, block);
+        _ = writeln!(text, "ucmp.lt.32b %p, %x, %y;\ngoto.cond %p, block{};", rng.usize(..blocks));
+    }
+}
+
+/// Each function has a guarded barrier, and calls the next twice.
+fn barrier_calls(text: &mut String, depth: usize) {
+    for name in 0..depth {
+        let call = format!("call %v, @f{}(%v);", name + 1);
+        _ = writeln!(text, ".function .32b @f{name}(.reg .32b %v) {{\n.pred %p;");
+        _ = writeln!(text, "ucmp.lt.32b %p, %groupid.x, {name};\ngoto.cond %p, skip;");
+        _ = writeln!(text, "barrier.workgroup;\n{call}\nskip:\n{call}\nreturn %v;\n}}");
+    }
+    _ = writeln!(text, ".function .32b @f{depth}(.reg .32b %v) {{\niadd.32b %v, %v, 1;\nreturn %v;\n}}");
+}
+
 impl Dimension {
     /// The larger of the two sizes that are compared.
     pub fn limit(self) -> usize {
         match self {
             Self::Instructions => 1_000_000,
             Self::BlockLength => 100_000,
-            Self::Depth => 1000,
+            Self::Depth | Self::Irreducible => 1000,
+            Self::BarrierCalls => 50,
+            Self::Switch | Self::SwitchInLoop => 10_000,
             Self::Branches | Self::Exits | Self::Registers | Self::Functions => 10_000,
         }
     }
@@ -93,6 +133,17 @@ impl Dimension {
                     text += "return %x;\n}\n";
                 }
                 kernel(&mut text, 0, |text| *text += "call %x, @f0(%at, %x);\n");
+            }
+            Self::Switch => kernel(&mut text, 0, |text| switch(text, size)),
+            Self::SwitchInLoop => kernel(&mut text, 0, |text| {
+                *text += "top:\n";
+                switch(text, size);
+                *text += "shr.32b %x, %x, 1;\nucmp.ne.32b %p, %x, 0;\ngoto.cond %p, top;\n";
+            }),
+            Self::Irreducible => kernel(&mut text, 0, |text| tangle(text, size)),
+            Self::BarrierCalls => {
+                barrier_calls(&mut text, size);
+                kernel(&mut text, 0, |text| *text += "call %x, @f0(%x);\n");
             }
         }
         text

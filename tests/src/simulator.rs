@@ -12,12 +12,7 @@ pub enum Producer {
 }
 
 /// `seed` chooses how waves interleave.
-pub fn run(
-    object: &gfx_sim::CodeObject,
-    producer: Producer,
-    launch: &Launch,
-    seed: u64,
-) -> Result<(Launch, gfx_sim::Stats), String> {
+pub fn dispatch(producer: Producer, launch: &Launch, seed: u64) -> gfx_sim::Launch {
     let (range, dimensions) = (launch.range, launch.range.dimensions as usize);
     let mut dispatch = gfx_sim::Launch::new(
         &launch.kernel,
@@ -29,6 +24,16 @@ pub fn run(
     dispatch.later_errata = producer == Producer::Pisac;
     dispatch.gives_printf_buffer = launch.printf_buffer.is_some();
     dispatch.instruction_limit = INSTRUCTION_LIMIT;
+    dispatch
+}
+
+pub fn run(
+    object: &gfx_sim::CodeObject,
+    producer: Producer,
+    launch: &Launch,
+    seed: u64,
+) -> Result<(Launch, gfx_sim::Stats), String> {
+    let dispatch = dispatch(producer, launch, seed);
     let mut finished = launch.clone();
     finished.arguments.extend(finished.printf_buffer.take().map(Argument::Buffer));
     let stats = object.run(&dispatch, &mut finished.arguments).map_err(|error| error.to_string())?;
