@@ -57,14 +57,14 @@ pub(crate) fn render(listing: &Listing, sources: &SourceMap, style: Style) -> St
 }
 
 fn place(at: Position, sources: &SourceMap) -> String {
-    match sources.files() {
+    match sources.names() {
         [_] => at.line.to_string(),
-        _ => format!("{}:{}", printable(&at.file.name), at.line),
+        _ => format!("{}:{}", printable(at.file), at.line),
     }
 }
 
 pub(crate) fn quoted_line(at: Position) -> String {
-    let line = at.file.line(at.line).trim();
+    let line = at.text.trim();
     printable(&line[..line.floor_char_boundary(MAX_QUOTED_BYTES)])
 }
 

@@ -33,7 +33,7 @@ pub struct Location {
 
 impl Location {
     pub(crate) fn of(at: Position) -> Self {
-        Self { file: at.file.name.clone(), line: at.line, column: at.column() }
+        Self { file: at.file.into(), line: at.line, column: at.column() }
     }
 }
 
@@ -73,7 +73,7 @@ impl Diagnostic {
             .chain(others.map(|(span, text)| (AnnotationKind::Context, *span, Some(text))));
         let snippets = marks.filter_map(|(kind, span, text)| {
             let (start, line, range) = excerpt(sources, span)?;
-            let snippet = Snippet::source(line).path(&start.file.name).line_start(start.line as usize);
+            let snippet = Snippet::source(line).path(start.file).line_start(start.line as usize);
             Some(snippet.annotation(kind.span(range).label(text)))
         });
         let mut help = diagnostic.help.clone();
@@ -117,7 +117,7 @@ impl Diagnostic {
 /// The line on which `span` starts, and the part of it that `span` covers.
 fn excerpt(sources: &SourceMap, span: Span) -> Option<(Position<'_>, &str, Range<usize>)> {
     let start = sources.position(span.start)?;
-    let line = start.file.line(start.line);
+    let line = start.text;
     let from = line.floor_char_boundary(start.offset as usize);
     let to = line.floor_char_boundary(from + span.end.0.saturating_sub(span.start.0) as usize);
     Some((start, line, from..to))

@@ -2,7 +2,7 @@
 
 use gfx_sim::{CodeObject, Stats};
 use pisac_amdgpu::Cpu;
-use pisac_ir::interpret::Launch;
+use pisac_interpreter::Launch;
 use pisac_tests::simulator::{self, Producer};
 use pisac_tests::tool::Scratch;
 

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use pisac::{Compiled, Compiler, Sources, Target};
+use pisac_interpreter::{Argument, Launch, Range};
 use pisac_ir::Format;
 use pisac_ir::eval::{from_f64, to_f64};
-use pisac_ir::interpret::{Argument, Launch, Range};
 use pisac_tests::{Engine, Program};
 
 use crate::{Result, root};

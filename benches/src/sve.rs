@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use pisac_ir::interpret::{Argument, Launch};
+use pisac_interpreter::{Argument, Launch};
 use pisac_tests::tool::Scratch;
 
 use crate::examples::{Example, Language};

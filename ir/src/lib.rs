@@ -1,4 +1,4 @@
-//! The SSA form of pisac, with its analyses, passes and interpreter.
+//! The SSA form of pisac, with its analyses, passes and evaluator.
 //!
 //! A function describes one work-item. Values are untyped bits, as in PISA: the float format and
 //! the signedness belong to the operation. The invariants are listed in [`verify`].
@@ -8,7 +8,6 @@ mod builder;
 mod entities;
 pub mod eval;
 mod function;
-pub mod interpret;
 mod module;
 mod op;
 pub mod passes;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use pisac_backend::{LineKind, Listing};
 use pisac_ir::SourceMap;
+use pisac_ir::source::Position;
 
 use crate::{Compiled, Error, Report};
 
@@ -18,12 +19,11 @@ pub fn page(programs: &[Compiled]) -> Result<String, Error> {
         let listing = compiled.output("write-assembly", || Ok(compiled.program.listing(sources)))?;
         panes += &assembly_pane(&listing, report, sources);
     }
-    let names: Vec<&str> = sources.files().iter().map(|file| file.name.as_str()).collect();
     Ok(format!(
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width\">\n<title>{}</title>\n<style>\n{}</style>\n</head>\n\
          <body>\n{panes}<script>\n{}</script>\n</body>\n</html>\n",
-        escaped(&names.join(", ")),
+        escaped(&sources.names().join(", ")),
         include_str!("page.css"),
         include_str!("page.js"),
     ))
@@ -56,16 +56,13 @@ fn source_pane(sources: &SourceMap, reports: &[Report]) -> String {
     let mut out = String::from(
         "<section>\n<header><h2>PISA</h2>Click a line to find it in every pane.</header>\n<main>\n",
     );
-    for (index, file) in sources.files().iter().enumerate() {
-        _ = writeln!(out, "<h3>{}</h3>", escaped(&file.name));
-        for line in 1..=file.line_count() {
-            let badges = badges.get(&(file.name.as_str(), line)).map_or("", String::as_str);
-            _ = writeln!(
-                out,
-                "<p data-line=\"{index}-{line}\"><i>{line}</i>{}{badges}</p>",
-                escaped(file.line(line))
-            );
+    let mut heading = None;
+    for Position { file, file_index, line, text, .. } in sources.lines() {
+        if heading.replace(file_index) != Some(file_index) {
+            _ = writeln!(out, "<h3>{}</h3>", escaped(file));
         }
+        let badges = badges.get(&(file, line)).map_or("", String::as_str);
+        _ = writeln!(out, "<p data-line=\"{file_index}-{line}\"><i>{line}</i>{}{badges}</p>", escaped(text));
     }
     out + "</main>\n</section>\n"
 }

@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use pisac_aarch64::Cpu;
+use pisac_interpreter::{Argument, Launch};
 use pisac_ir::Module;
-use pisac_ir::interpret::{Argument, Launch};
 
 use crate::Run;
 use crate::tool::Scratch;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use pisac::{Compiler, internal};
 use pisac_backend::{OptLevel, Options, Stress};
-use pisac_ir::interpret::{self, Launch, Stage};
+use pisac_interpreter::{Launch, Stage};
 use pisac_ir::{Module, keywords};
 
 use crate::program::{first_error, without_panic};
@@ -222,9 +222,9 @@ impl Executable<'_> {
 
     fn interpret(&self, module: &Module, stage: Stage, launch: &Launch) -> Result<Launch, String> {
         let mut launch = launch.clone();
-        let options = interpret::Options { stage, step_limit: 2_000_000, ..Default::default() };
-        let outcome =
-            interpret::run(module, &mut launch, options).map_err(|error| self.program.describe(&error))?;
+        let options = pisac_interpreter::Options { stage, step_limit: 2_000_000, ..Default::default() };
+        let outcome = pisac_interpreter::run(module, &mut launch, options)
+            .map_err(|error| self.program.describe(&error))?;
         match outcome.undefined_outputs.first() {
             Some((index, offset)) => Err(format!("argument {index} is left undefined at byte {offset}")),
             None => Ok(launch),

@@ -27,7 +27,7 @@ impl Program {
     pub fn describe(&self, diagnostic: &Diagnostic) -> String {
         let labels: String = diagnostic.labels.iter().map(|(_, text)| format!(", {text}")).collect();
         match internal::source_map(&self.sources).position(diagnostic.span.start) {
-            Some(at) => format!("{at}: {}{labels}: {}", diagnostic.message, at.file.line(at.line).trim()),
+            Some(at) => format!("{at}: {}{labels}: {}", diagnostic.message, at.text.trim()),
             None => format!("{}{labels}", diagnostic.message),
         }
     }

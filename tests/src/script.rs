@@ -15,7 +15,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use pisac_arguments::Element;
-use pisac_ir::interpret::{Argument, Launch, Range};
+use pisac_interpreter::{Argument, Launch, Range};
 
 use crate::{Engine, Program, Target, VECTOR_BITS, values};
 

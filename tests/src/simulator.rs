@@ -1,6 +1,6 @@
 //! Runs AMD code objects on `gfx-sim`.
 
-use pisac_ir::interpret::{Argument, Launch};
+use pisac_interpreter::{Argument, Launch};
 
 const INSTRUCTION_LIMIT: u64 = 20_000_000;
 

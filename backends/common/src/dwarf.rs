@@ -10,7 +10,6 @@ use gimli::write::{
 use gimli::{Encoding, LineEncoding, LittleEndian, SectionId};
 use object::write::{self, Object};
 use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
-use pisac_ir::source::SourceFile;
 use pisac_ir::{Diagnostic, Loc, SourceMap};
 use rustc_hash::FxHashMap;
 
@@ -94,13 +93,13 @@ fn write<W: Writer + Clone>(
     sources: &SourceMap,
     blank: W,
 ) -> Result<Vec<(SectionId, W)>, Diagnostic> {
-    let Some(first) = sources.files().first() else { return Ok(Vec::new()) };
-    let name = |file| LineString::String(file_name(file).into());
+    let Some(first) = sources.names().first() else { return Ok(Vec::new()) };
+    let name = |file: &str| LineString::String(file_name(file).into());
     let here = LineString::String(".".into());
     let mut program = LineProgram::new(ENCODING, LineEncoding::default(), here, None, name(first), None);
     let directory = program.default_directory();
     let files: Vec<_> =
-        sources.files().iter().map(|file| program.add_file(name(file), directory, None)).collect();
+        sources.names().iter().map(|file| program.add_file(name(file), directory, None)).collect();
     for sequence in code {
         program.begin_sequence(Some(sequence.start));
         for &(offset, loc) in &sequence.table.rows {
@@ -152,8 +151,10 @@ fn write<W: Writer + Clone>(
 /// Adds a `.file` for each source, and a `.loc` wherever the line or the section changes.
 pub fn annotate(listing: &mut Listing, sources: &SourceMap) {
     let directive = |text| Line { kind: LineKind::Directive, text, loc: Loc::NONE };
-    let file = |(index, file)| directive(format!(".file {} {}", index + 1, quoted(&file_name(file))));
-    let files = sources.files().iter().enumerate().map(file).collect();
+    let file = |(index, file): (usize, &String)| {
+        directive(format!(".file {} {}", index + 1, quoted(&file_name(file))))
+    };
+    let files = sources.names().iter().enumerate().map(file).collect();
     let mut current = None;
     for line in std::mem::replace(&mut listing.lines, files) {
         if line.kind == LineKind::Directive && line.text.starts_with(".section") {
@@ -170,8 +171,8 @@ pub fn annotate(listing: &mut Listing, sources: &SourceMap) {
 }
 
 /// DWARF ends a name at a zero byte, and a list of names at an empty one.
-fn file_name(file: &SourceFile) -> String {
-    if file.name.is_empty() { "-".into() } else { file.name.replace('\0', "?") }
+fn file_name(name: &str) -> String {
+    if name.is_empty() { "-".into() } else { name.replace('\0', "?") }
 }
 
 fn unwritable(error: impl std::fmt::Display) -> Diagnostic {

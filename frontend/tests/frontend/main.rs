@@ -8,7 +8,7 @@ mod table;
 mod values;
 
 use pisac_frontend::{Purpose, load};
-use pisac_ir::interpret::{self, Argument, Launch, Options, Range};
+use pisac_interpreter::{Argument, Launch, Options, Range};
 use pisac_ir::{Diagnostic, Module, SourceMap, verify};
 
 const HEADER: &str = ".version 0.1;\n.target 100;\n";
@@ -54,7 +54,7 @@ fn show(sources: &SourceMap, diagnostics: &[Diagnostic]) -> String {
             let at = sources.position(span.start).expect("every label has a place");
             let (indent, width) = (at.column() as usize - 1, (span.end.0 - span.start.0).max(1) as usize);
             let marks = format!("{}{} {label}", " ".repeat(indent), "^".repeat(width));
-            text += &format!("  | {}\n  | {}\n", at.file.line(at.line), marks.trim_end());
+            text += &format!("  | {}\n  | {}\n", at.text, marks.trim_end());
         }
         diagnostic.help.iter().for_each(|help| text += &format!("  = {help}\n"));
     }
@@ -80,7 +80,7 @@ fn run(module: &Module, items: u32, words: usize) -> Result<Vec<u32>, Diagnostic
         arguments: vec![Argument::Buffer(vec![0; 4 * words]), Argument::Value((0..=255).collect())],
         printf_buffer: None,
     };
-    interpret::run(module, &mut launch, Options::default())?;
+    pisac_interpreter::run(module, &mut launch, Options::default())?;
     let Argument::Buffer(bytes) = &launch.arguments[0] else { unreachable!() };
     Ok(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
 }

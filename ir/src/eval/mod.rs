@@ -17,7 +17,7 @@ mod tests;
 pub use float::{FloatException, float_to_int_exception};
 pub use rounding::{from_f64, to_f64};
 
-use crate::{Arith, Direction, Sign, Type};
+use crate::{Arith, Direction, Segments, ShuffleMode, Sign, Type};
 
 /// Applies `op`, given the type of its first operand and that of its result.
 #[inline]
@@ -65,4 +65,23 @@ pub fn evaluate_packed(op: Arith, args: &[u64]) -> u64 {
         evaluate(op, &halves[..args.len()], Type::I16, Type::I16) << shift
     };
     half(0) | half(16)
+}
+
+/// The lane that `lane` reads in a shuffle, unless that is out of its bounds.
+pub fn source_lane(mode: ShuffleMode, segments: Segments, lane: usize, control: u64) -> Option<usize> {
+    let field = |shift: u32| (control >> shift & 31) as usize;
+    let (clamp, segment_mask) = match (segments, mode) {
+        (Segments::FromControl, _) => (field(8), field(16)),
+        (Segments::Whole, ShuffleMode::Up) => (0, 0),
+        (Segments::Whole, _) => (31, 0),
+    };
+    let start = lane & segment_mask;
+    let bound = start | clamp & !segment_mask;
+    let source = match mode {
+        ShuffleMode::Up => return lane.checked_sub(field(0)).filter(|&source| source >= bound),
+        ShuffleMode::Down => lane + field(0),
+        ShuffleMode::Xor => lane ^ field(0),
+        ShuffleMode::Index => start | field(0) & !segment_mask,
+    };
+    (source <= bound).then_some(source)
 }

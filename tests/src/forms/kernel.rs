@@ -8,7 +8,7 @@ use std::fmt;
 use fastrand::Rng;
 use pisac_arguments::Element;
 use pisac_frontend::{Form, Kind, Operand, Role, Shape};
-use pisac_ir::interpret::{Argument, Launch, Range};
+use pisac_interpreter::{Argument, Launch, Range};
 use pisac_ir::{Format, Space, Type};
 
 use super::tolerance;

@@ -1,7 +1,7 @@
 //! Runs kernels as one program, and compares what each engine gives with the interpreter's results.
 
 use pisac_arguments::Element;
-use pisac_ir::interpret::Launch;
+use pisac_interpreter::Launch;
 
 use super::{Coverage, Kernel};
 use crate::script::{buffers, compare};

@@ -1,6 +1,6 @@
 //! What surrounds the random statements: the launch, the kernel, its functions and its ids.
 
-use pisac_ir::interpret::Range;
+use pisac_interpreter::Range;
 use pisac_ir::{SUBGROUP_SIZE, Space, Type};
 
 use super::arrays::{Access, Domain, Records};

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use pisac_frontend::{Form, Shape};
+use pisac_interpreter::Range;
 use pisac_ir::Type;
-use pisac_ir::interpret::Range;
 
 use super::arrays::{Domain, Records};
 use super::features::{self, Feature};

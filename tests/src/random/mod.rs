@@ -19,7 +19,7 @@ mod sketch;
 mod switch;
 mod vectors;
 
-use pisac_ir::interpret::{Argument, Launch, Range};
+use pisac_interpreter::{Argument, Launch, Range};
 
 use crate::script::{buffers, write_expectation};
 use crate::values::noise;

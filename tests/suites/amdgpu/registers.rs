@@ -1,6 +1,6 @@
 //! Runs kernels that strain allocation, scheduling and frames, and checks what they take.
 
-use pisac_ir::interpret::{Argument, Launch, Range};
+use pisac_interpreter::{Argument, Launch, Range};
 use pisac_tests::{Build, Engine, Program, Target};
 
 use crate::{compile, compiler};

@@ -1,6 +1,6 @@
 //! Runs the patterns that have an instruction of their own, and checks that they get it.
 
-use pisac_ir::interpret::{Argument, Launch, Range};
+use pisac_interpreter::{Argument, Launch, Range};
 use pisac_tests::{Build, Engine, Program, Target};
 
 use crate::{PROCESSORS, compile, compiler};

@@ -6,7 +6,7 @@ mod regions;
 mod runs;
 
 use pisac_aarch64::Cpu;
-use pisac_ir::interpret::{Argument, Launch, Range};
+use pisac_interpreter::{Argument, Launch, Range};
 use pisac_tests::{Build, Engine, Program, Target};
 
 /// A work-group of 32-lane rows, and one of rows that end inside a strip. The last of each is partial.

@@ -5,7 +5,7 @@
 //! So such code gets a second version for that length, in which each lane has a known work-item.
 
 use pisac_ir::BinaryOp::And;
-use pisac_ir::interpret::source_lane;
+use pisac_ir::eval::source_lane;
 use pisac_ir::{
     Arith, Axis, BinaryOp, Condition, Function, Inst, InstData, Reduction, SUBGROUP_SIZE, Segments,
     ShuffleMode, Special, Type, eval,

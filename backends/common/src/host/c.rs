@@ -33,6 +33,8 @@ impl Scalar {
             Self::U32 => "uint32_t",
             Self::I64 => "int64_t",
             Self::U64 => "uint64_t",
+            Self::Bf16 => "pisa_bf16",
+            Self::F16 => "pisa_f16",
             Self::F32 => "float",
             Self::F64 => "double",
         }
@@ -73,6 +75,9 @@ impl<'a> CArguments<'a> {
     /// Defines the type `name` with the layout of the argument buffer, and asserts that layout.
     pub fn define_struct(&self, name: &str) -> String {
         let (mut wrappers, mut members, mut assertions) = (String::new(), String::new(), String::new());
+        if self.kernel.types.iter().any(|ty| matches!(ty.element(), Some(Scalar::Bf16 | Scalar::F16))) {
+            wrappers += include_str!("halves.h");
+        }
         for ((gap, param, ty), member) in self.kernel.params().zip(&self.names) {
             if let HostType::Opaque(size @ (3 | 5..=7 | 9..)) = ty {
                 wrappers += &format!(

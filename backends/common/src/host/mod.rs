@@ -23,6 +23,8 @@ keywords! {
         U32 = "u32",
         I64 = "i64",
         U64 = "u64",
+        Bf16 = "bf16",
+        F16 = "f16",
         F32 = "f32",
         F64 = "f64",
     }
@@ -32,7 +34,7 @@ impl Scalar {
     pub fn bytes(self) -> u32 {
         match self {
             Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::Bf16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
@@ -61,6 +63,15 @@ impl HostType {
             Self::Pointer { .. } => 8,
             Self::Opaque(bytes) => bytes.into(),
             Self::SharedSize => 4,
+        }
+    }
+
+    /// The type of its numbers, or of those that it points to.
+    fn element(self) -> Option<Scalar> {
+        match self {
+            Self::Scalar(scalar) | Self::Array(scalar, _) => Some(scalar),
+            Self::Pointer { to, .. } => to,
+            Self::Opaque(_) | Self::SharedSize => None,
         }
     }
 

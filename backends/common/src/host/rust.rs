@@ -1,6 +1,6 @@
 //! A kernel's parameters in Rust.
 
-use super::{HostType, TypedKernel};
+use super::{HostType, Scalar, TypedKernel};
 use crate::names::{Language, Scope};
 
 /// Names come from the source, and few programs use all that is generated.
@@ -12,14 +12,21 @@ pub fn rust_module(name: &str, items: &str) -> String {
     format!("\n{ALLOWED}\npub mod {name} {{\n{}}}\n", items.lines().map(indent).collect::<String>())
 }
 
+impl Scalar {
+    /// Stable Rust has no 16-bit floats, so those are passed as their bits.
+    pub fn in_rust(self) -> &'static str {
+        if matches!(self, Self::Bf16 | Self::F16) { "u16" } else { self.word() }
+    }
+}
+
 impl HostType {
     pub fn in_rust(self) -> String {
         match self {
-            Self::Scalar(scalar) => scalar.word().into(),
-            Self::Array(scalar, count) => format!("[{scalar}; {count}]"),
+            Self::Scalar(scalar) => scalar.in_rust().into(),
+            Self::Array(scalar, count) => format!("[{}; {count}]", scalar.in_rust()),
             Self::Pointer { to, writable } => {
                 let access = if writable { "mut" } else { "const" };
-                format!("*{access} {}", to.map_or("::core::ffi::c_void", |scalar| scalar.word()))
+                format!("*{access} {}", to.map_or("::core::ffi::c_void", Scalar::in_rust))
             }
             Self::Opaque(bytes) => format!("[u8; {bytes}]"),
             Self::SharedSize => "u32".into(),

@@ -5,7 +5,7 @@ mod progress;
 use clap::Args;
 use pisac::internal;
 use pisac_arguments::{Element, Layout, Save, buffer_at, parse_index};
-use pisac_ir::interpret::{self, Argument, Launch, Options, Range};
+use pisac_interpreter::{Argument, Launch, Options, Range};
 use pisac_ir::{Diagnostic, Loc, Module};
 
 use crate::Inputs;
@@ -88,9 +88,10 @@ impl Run {
             ..Options::default()
         };
         let mut progress = Progress::start();
-        let outcome = interpret::run_with_progress(&module, &mut launch, options, move |done, total| {
-            progress.update(done, total)
-        });
+        let outcome =
+            pisac_interpreter::run_with_progress(&module, &mut launch, options, move |done, total| {
+                progress.update(done, total)
+            });
         let outcome = outcome.map_err(|fault| internal::error(&sources, &fault))?;
 
         let undefined = outcome.undefined_outputs.iter().map(|(index, offset)| {

@@ -3,7 +3,7 @@
 //! DPP and `v_permlane*` behave just so, and take every constant pattern that repeats in both rows
 //! of 16 lanes. The rest go through the crossbar of shared memory, with a selection afterwards.
 
-use pisac_ir::interpret::source_lane;
+use pisac_ir::eval::source_lane;
 use pisac_ir::{BinaryOp, Condition, Op, SUBGROUP_SIZE, Segments, ShiftOp, ShuffleMode, Sign, Value};
 
 use super::Selector;

@@ -1,6 +1,6 @@
 //! Reductions and atomics, interpreted on a sub-group before and after expansion.
 
-use pisac_ir::interpret::{self, Argument, Launch, Range};
+use pisac_interpreter::{Argument, Launch, Range};
 use pisac_ir::{
     Atomic, AtomicOp, BinaryOp, Builder, FloatOp, Format, Function, Kernel, KernelParam, Loc, Module, Op,
     Order, Reduction, Scope, ShiftOp, Sign, Space, Special, Type, Value,
@@ -36,7 +36,7 @@ fn interpreted(func: &Function, lanes: u32, data: &[u64]) -> Vec<u64> {
     let arguments = vec![Argument::Buffer(data.iter().flat_map(|word| word.to_le_bytes()).collect())];
     let range = Range::new(&[lanes.into()], &[lanes], &[]);
     let mut launch = Launch { kernel: "k".into(), range, arguments, printf_buffer: None };
-    interpret::run(&module, &mut launch, interpret::Options::default()).unwrap();
+    pisac_interpreter::run(&module, &mut launch, pisac_interpreter::Options::default()).unwrap();
     let Argument::Buffer(bytes) = &launch.arguments[0] else { unreachable!() };
     bytes.chunks(8).map(|word| u64::from_le_bytes(word.try_into().unwrap())).collect()
 }

@@ -5,11 +5,13 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use pisac_ir::{
+    Arith, BinaryOp, Block, Def, Func, Function, Module, Op, ShiftOp, SlotOrigin, Value, Variable,
+};
 
-use super::registers::Register;
-use crate::{Arith, BinaryOp, Block, Def, Func, Function, Module, Op, ShiftOp, SlotOrigin, Value, Variable};
+use crate::registers::Register;
 
-pub(super) struct Library<'a> {
+pub(crate) struct Library<'a> {
     module: &'a Module,
     functions: Vec<OnceCell<Code<'a>>>,
 }
@@ -26,14 +28,14 @@ impl<'a> Library<'a> {
 
 /// When work-items that took an edge get to run; the least goes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Turn {
+pub(crate) struct Turn {
     position: u32,
     /// A back edge comes after the last block of its loop, and an inner loop's before an outer one's.
     loop_header: Option<Reverse<u32>>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Home {
+pub(crate) enum Home {
     /// An index among the registers of a call.
     Register(u32),
     /// An index into [`Code::constants`].
@@ -48,7 +50,7 @@ struct BlockInfo {
     only_returns: bool,
 }
 
-pub(super) struct Code<'a> {
+pub(crate) struct Code<'a> {
     pub function: &'a Function,
     pub homes: SecondaryMap<Value, Option<Home>>,
     pub constants: Vec<Register>,
@@ -166,7 +168,7 @@ impl<'a> Code<'a> {
 }
 
 /// The vector register and the index, if `address` is that of a dynamically indexed element.
-pub(super) fn vector_element(function: &Function, address: Value) -> Option<(&Variable, Value)> {
+pub(crate) fn vector_element(function: &Function, address: Value) -> Option<(&Variable, Value)> {
     let (Arith::Binary(BinaryOp::Add), &[base, offset]) = function.as_arith(address)? else { return None };
     let Op::SlotAddress(slot) = function.producer(base)?.op else { return None };
     let (Arith::Shift(ShiftOp::Left), &[index, _]) = function.as_arith(offset)? else { return None };

@@ -1,16 +1,17 @@
 //! Values across a sub-group, with a record of the bits that nothing has written.
 
-use super::Fault;
-use super::code::{Code, Home};
-use crate::{SUBGROUP_SIZE, Type, Value};
+use pisac_ir::{SUBGROUP_SIZE, Type, Value};
 
-pub(super) const LANES: usize = SUBGROUP_SIZE as usize;
+use crate::Fault;
+use crate::code::{Code, Home};
+
+pub(crate) const LANES: usize = SUBGROUP_SIZE as usize;
 
 /// A set of lanes.
-pub(super) type Mask = u32;
+pub(crate) type Mask = u32;
 
 #[inline]
-pub(super) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then_some(mask.trailing_zeros() as usize % LANES)?;
         mask &= mask - 1;
@@ -20,7 +21,7 @@ pub(super) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
 
 /// One work-item's value.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Scalar {
+pub(crate) struct Scalar {
     pub bits: u64,
     /// Which of the bits are undefined.
     pub undefined: u64,
@@ -37,7 +38,7 @@ impl Scalar {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Register {
+pub(crate) struct Register {
     pub bits: [u64; LANES],
     /// The lanes that have an undefined bit.
     pub tainted: Mask,
@@ -95,7 +96,7 @@ impl Register {
 }
 
 /// The registers of one call.
-pub(super) struct Registers<'a> {
+pub(crate) struct Registers<'a> {
     pub code: &'a Code<'a>,
     file: Vec<Register>,
 }

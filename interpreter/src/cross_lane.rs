@@ -1,10 +1,12 @@
 //! Sub-group operations.
 
-use super::Fault;
-use super::arith::partly_defined;
-use super::registers::{Mask, Register, Scalar, lanes};
-use super::sub_group::Step;
-use crate::{Arith, FloatMode, Reduction, Segments, ShuffleMode, Type};
+use pisac_ir::eval::source_lane;
+use pisac_ir::{Arith, FloatMode, Reduction, Segments, ShuffleMode, Type};
+
+use crate::Fault;
+use crate::arith::partly_defined;
+use crate::registers::{Mask, Register, Scalar, lanes};
+use crate::sub_group::Step;
 
 impl Step<'_, '_> {
     /// The active lanes among those that the last operand names.
@@ -20,13 +22,13 @@ impl Step<'_, '_> {
         }
     }
 
-    pub(super) fn first_lane(&mut self) -> Result<(), Fault> {
+    pub(crate) fn first_lane(&mut self) -> Result<(), Fault> {
         let first = lanes(self.participants()?).next();
         self.write(&Register::splat(first.map_or(Type::I32.mask(), |lane| lane as u64)));
         Ok(())
     }
 
-    pub(super) fn shuffle(&mut self, mode: ShuffleMode, segments: Segments) -> Result<(), Fault> {
+    pub(crate) fn shuffle(&mut self, mode: ShuffleMode, segments: Segments) -> Result<(), Fault> {
         let participants = self.participants()?;
         let (values, controls) = (self.operand(0), self.operand(1));
         let used_bits = match segments {
@@ -45,7 +47,7 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn reduce(&mut self, reduction: Reduction) -> Result<(), Fault> {
+    pub(crate) fn reduce(&mut self, reduction: Reduction) -> Result<(), Fault> {
         let ty = self.ty(self.inst.results[0]);
         let op = match reduction {
             Reduction::Int(op) => Arith::Binary(op),
@@ -61,23 +63,4 @@ impl Step<'_, '_> {
         };
         self.write_each(|_, _| Ok(total))
     }
-}
-
-/// The lane that `lane` reads, unless that is out of its bounds.
-pub fn source_lane(mode: ShuffleMode, segments: Segments, lane: usize, control: u64) -> Option<usize> {
-    let field = |shift: u32| (control >> shift & 31) as usize;
-    let (clamp, segment_mask) = match (segments, mode) {
-        (Segments::FromControl, _) => (field(8), field(16)),
-        (Segments::Whole, ShuffleMode::Up) => (0, 0),
-        (Segments::Whole, _) => (31, 0),
-    };
-    let start = lane & segment_mask;
-    let bound = start | clamp & !segment_mask;
-    let source = match mode {
-        ShuffleMode::Up => return lane.checked_sub(field(0)).filter(|&source| source >= bound),
-        ShuffleMode::Down => lane + field(0),
-        ShuffleMode::Xor => lane ^ field(0),
-        ShuffleMode::Index => start | field(0) & !segment_mask,
-    };
-    (source <= bound).then_some(source)
 }

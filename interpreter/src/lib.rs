@@ -1,6 +1,6 @@
 //! The reference interpreter.
 //!
-//! It runs a sub-group at a time, in the order of [`Function::layout`](crate::Function::layout), so
+//! It runs a sub-group at a time, in the order of [`Function::layout`](pisac_ir::Function::layout), so
 //! the same work-items run together as on every target. Whatever PISA leaves undefined ends the run
 //! with a diagnostic that names the instruction and the work-item.
 
@@ -14,10 +14,9 @@ mod registers;
 mod sub_group;
 mod work_group;
 
-pub use self::cross_lane::source_lane;
-pub use launch::{Argument, Launch, Range};
+use pisac_ir::{Diagnostic, Loc, Module};
 
-use crate::{Diagnostic, Loc, Module};
+pub use launch::{Argument, Launch, Range};
 
 /// Where the IR came from, which decides what counts as a fault.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
-use super::code::Library;
-use super::memory::{self, Owner, Region, Stack};
-use super::registers::{LANES, Mask, Register};
-use super::sub_group::{Pause, SubGroup, first_lane_fault};
-use super::{Argument, Fault, Launch, Options, Outcome, Range};
-use crate::eval::FloatException;
-use crate::{
+use pisac_ir::eval::FloatException;
+use pisac_ir::{
     Diagnostic, Func, InstData, KernelParam, Loc, MAX_SHARED_BYTES, Module, SUBGROUP_SIZE, SharedVar, Space,
     Special,
 };
+use rustc_hash::FxHashMap;
+
+use crate::code::Library;
+use crate::memory::{self, Owner, Region, Stack};
+use crate::registers::{LANES, Mask, Register};
+use crate::sub_group::{Pause, SubGroup, first_lane_fault};
+use crate::{Argument, Fault, Launch, Options, Outcome, Range};
 
 /// The times that one instruction signalled one exception.
 struct Signals {
@@ -21,7 +21,7 @@ struct Signals {
     first: String,
 }
 
-pub(super) struct Machine<'a> {
+pub(crate) struct Machine<'a> {
     pub module: &'a Module,
     pub code: &'a Library<'a>,
     pub kernel: Func,

@@ -1,13 +1,16 @@
 //! Addresses, loads, stores and atomics.
 
-use super::arith::partly_defined;
-use super::code::vector_element;
-use super::memory::{self, Region, Stack};
-use super::registers::{Scalar, lanes};
-use super::sub_group::Step;
-use super::work_group::Machine;
-use super::{Fault, Stage};
-use crate::{Arith, Atomic, AtomicOp, BinaryOp, Condition, FloatCondition, FloatMode, InstData, Space, Type};
+use pisac_ir::{
+    Arith, Atomic, AtomicOp, BinaryOp, Condition, FloatCondition, FloatMode, InstData, Space, Type,
+};
+
+use crate::arith::partly_defined;
+use crate::code::vector_element;
+use crate::memory::{self, Region, Stack};
+use crate::registers::{Scalar, lanes};
+use crate::sub_group::Step;
+use crate::work_group::Machine;
+use crate::{Fault, Stage};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -103,7 +106,7 @@ impl Access {
 }
 
 impl Step<'_, '_> {
-    pub(super) fn cast_to_generic(&mut self, space: Space) -> Result<(), Fault> {
+    pub(crate) fn cast_to_generic(&mut self, space: Space) -> Result<(), Fault> {
         self.write_each(|step, lane| {
             let Scalar { bits: address, undefined: 0 } = step.operand(0).get(lane) else {
                 return Ok(Scalar::undefined(Type::I64));
@@ -118,7 +121,7 @@ impl Step<'_, '_> {
         })
     }
 
-    pub(super) fn cast_from_generic(&mut self, space: Space) -> Result<(), Fault> {
+    pub(crate) fn cast_from_generic(&mut self, space: Space) -> Result<(), Fault> {
         self.write_each(|step, lane| match step.operand(0).get(lane) {
             Scalar { undefined: 1.., .. } => Ok(Scalar::undefined(space.address_type())),
             Scalar { bits: 0, .. } => Ok(Scalar::defined(space.null())),
@@ -137,7 +140,7 @@ impl Step<'_, '_> {
         self.refuse(Fault::new(lane, message), self.ty(self.inst.results[0]))
     }
 
-    pub(super) fn is_space(&mut self, space: Space) -> Result<(), Fault> {
+    pub(crate) fn is_space(&mut self, space: Space) -> Result<(), Fault> {
         self.write_each(|step, lane| {
             let address = step.operand(0).get(lane);
             let bits = (memory::from_generic(address.bits).0 == space).into();
@@ -145,7 +148,7 @@ impl Step<'_, '_> {
         })
     }
 
-    pub(super) fn load_param(&mut self, index: u32) -> Result<(), Fault> {
+    pub(crate) fn load_param(&mut self, index: u32) -> Result<(), Fault> {
         let (results, ty) = (&self.inst.results, self.ty(self.inst.results[0]));
         let access = Access { align: 1, ..Access::plain(Kind::Load, Space::Const, ty, results.len()) };
         let offsets = *self.operand(0).require(self.active, "the address")?;
@@ -159,7 +162,7 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn load(&mut self, space: Space) -> Result<(), Fault> {
+    pub(crate) fn load(&mut self, space: Space) -> Result<(), Fault> {
         let (results, ty) = (&self.inst.results[..], self.ty(self.inst.results[0]));
         let access = Access::plain(Kind::Load, space, ty, results.len());
         self.check_vector_index()?;
@@ -174,7 +177,7 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn store(&mut self, space: Space) -> Result<(), Fault> {
+    pub(crate) fn store(&mut self, space: Space) -> Result<(), Fault> {
         let (values, ty) = (&self.inst.args[1..], self.ty(self.inst.args[1]));
         let access = Access::plain(Kind::Store, space, ty, values.len());
         self.check_vector_index()?;
@@ -207,7 +210,7 @@ impl Step<'_, '_> {
         })
     }
 
-    pub(super) fn atomic(&mut self, Atomic { op, space, .. }: Atomic) -> Result<(), Fault> {
+    pub(crate) fn atomic(&mut self, Atomic { op, space, .. }: Atomic) -> Result<(), Fault> {
         let InstData { args, results, .. } = self.inst;
         // One value, or the two halves of 128 bits.
         let datum = if op == AtomicOp::Store { &args[1..] } else { &results[..] };

@@ -1,14 +1,14 @@
 //! One sub-group: its call stack, and the work-items that wait at other blocks.
 
 use cranelift_entity::EntityRef;
+use pisac_ir::{Block, Diagnostic, Edge, Func, Function, InstData, Loc, Op, Space, Terminator, Type, Value};
 use smallvec::SmallVec;
 
-use super::code::Turn;
-use super::memory::{self, Owner, Stack};
-use super::registers::{LANES, Mask, Register, Registers, Scalar, lanes};
-use super::work_group::Machine;
-use super::{Fault, Stage};
-use crate::{Block, Diagnostic, Edge, Func, Function, InstData, Loc, Op, Space, Terminator, Type, Value};
+use crate::code::Turn;
+use crate::memory::{self, Owner, Stack};
+use crate::registers::{LANES, Mask, Register, Registers, Scalar, lanes};
+use crate::work_group::Machine;
+use crate::{Fault, Stage};
 
 /// The most memory that the calls in progress in one work-group may take.
 const MAX_CALL_BYTES: usize = 1 << 30;
@@ -17,7 +17,7 @@ const MAX_SHOWN_CALLS: usize = 4;
 
 /// Why a sub-group stopped running.
 #[derive(Clone, Copy)]
-pub(super) enum Pause<'a> {
+pub(crate) enum Pause<'a> {
     /// It ran an atomic, so it may be waiting for another.
     Yielded,
     AtBarrier(&'a InstData),
@@ -44,7 +44,7 @@ struct Frame<'a> {
     waiting: SmallVec<[Waiting; 4]>,
 }
 
-pub(super) struct SubGroup<'a> {
+pub(crate) struct SubGroup<'a> {
     /// The index in the work-group of lane 0.
     first_item: u32,
     frames: Vec<Frame<'a>>,
@@ -54,7 +54,7 @@ pub(super) struct SubGroup<'a> {
 }
 
 /// One instruction, about to run.
-pub(super) struct Step<'s, 'a> {
+pub(crate) struct Step<'s, 'a> {
     pub inst: &'a InstData,
     pub active: Mask,
     pub first_item: u32,
@@ -351,6 +351,6 @@ impl<'a> SubGroup<'a> {
     }
 }
 
-pub(super) fn first_lane_fault(lanes: Mask, message: impl Into<String>) -> Fault {
+pub(crate) fn first_lane_fault(lanes: Mask, message: impl Into<String>) -> Fault {
     Fault::new(lanes.trailing_zeros() as usize, message)
 }

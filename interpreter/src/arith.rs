@@ -3,11 +3,12 @@
 //! They are followed bit by bit through whatever only moves or masks data, so a half-written vector
 //! or a struct with padding raises no false alarm.
 
-use super::registers::{Mask, Register, Registers, Scalar, lanes};
-use super::sub_group::Step;
-use super::{Fault, Stage};
-use crate::eval::{evaluate, evaluate_packed, float_to_int_exception};
-use crate::{Arith, BinaryOp, InstData, ShiftOp, Type, UnaryOp};
+use pisac_ir::eval::{evaluate, evaluate_packed, float_to_int_exception};
+use pisac_ir::{Arith, BinaryOp, InstData, ShiftOp, Type, UnaryOp};
+
+use crate::registers::{Mask, Register, Registers, Scalar, lanes};
+use crate::sub_group::Step;
+use crate::{Fault, Stage};
 
 /// The most operands of an [`Arith`].
 const MAX_ARITY: usize = 4;
@@ -18,7 +19,7 @@ fn operands<'a>(registers: &'a Registers, inst: &InstData) -> [&'a Register; MAX
 }
 
 impl Step<'_, '_> {
-    pub(super) fn arith(&mut self, op: Arith) -> Result<(), Fault> {
+    pub(crate) fn arith(&mut self, op: Arith) -> Result<(), Fault> {
         let (first, ty) = (self.ty(self.inst.args[0]), self.ty(self.inst.results[0]));
         let (args, arity) = (operands(self.registers, self.inst), self.inst.args.len());
         let tainted = args.iter().fold(0, |mask, arg| mask | arg.tainted) & self.active;
@@ -36,7 +37,7 @@ impl Step<'_, '_> {
                 for lane in lanes(self.active & !tainted) {
                     let bits = args[0].bits[lane];
                     if let Some(exception) = float_to_int_exception(format, sign, rounding, bits, ty) {
-                        let value = crate::eval::to_f64(format, bits);
+                        let value = pisac_ir::eval::to_f64(format, bits);
                         self.machine.note_exception(
                             self.inst.loc,
                             exception,
@@ -52,7 +53,7 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn packed(&mut self, op: Arith) {
+    pub(crate) fn packed(&mut self, op: Arith) {
         let (args, arity) = (operands(self.registers, self.inst), self.inst.args.len());
         let mut result = Register::default();
         for lane in lanes(self.active) {
@@ -68,7 +69,7 @@ impl Step<'_, '_> {
     }
 
     /// A pure instruction was misused. That is a fault only where the source put it there.
-    pub(super) fn refuse(&self, fault: Fault, ty: Type) -> Result<Scalar, Fault> {
+    pub(crate) fn refuse(&self, fault: Fault, ty: Type) -> Result<Scalar, Fault> {
         match self.machine.options.stage {
             Stage::Source => Err(fault),
             Stage::Transformed => Ok(Scalar::undefined(ty)),
@@ -112,7 +113,7 @@ fn across(
 }
 
 /// Evaluates an operation of which some operand has undefined bits.
-pub(super) fn partly_defined(op: Arith, args: &[Scalar], first: Type, ty: Type) -> Scalar {
+pub(crate) fn partly_defined(op: Arith, args: &[Scalar], first: Type, ty: Type) -> Scalar {
     // The operation on the undefined bits of its first `data` operands, and on the values of the rest.
     let on_undefined = |data: usize| {
         let mut operands = [0; MAX_ARITY];

@@ -4,9 +4,9 @@
 //! lands in none and can be blamed on the nearest.
 
 use cranelift_entity::EntityRef;
+use pisac_ir::{Datum, Func, Global, GlobalVariable, Loc, Space, Symbol, Type, Variable};
 
-use super::registers::{LANES, Scalar};
-use crate::{Datum, Func, Global, GlobalVariable, Loc, Space, Symbol, Type, Variable};
+use crate::registers::{LANES, Scalar};
 
 /// Global region `n` starts at `n + 1` shifted left by this.
 const GLOBAL_SHIFT: u32 = 36;
@@ -17,30 +17,30 @@ const PRIVATE_APERTURE: u64 = 0x7f00 << 48;
 /// The least distance between two private or shared regions.
 const GAP: u64 = 32 << 10;
 
-pub(super) fn global_region_address(index: usize) -> u64 {
+pub(crate) fn global_region_address(index: usize) -> u64 {
     (index as u64 + 1) << GLOBAL_SHIFT
 }
 
 /// The index of the global region nearest to `address`.
-pub(super) fn global_region_near(address: u64) -> usize {
+pub(crate) fn global_region_near(address: u64) -> usize {
     ((address >> (GLOBAL_SHIFT - 1)).wrapping_sub(1) >> 1) as usize
 }
 
 /// A module's variables are the first global regions.
-pub(super) fn global_address(global: Global) -> u64 {
+pub(crate) fn global_address(global: Global) -> u64 {
     global_region_address(global.index())
 }
 
-pub(super) fn function_address(func: Func) -> u64 {
+pub(crate) fn function_address(func: Func) -> u64 {
     FUNCTIONS + func.index() as u64 * FUNCTION_SPACING
 }
 
-pub(super) fn function_at(address: u64) -> Option<Func> {
+pub(crate) fn function_at(address: u64) -> Option<Func> {
     let offset = address.checked_sub(FUNCTIONS).filter(|offset| offset.is_multiple_of(FUNCTION_SPACING))?;
     (offset < 1 << 32).then(|| Func::new((offset / FUNCTION_SPACING) as usize))
 }
 
-pub(super) fn to_generic(space: Space, address: u64) -> u64 {
+pub(crate) fn to_generic(space: Space, address: u64) -> u64 {
     match space {
         _ if address == space.null() => Space::Generic.null(),
         Space::Private => PRIVATE_APERTURE | address,
@@ -50,7 +50,7 @@ pub(super) fn to_generic(space: Space, address: u64) -> u64 {
 }
 
 /// The space that a generic address points into, and the address there.
-pub(super) fn from_generic(address: u64) -> (Space, u64) {
+pub(crate) fn from_generic(address: u64) -> (Space, u64) {
     let low = address & Type::I32.mask();
     match address - low {
         PRIVATE_APERTURE => (Space::Private, low),
@@ -61,7 +61,7 @@ pub(super) fn from_generic(address: u64) -> (Space, u64) {
 
 /// What a region is, in messages.
 #[derive(Clone, Copy)]
-pub(super) enum Owner<'a> {
+pub(crate) enum Owner<'a> {
     Variable(&'a Variable),
     /// The value of a kernel parameter.
     Parameter(&'a str),
@@ -90,7 +90,7 @@ impl std::fmt::Display for Owner<'_> {
     }
 }
 
-pub(super) struct Region<'a> {
+pub(crate) struct Region<'a> {
     pub owner: Owner<'a>,
     pub space: Space,
     pub address: u64,
@@ -201,7 +201,7 @@ fn write_bits(bytes: &mut [u8], ty: Type, bits: u64) {
 }
 
 /// The regions of a 32-bit space, in the order of their addresses.
-pub(super) struct Stack<'a> {
+pub(crate) struct Stack<'a> {
     space: Space,
     pub regions: Vec<Region<'a>>,
 }

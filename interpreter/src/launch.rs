@@ -1,8 +1,8 @@
 //! What the host asks for: a kernel, a range and arguments.
 
-pub use pisac_arguments::Argument;
+use pisac_ir::{Diagnostic, Kernel, KernelParam, Loc, MAX_SHARED_BYTES, MAX_WORK_GROUP_SIZE, Module, Space};
 
-use crate::{Diagnostic, Kernel, KernelParam, Loc, MAX_SHARED_BYTES, MAX_WORK_GROUP_SIZE, Module, Space};
+pub use pisac_arguments::Argument;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
@@ -36,11 +36,11 @@ impl Range {
         }
     }
 
-    pub(super) fn group_counts(&self) -> [u64; 3] {
+    pub(crate) fn group_counts(&self) -> [u64; 3] {
         std::array::from_fn(|axis| self.global_size[axis].div_ceil(self.local_size[axis].into()))
     }
 
-    pub(super) fn total_groups(&self) -> u64 {
+    pub(crate) fn total_groups(&self) -> u64 {
         self.group_counts().into_iter().fold(1, u64::saturating_mul)
     }
 
@@ -85,7 +85,7 @@ fn check_argument(argument: &Argument, param: &KernelParam) -> Result<(), String
 
 impl Launch {
     /// Finds the kernel, and checks that the range and the arguments suit it.
-    pub(super) fn check(&self, module: &Module) -> Result<crate::Func, Diagnostic> {
+    pub(crate) fn check(&self, module: &Module) -> Result<pisac_ir::Func, Diagnostic> {
         let name = &self.kernel;
         let Some((id, function, kernel)) = module.kernels().find(|(_, function, _)| function.name == *name)
         else {
