@@ -161,7 +161,7 @@ pub fn describe_targets() -> String {
             row(target.name(), processor.architecture, checked, &features.join(", "))
         }
         Processor::Amdgpu(cpu) => {
-            row(target.name(), cpu.generation().word(), "simulated", &cpu.highlights().join(", "))
+            row(target.name(), cpu.generation().name, "simulated", &cpu.highlights().join(", "))
         }
     };
     let rows: String = Target::all().map(describe).collect();

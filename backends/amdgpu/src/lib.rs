@@ -9,4 +9,4 @@ mod late;
 mod program;
 
 pub use codegen::compile;
-pub use cpu::{Cpu, Generation};
+pub use cpu::Cpu;

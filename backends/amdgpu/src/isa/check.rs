@@ -40,7 +40,7 @@ impl Inst {
             (picks_lane && self.operands[2].literal(Slot::Scalar).is_some(), "its lane is a literal"),
             (!self.op.exists_on(cpu), "the processor lacks it"),
             (
-                row.format.is_valu() && bus > if row.one_scalar { 1 } else { 2 },
+                row.format.is_valu() && bus > if row.one_scalar { 1 } else { cpu.generation().constant_bus },
                 "it has too many scalar sources",
             ),
             (mods.dpp.is_some() && !dpp_fits(), "it cannot take DPP"),

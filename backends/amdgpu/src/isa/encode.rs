@@ -3,7 +3,7 @@
 use pisac_ir::Scope;
 
 use super::{Aperture, Dpp, Format, Inst, Modifiers, Opcode, Operand, Slot};
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Cpu, Family, Feature};
 
 /// The VOP3 opcodes are laid out in ranges, three of which mirror the short encodings.
 const FIRST_VOP2: u32 = 0x100;
@@ -98,7 +98,7 @@ impl Inst {
     /// The `glc` and `dlc` bits of a vector memory instruction before RDNA 4.
     pub(super) fn cache_bits(&self, cpu: Cpu) -> (bool, bool) {
         let scope = if self.op.row().stores { 0 } else { self.cache_scope(cpu) };
-        (scope > 0 || self.is_returning_atomic(), scope > 1 && cpu.generation() == Generation::Rdna2)
+        (scope > 0 || self.is_returning_atomic(), scope > 1 && cpu.family() == Family::Gfx10)
     }
 }
 
@@ -120,7 +120,7 @@ impl Opcode {
             v_min_f32 => 11,
             v_add_nc_u32 => 16,
             v_lshlrev_b32 => 17,
-            v_and_b32 if cpu.generation() != Generation::Cdna5 => 18,
+            v_and_b32 if cpu.has(Feature::DualIssueAnd) => 18,
             _ => return None,
         })
     }
@@ -148,7 +148,7 @@ impl Encoder<'_> {
     /// The number of a register in a field that holds one file only.
     fn register(&self, operand: Operand) -> u32 {
         // RDNA 3 exchanged the codes of `m0` and `null`.
-        let exchanged = self.cpu.generation() >= Generation::Rdna3;
+        let exchanged = matches!(self.cpu.family(), Family::Gfx11 | Family::Gfx12);
         match operand {
             Operand::M0 if exchanged => 125,
             Operand::NULL if exchanged => 124,
@@ -221,7 +221,7 @@ impl Encoder<'_> {
             }
             Format::Sopp => words.push(0xbf80_0000 | op << 16 | self.immediate()),
             Format::Smem => {
-                let shift = if self.cpu.generation() >= Generation::Rdna4 { 13 } else { 18 };
+                let shift = if self.cpu.family() == Family::Gfx12 { 13 } else { 18 };
                 words.push(0xf400_0000 | op << shift | self.result(0) << 6 | self.source_register(0) >> 1);
                 words.push(self.scalar_or_null(inst.sources()[1]) << 25 | offset);
             }
@@ -288,17 +288,17 @@ impl Encoder<'_> {
         let (offset, (glc, dlc)) = (inst.mods.offset as u32, inst.cache_bits(self.cpu));
         let (glc, dlc) = (u32::from(glc), u32::from(dlc));
         let base_code = self.register(base.unwrap_or(Operand::NULL));
-        match self.cpu.generation() {
-            Generation::Rdna2 => {
+        match self.cpu.family() {
+            Family::Gfx10 => {
                 let base_code = if base.is_none() && !has_address { 0x7f } else { base_code };
                 words.push(0xdc00_0000 | op << 18 | glc << 16 | segment << 14 | dlc << 12 | offset & 0xfff);
                 words.push(result << 24 | base_code << 16 | data << 8 | address);
             }
-            Generation::Rdna3 | Generation::Rdna3_5 => {
+            Family::Gfx11 => {
                 words.push(0xdc00_0000 | op << 18 | segment << 16 | glc << 14 | offset & 0x1fff);
                 words.push(result << 24 | scratch_address << 23 | base_code << 16 | data << 8 | address);
             }
-            Generation::Rdna4 | Generation::Cdna5 => {
+            Family::Gfx12 => {
                 let policy = u32::from(inst.is_returning_atomic()) << 2 | inst.cache_scope(self.cpu);
                 words.push(0xec00_0000 | segment << 24 | op << 14 | base_code);
                 words.push(data << 23 | policy << 18 | scratch_address << 17 | result);

@@ -1,7 +1,7 @@
 //! The 16-bit immediates that are made of fields.
 
 use super::Operand;
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Family};
 
 /// A named run of bits in an immediate. In a wait, all ones means "do not wait".
 #[derive(Clone, Copy, Debug)]
@@ -41,15 +41,15 @@ impl WaitCount {
     pub const MAX: u32 = 63;
 
     pub fn bits(self, cpu: Cpu) -> u32 {
-        match cpu.generation() {
-            Generation::Rdna2 => self.vm >> 4 << 14 | self.lgkm << 8 | 0x70 | self.vm & 15,
+        match cpu.family() {
+            Family::Gfx10 => self.vm >> 4 << 14 | self.lgkm << 8 | 0x70 | self.vm & 15,
             _ => self.vm << 10 | self.lgkm << 4 | 7,
         }
     }
 
     pub fn from_bits(bits: u32, cpu: Cpu) -> Self {
-        match cpu.generation() {
-            Generation::Rdna2 => Self { vm: bits >> 14 << 4 | bits & 15, lgkm: bits >> 8 & 63 },
+        match cpu.family() {
+            Family::Gfx10 => Self { vm: bits >> 14 << 4 | bits & 15, lgkm: bits >> 8 & 63 },
             _ => Self { vm: bits >> 10, lgkm: bits >> 4 & 63 },
         }
     }

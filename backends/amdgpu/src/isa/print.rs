@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Aperture, Dpp, Format, Inst, Opcode, Operand, Slot, WaitCount, delay, dependency};
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Family};
 
 const INLINE_FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
 const DELAYS: [&str; 12] = [
@@ -147,11 +147,11 @@ impl Printer<'_> {
                 }
             }
             Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32 => {
-                let name = match (bits & 63, self.cpu.generation()) {
-                    (1, Generation::Rdna4 | Generation::Cdna5) => "HW_REG_WAVE_MODE".into(),
+                let name = match (bits & 63, self.cpu.family()) {
+                    (1, Family::Gfx12) => "HW_REG_WAVE_MODE".into(),
                     (1, _) => "HW_REG_MODE".into(),
-                    (20, Generation::Rdna2) => "HW_REG_FLAT_SCR_LO".into(),
-                    (21, Generation::Rdna2) => "HW_REG_FLAT_SCR_HI".into(),
+                    (20, Family::Gfx10) => "HW_REG_FLAT_SCR_LO".into(),
+                    (21, Family::Gfx10) => "HW_REG_FLAT_SCR_HI".into(),
                     (number, _) => number.to_string(),
                 };
                 parts.push(format!("hwreg({name}, {}, {})", bits >> 6 & 31, (bits >> 11) + 1));
@@ -172,7 +172,7 @@ impl Printer<'_> {
         }
         if !format.is_vector_memory() {
             Ok(())
-        } else if self.cpu.generation() >= Generation::Rdna4 {
+        } else if self.cpu.family() == Family::Gfx12 {
             f.write_str(if inst.is_returning_atomic() { " th:TH_ATOMIC_RETURN" } else { "" })?;
             f.write_str(SCOPES[inst.cache_scope(self.cpu) as usize])
         } else {

@@ -1,7 +1,7 @@
 //! What one row of the instruction table says.
 
 use super::Opcode;
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Cpu, Family, Feature};
 
 /// How an instruction is encoded, which also tells the unit that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,13 +142,14 @@ pub(super) enum Exchange {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
-    pub(super) mnemonic: &'static str,
-    /// The mnemonic on RDNA 2, where it differs.
-    pub(super) former: Option<&'static str>,
-    /// The mnemonic from a later generation on.
-    pub(super) later: Option<(Generation, &'static str)>,
-    /// For each generation. A `Valu` row has its VOP3 opcode.
-    pub(super) opcodes: [Option<u16>; Generation::ALL.len()],
+    /// For each family.
+    mnemonics: [&'static str; Family::COUNT],
+    /// The mnemonic where a feature changes it.
+    alias: Option<(Feature, &'static str)>,
+    /// For each family. A `Valu` row has its VOP3 opcode.
+    opcodes: [Option<u16>; Family::COUNT],
+    /// What a processor must have besides an opcode.
+    needs: Option<Feature>,
     pub(super) exchange: Exchange,
     /// The form of a comparison that writes EXEC in place of a mask.
     pub into_exec: Option<Opcode>,
@@ -181,10 +182,20 @@ macro_rules! flags {
                 format: Format,
                 slots: &'static [Slot],
                 results: usize,
-                opcodes: [Option<u16>; Generation::ALL.len()],
+                opcodes: [Option<u16>; Family::COUNT],
             ) -> Self {
-                let (former, later, exchange, into_exec) = (None, None, Exchange::Never, None);
-                Self { mnemonic, former, later, opcodes, exchange, into_exec, format, slots, results, $($flag: false),* }
+                Self {
+                    mnemonics: [mnemonic; Family::COUNT],
+                    alias: None,
+                    opcodes,
+                    needs: None,
+                    exchange: Exchange::Never,
+                    into_exec: None,
+                    format,
+                    slots,
+                    results,
+                    $($flag: false),*
+                }
             }
 
             $(pub(super) const fn $flag(self) -> Self {
@@ -209,12 +220,22 @@ impl Row {
         Self { into_exec: Some(other), ..self }
     }
 
-    pub(super) const fn formerly(self, mnemonic: &'static str) -> Self {
-        Self { former: Some(mnemonic), ..self }
+    pub(super) const fn needs(self, feature: Feature) -> Self {
+        Self { needs: Some(feature), ..self }
     }
 
-    pub(super) const fn renamed(self, since: Generation, mnemonic: &'static str) -> Self {
-        Self { later: Some((since, mnemonic)), ..self }
+    pub(super) const fn named(mut self, family: Family, mnemonic: &'static str) -> Self {
+        self.mnemonics[family as usize] = mnemonic;
+        self
+    }
+
+    /// The mnemonic before RDNA 3.
+    pub(super) const fn formerly(self, mnemonic: &'static str) -> Self {
+        self.named(Family::Gfx10, mnemonic)
+    }
+
+    pub(super) const fn named_with(self, feature: Feature, mnemonic: &'static str) -> Self {
+        Self { alias: Some((feature, mnemonic)), ..self }
     }
 
     pub fn sources(&self) -> &'static [Slot] {
@@ -236,15 +257,15 @@ impl Opcode {
     }
 
     pub(super) fn number(self, cpu: Cpu) -> Option<u16> {
-        self.row().opcodes[cpu.generation() as usize]
+        let row = self.row();
+        row.opcodes[cpu.family() as usize].filter(|_| row.needs.is_none_or(|feature| cpu.has(feature)))
     }
 
     pub fn mnemonic(self, cpu: Cpu) -> &'static str {
         let row = self.row();
-        match (row.former, row.later) {
-            (Some(former), _) if cpu.generation() == Generation::Rdna2 => former,
-            (_, Some((since, later))) if cpu.generation() >= since => later,
-            _ => row.mnemonic,
+        match row.alias {
+            Some((feature, alias)) if cpu.has(feature) => alias,
+            _ => row.mnemonics[cpu.family() as usize],
         }
     }
 
@@ -262,10 +283,10 @@ impl Opcode {
         self.format() == Format::Valu && self.row().results < 2 || self == Self::v_fma_mix_f32
     }
 
-    /// Whether the first result must not overlap a source. A scalar load may be replayed on CDNA 5.
+    /// Whether the first result must not overlap a source. A scalar load may be replayed.
     pub fn clobbers_early(self, cpu: Cpu) -> bool {
         matches!(self, Self::v_mad_u64_u32 | Self::v_mad_i64_i32) && cpu.has(Feature::MadOverlapBug)
-            || self.format() == Format::Smem && cpu.generation() == Generation::Cdna5
+            || self.format() == Format::Smem && cpu.has(Feature::Xnack)
     }
 
     /// Whether a memory instruction can add this many bytes to its address.
@@ -280,9 +301,9 @@ impl Opcode {
             Format::Ds => (0..1 << 16).contains(&offset),
             Format::Global => fits,
             Format::Flat => fits && offset >= 0,
-            // RDNA 2 reads the wrong memory at a negative offset that is not a multiple of 4.
+
             Format::Scratch => {
-                fits && (offset >= 0 || offset % 4 == 0 || cpu.generation() != Generation::Rdna2)
+                fits && (offset >= 0 || offset % 4 == 0 || !cpu.has(Feature::UnalignedScratchOffsetBug))
             }
             _ => false,
         }

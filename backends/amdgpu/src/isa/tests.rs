@@ -6,7 +6,7 @@ use fastrand::Rng;
 use pisac_ir::{Loc, Order, Scope};
 
 use super::*;
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Cpu, Feature};
 
 /// How many different instructions are made from each row.
 const SAMPLES: usize = 24;
@@ -148,9 +148,8 @@ fn sample(op: Opcode, cpu: Cpu, rng: &mut Rng) -> Inst {
 }
 
 fn one_of_each_generation() -> impl Iterator<Item = Cpu> {
-    Generation::ALL
-        .iter()
-        .filter_map(|&generation| Cpu::ALL.iter().copied().find(|cpu| cpu.generation() == generation))
+    let generations = Cpu::ALL.chunk_by(|a, b| a.generation().name == b.generation().name);
+    generations.map(|processors| processors[0])
 }
 
 #[test]

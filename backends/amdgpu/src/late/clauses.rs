@@ -2,7 +2,7 @@
 //! between them and evict the cache lines that they share.
 
 use super::with_immediate;
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{Format, Inst, Opcode};
 
 /// Longer clauses are unreliable from RDNA 3 on.
@@ -11,7 +11,7 @@ const LONGEST: usize = 32;
 pub fn run(insts: &mut Vec<Inst>, cpu: Cpu) {
     let kind = |inst: &Inst| {
         let row = inst.op.row();
-        let may_join = row.loads != row.stores && (row.loads || cpu.generation() >= Generation::Rdna3);
+        let may_join = row.loads != row.stores && (row.loads || cpu.has(Feature::StoreClauses));
         let is_memory = row.format == Format::Smem || row.format.is_vector_memory();
         (is_memory && may_join).then_some((row.format, row.loads))
     };

@@ -1,7 +1,7 @@
 //! Pairs simple vector instructions for dual issue, moving the later one up to the earlier.
 
 use super::shrink::swapped;
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{Format, Inst, Opcode, Operand, Registers};
 
 /// How many instructions ahead a partner is looked for.
@@ -98,15 +98,14 @@ fn apart(x: Operand, y: Operand, banks: u8) -> bool {
 
 /// Whether the sources of the two can be read at once.
 fn fit(a: &Inst, b: &Inst, cpu: Cpu) -> bool {
-    let is_rdna3 = cpu.generation() < Generation::Rdna4;
-    // The files have four banks, but RDNA 3 may read a stale value from two of equal parity.
-    let banks = if is_rdna3 { 2 } else { 4 };
+    let minds_parity = cpu.has(Feature::DualIssueParityBug);
+    let banks = if minds_parity { 2 } else { 4 };
     let ([a0, a1, a2], [b0, b1, b2]) = (ports(a), ports(b));
     let both_move = a.op == Opcode::v_mov_b32 && b.op == Opcode::v_mov_b32;
     let sources = a.sources().iter().chain(b.sources());
     let scalars = sources.fold(Registers::NONE, |set, &source| set | Registers::of(source, 1));
     let literal = a.literal().or(b.literal());
-    (apart(a0, b0, banks) || both_move && !is_rdna3)
+    (apart(a0, b0, banks) || both_move && !minds_parity)
         && apart(a1, b1, banks)
         && apart(a2, b2, 2)
         && b.literal().is_none_or(|word| literal == Some(word))

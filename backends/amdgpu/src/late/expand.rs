@@ -5,7 +5,7 @@ use pisac_ir::{Loc, Order, Scope};
 use super::memory_model;
 use crate::abi::Inputs;
 use crate::code::Code;
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{HardwareRegister, Inst, Modifiers, Opcode, Operand, Ordering};
 
 pub fn run(code: &mut Code, cpu: Cpu) {
@@ -38,8 +38,7 @@ pub fn run(code: &mut Code, cpu: Cpu) {
 /// stands for the halves of its distance from the end of the last `s_getpc_b64`.
 pub fn address(pair: Operand, target: Operand, cpu: Cpu, loc: Loc) -> impl Iterator<Item = Inst> {
     let (low, high) = (pair, pair.part(1));
-    // RDNA 4 extends its 48-bit program counter with zeros, where addresses have the sign.
-    let extend = cpu.generation() == Generation::Rdna4;
+    let extend = cpu.has(Feature::ShortProgramCounter);
     [
         Some(Inst::new(Opcode::s_getpc_b64, &[pair], loc)),
         extend.then(|| Inst::new(Opcode::s_sext_i32_i16, &[high, high], loc)),
@@ -53,7 +52,7 @@ pub fn address(pair: Operand, target: Operand, cpu: Cpu, loc: Loc) -> impl Itera
 /// What goes before the code of a kernel. It leaves no wait or hazard open.
 pub fn prologue(inputs: Inputs, uses_scratch: bool, cpu: Cpu) -> Vec<Inst> {
     let inst = |op, operands: &[Operand]| Inst::new(op, operands, Loc::NONE);
-    if cpu.generation() == Generation::Cdna5 {
+    if cpu.has(Feature::EntryBug) {
         // The first vector memory instruction must be this prefetch, from a pair that no input
         // uses. Bit 25 of MODE lets several groups of accesses be replayed.
         let (zero, nop) = (Operand::Sgpr(64), inst(Opcode::v_nop, &[]));

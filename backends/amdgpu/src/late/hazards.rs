@@ -9,31 +9,27 @@ use smallvec::SmallVec;
 use super::flow::{self, Analysis};
 use super::{registers, with_immediate};
 use crate::code::Code;
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{
     Aperture, BitField, Format, HardwareRegister, Inst, Opcode, Operand, Registers, dependency,
 };
 
 pub fn run(code: &mut Code, cpu: Cpu) {
     // This cure is a VALU instruction, which the other hazards have to see.
-    if cpu.generation() >= Generation::Rdna3 {
-        cure::<PermuteAfterCompare>(code);
-    }
-    match cpu.generation() {
-        Generation::Rdna2 => cure::<DenormalModeAfterFloatAtomic>(code),
-        Generation::Rdna3 => cure::<TranscendentalUse>(code),
-        Generation::Rdna3_5 => {}
-        Generation::Rdna4 => cure::<SgprReadByValu>(code),
-        Generation::Cdna5 => {
-            cure::<ModeWrite>(code);
-            cure::<TranscendentalOverlap>(code);
-            cure::<ScratchBaseForwarding>(code);
-        }
-    }
+    cure::<PermuteAfterCompare>(code, cpu);
+    cure::<DenormalModeAfterFloatAtomic>(code, cpu);
+    cure::<TranscendentalUse>(code, cpu);
+    cure::<SgprReadByValu>(code, cpu);
+    cure::<ModeWrite>(code, cpu);
+    cure::<TranscendentalOverlap>(code, cpu);
+    cure::<ScratchBaseForwarding>(code, cpu);
 }
 
 /// The default is the state at the start of a kernel.
 trait Hazard: Clone + Default + PartialEq {
+    /// What marks the processors that have the hazard.
+    const FEATURE: Feature;
+
     /// Whether the hazard can arise at all in a function that has this instruction.
     fn concerns(inst: &Inst) -> bool;
     /// A state that covers all others.
@@ -47,7 +43,7 @@ trait Hazard: Clone + Default + PartialEq {
     }
 }
 
-fn cure<H: Hazard>(code: &mut Code) {
+fn cure<H: Hazard>(code: &mut Code, cpu: Cpu) {
     struct Pass<H>(H);
 
     impl<H: Hazard> Analysis for Pass<H> {
@@ -71,7 +67,7 @@ fn cure<H: Hazard>(code: &mut Code) {
         }
     }
 
-    if code.insts.iter().any(H::concerns) {
+    if cpu.has(H::FEATURE) && code.insts.iter().any(H::concerns) {
         let entry = if code.entry.is_some() { H::default() } else { H::unknown() };
         flow::run(&Pass(H::unknown()), &entry, code);
     }
@@ -94,6 +90,8 @@ struct PermuteAfterCompare {
 }
 
 impl Hazard for PermuteAfterCompare {
+    const FEATURE: Feature = Feature::PermuteAfterCompare;
+
     fn concerns(inst: &Inst) -> bool {
         matches!(inst.op, Opcode::v_permlane16_b32 | Opcode::v_permlanex16_b32)
     }
@@ -128,6 +126,8 @@ struct DenormalModeAfterFloatAtomic {
 }
 
 impl Hazard for DenormalModeAfterFloatAtomic {
+    const FEATURE: Feature = Feature::DenormalModeAfterFloatAtomic;
+
     fn concerns(inst: &Inst) -> bool {
         let row = inst.op.row();
         row.is_atomic() && row.format.is_vector_memory() && row.float_data
@@ -162,6 +162,8 @@ struct TranscendentalUse {
 }
 
 impl Hazard for TranscendentalUse {
+    const FEATURE: Feature = Feature::TranscendentalUse;
+
     fn concerns(inst: &Inst) -> bool {
         inst.op.row().transcendental
     }
@@ -219,6 +221,8 @@ impl SgprReadByValu {
 }
 
 impl Hazard for SgprReadByValu {
+    const FEATURE: Feature = Feature::SgprReadByValu;
+
     fn concerns(_: &Inst) -> bool {
         true
     }
@@ -299,6 +303,8 @@ struct TranscendentalOverlap {
 }
 
 impl Hazard for TranscendentalOverlap {
+    const FEATURE: Feature = Feature::TranscendentalOverlap;
+
     fn concerns(inst: &Inst) -> bool {
         inst.op.row().transcendental
     }
@@ -331,6 +337,8 @@ impl Hazard for TranscendentalOverlap {
 struct ModeWrite;
 
 impl Hazard for ModeWrite {
+    const FEATURE: Feature = Feature::ModeWrite;
+
     fn concerns(inst: &Inst) -> bool {
         matches!(inst.op, Opcode::s_setreg_b32 | Opcode::s_setreg_imm32_b32)
             && HardwareRegister::Mode.is_named_by(inst.operands[0])
@@ -356,6 +364,8 @@ struct ScratchBaseForwarding {
 }
 
 impl Hazard for ScratchBaseForwarding {
+    const FEATURE: Feature = Feature::ScratchBaseForwarding;
+
     fn concerns(inst: &Inst) -> bool {
         let is_base = |source: &Operand| {
             matches!(source, Operand::Aperture(Aperture::ScratchLow | Aperture::ScratchHigh))

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Assembled, expand, hazards};
 use crate::code::{Code, LabelData};
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{Inst, Label, Opcode, Operand, dependency, issues};
 
 /// The most words that a branch grows by.
@@ -44,7 +44,7 @@ pub fn run(code: &mut Code, layout: &Assembled, cpu: Cpu, reach: u32) -> bool {
             expand::address(Operand::BRANCH_TARGET, Operand::Label(target), cpu, inst.loc).chain([jump])
         {
             // The hazard pass has run, and cannot tell us which SGPRs a VALU instruction has read.
-            if cpu.generation() == Generation::Rdna4 && step.op != Opcode::s_getpc_b64 {
+            if cpu.has(Feature::SgprReadByValu) && step.op != Opcode::s_getpc_b64 {
                 let fields = [dependency::SALU_SGPR, dependency::VALU_SGPR, dependency::VALU_VCC];
                 out.push(hazards::wait_for(fields, inst.loc));
             }

@@ -6,7 +6,7 @@ use pisac_ir::{Loc, Order, Scope};
 
 use super::waits::Counter::{self, Load, Scalar, Shared, Store, Translation};
 use super::waits::drain;
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{Format, Inst, Modifiers, Opcode, Operand, Ordering};
 
 /// A scalar load must not see a store that another wave makes after it has synchronised with us.
@@ -35,14 +35,8 @@ impl Sequence<'_> {
 
     /// Makes every earlier access visible in the scope.
     fn release(&mut self) {
-        let writes_back = match self.cpu.generation() {
-            Generation::Rdna4 => self.scope == Scope::System,
-            Generation::Cdna5 => self.scope >= Scope::Gpu,
-            _ => false,
-        };
-        if writes_back {
-            // On CDNA 5, cache operations may overtake other accesses.
-            if self.cpu.generation() == Generation::Cdna5 {
+        if self.cpu.generation().caches.write_back_from.is_some_and(|narrowest| self.scope >= narrowest) {
+            if self.cpu.has(Feature::CacheOrderBug) {
                 self.drain(&[Load, Store]);
             }
             self.cache_operation(Opcode::global_wb);
@@ -55,9 +49,9 @@ impl Sequence<'_> {
         if self.scope == Scope::WorkGroup && !self.cpu.has(Feature::WorkGroupProcessor) {
             return;
         }
-        if self.cpu.generation() >= Generation::Rdna4 {
+        if Opcode::global_inv.exists_on(self.cpu) {
             self.cache_operation(Opcode::global_inv);
-            if self.cpu.generation() == Generation::Cdna5 {
+            if self.cpu.has(Feature::CacheOrderBug) {
                 self.push(Opcode::s_wait_loadcnt, &[Operand::Const(0)]);
             }
             return;
@@ -112,13 +106,11 @@ pub fn ordered(inst: &Inst, Ordering { order, scope }: Ordering, cpu: Cpu, out: 
     }
     if !is_fence {
         if row.stores && matches!(row.format, Format::Global | Format::Flat) {
-            match cpu.generation() {
+            if cpu.has(Feature::TranslationCounter) {
                 // A replay after a page fault must not repeat the access.
-                Generation::Cdna5 => sequence.drain(&[Translation]),
-                Generation::Rdna4 if scope == Scope::System && !row.loads => {
-                    sequence.drain(&[Load, Store, Scalar])
-                }
-                _ => {}
+                sequence.drain(&[Translation]);
+            } else if cpu.has(Feature::SystemStoreBug) && scope == Scope::System && !row.loads {
+                sequence.drain(&[Load, Store, Scalar]);
             }
         }
         sequence.out.push(*inst);

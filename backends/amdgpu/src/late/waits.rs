@@ -13,7 +13,7 @@ use pisac_ir::Loc;
 use super::flow::{self, Analysis};
 use super::with_immediate;
 use crate::code::Code;
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::{Format, Inst, Label, Opcode, Operand, Registers, WaitCount};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,7 +160,7 @@ fn touched_by_loops(insts: &[Inst]) -> SecondaryMap<Label, Registers> {
 
 impl Waits {
     fn has_split_counters(&self) -> bool {
-        self.cpu.generation() >= Generation::Rdna4
+        self.cpu.has(Feature::SplitCounters)
     }
 
     /// What must be waited for before `issue`.
@@ -260,7 +260,7 @@ impl Analysis for Waits {
     fn worst(&self) -> Queues {
         let mut queues = Queues::default();
         let held = [Registers::VECTOR, Registers::NONE, Registers::VECTOR, Registers::SCALAR, Registers::ALL];
-        let counters = if self.cpu.generation() == Generation::Cdna5 { 5 } else { 4 };
+        let counters = if self.cpu.has(Feature::TranslationCounter) { 5 } else { 4 };
         queues.iter_mut().zip(held).take(counters).for_each(|(queue, held)| queue.push(held, true));
         queues
     }
@@ -288,7 +288,7 @@ impl Analysis for Waits {
         for counter in Counter::ALL.into_iter().filter(|counter| counter.counts(inst)) {
             queues[counter as usize].push(writes, is_scalar || row.format == Format::Flat);
         }
-        if self.cpu.generation() == Generation::Cdna5 && !row.format.is_ds() && (row.loads || row.stores) {
+        if self.cpu.has(Feature::TranslationCounter) && !row.format.is_ds() && (row.loads || row.stores) {
             queues[Translation as usize].push(reads, is_scalar);
         }
     }

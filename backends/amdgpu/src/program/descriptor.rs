@@ -2,7 +2,7 @@
 //! settings gives both the bytes and the directives that make the assembler write them.
 
 use super::KernelInfo;
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Caches, Cpu, Feature};
 
 pub const BYTES: u64 = 64;
 
@@ -64,9 +64,10 @@ pub fn settings(kernel: &KernelInfo<'_>, cpu: Cpu) -> Vec<Setting> {
     }
     set("memory_ordered", 1, RSRC1, 30);
     set("forward_progress", 1, RSRC1, 31);
-    if generation >= Generation::Rdna3 {
-        let most_lines = if generation >= Generation::Rdna4 { 255 } else { 63 };
-        set("inst_pref_size", kernel.code_bytes().div_ceil(128).min(most_lines), RSRC3, 4);
+    let Caches { code_line_bytes, most_prefetched_lines, .. } = generation.caches;
+    if most_prefetched_lines > 0 {
+        let lines = kernel.code_bytes().div_ceil(code_line_bytes);
+        set("inst_pref_size", lines.min(most_prefetched_lines), RSRC3, 4);
     }
     let counts = [
         ("next_free_vgpr", resources.vgprs),
@@ -85,8 +86,7 @@ pub fn bytes(kernel: &KernelInfo<'_>, cpu: Cpu, entry_offset: u64) -> impl Itera
             words[word] |= value << bit;
         }
     }
-    let vgpr_block = if cpu.generation() == Generation::Cdna5 { 16 } else { 8 };
-    words[RSRC1] |= kernel.resources.vgprs.div_ceil(vgpr_block) - 1;
+    words[RSRC1] |= kernel.resources.vgprs.div_ceil(cpu.generation().vgpr_block) - 1;
     words[ENTRY_OFFSET] = entry_offset as u32;
     words[ENTRY_OFFSET + 1] = (entry_offset >> 32) as u32;
     words.into_iter().flat_map(u32::to_le_bytes)

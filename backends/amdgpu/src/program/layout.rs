@@ -5,7 +5,7 @@ use pisac_backend::data::{self, Contents, Section};
 use pisac_ir::{Diagnostic, Module};
 
 use super::{Finished, descriptor};
-use crate::cpu::{Cpu, Generation};
+use crate::cpu::Cpu;
 use crate::isa::{Inst, Opcode, encode};
 
 const KERNEL_ALIGN: u64 = 256;
@@ -50,7 +50,7 @@ impl CodeEnd {
     pub const LINES: u64 = 3;
 
     pub fn new(cpu: Cpu) -> Self {
-        let line_bytes = if cpu.generation() == Generation::Rdna2 { 64 } else { 128 };
+        let line_bytes = cpu.generation().caches.code_line_bytes.into();
         Self { word: word(Inst::new(Opcode::s_code_end, &[], Default::default()), cpu), line_bytes }
     }
 }

@@ -8,7 +8,7 @@ use pisac_ir::{
 use super::Selector;
 use crate::abi;
 use crate::codegen::mir::{File, Inst, Op, Word};
-use crate::cpu::{Cpu, Feature, Generation};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Ordering};
 
@@ -102,7 +102,7 @@ impl Selector<'_> {
                 // The replacement comes before the expected value, except in RDNA 2's shared memory.
                 let mut data = self.data(operands);
                 if operands.len() == 2
-                    && (space != Space::Shared || self.cpu.generation() != Generation::Rdna2)
+                    && (space != Space::Shared || !self.cpu.has(Feature::SharedCompareFirst))
                 {
                     data.rotate_left(self.width(result));
                 }
