@@ -63,12 +63,13 @@ fn place(at: Position, sources: &SourceMap) -> String {
     }
 }
 
-pub(crate) fn quoted_line(at: Position) -> String {
+/// The line of a position, fit to be shown.
+pub fn quoted_line(at: Position) -> String {
     let line = at.text.trim();
     printable(&line[..line.floor_char_boundary(MAX_QUOTED_BYTES)])
 }
 
 /// Text that cannot end a comment or steer a terminal.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

@@ -1,9 +1,10 @@
 //! The pipeline, from sources to a compiled program.
 
+use pisac_backend::host::{HostType, TypedKernel, typed_kernels};
 use pisac_backend::{Options, Program};
-use pisac_frontend::Purpose;
+use pisac_frontend::{Loaded, Purpose};
 use pisac_ir::passes::Trace;
-use pisac_ir::{Module, passes, verify};
+use pisac_ir::{KernelParam, Module, passes, verify};
 
 use crate::bug::contained;
 use crate::{Diagnostic, Error, Report, Sources, Target, assembly};
@@ -41,7 +42,8 @@ pub struct Compiler {
     pub(crate) options: Options,
     signatures: Vec<String>,
     warnings_are_errors: bool,
-    allows_multiple_definition: bool,
+    pub(crate) allows_multiple_definition: bool,
+    pub(crate) defines: Vec<(String, String)>,
 }
 
 impl Compiler {
@@ -53,6 +55,7 @@ impl Compiler {
             signatures: Vec::new(),
             warnings_are_errors: false,
             allows_multiple_definition: false,
+            defines: Vec::new(),
         }
     }
 
@@ -84,6 +87,12 @@ impl Compiler {
     /// Applies [`Sources::allow_multiple_definition`] to whatever is compiled.
     pub fn allow_multiple_definition(&mut self, allowed: bool) -> &mut Self {
         self.allows_multiple_definition = allowed;
+        self
+    }
+
+    /// Applies [`Sources::define`] to whatever is compiled. The optimiser folds the value into the code.
+    pub fn define(&mut self, name: impl Into<String>, value: impl Into<String>) -> &mut Self {
+        self.defines.push((name.into(), value.into()));
         self
     }
 
@@ -122,12 +131,14 @@ impl Compiler {
                 options.signatures.push(signature.parse().map_err(Error::unplaced)?);
             }
             let (module, warnings) = self.optimized(sources, &options.trace)?;
-            pisac_backend::host::typed_kernels(&module, &options.signatures)
-                .map_err(|fault| sources.error(&fault))?;
+            let kernels =
+                typed_kernels(&module, &options.signatures).map_err(|fault| sources.error(&fault))?;
+            let interfaces = kernels.into_iter().map(Interface::of).collect();
             let program = self.target.generate(module, &options).map_err(|fault| sources.error(&fault))?;
             Ok(Compiled {
                 target: self.target,
                 program,
+                interfaces,
                 warnings,
                 sources: sources.clone(),
                 trace: options.trace,
@@ -151,7 +162,10 @@ impl Compiler {
         if self.allows_multiple_definition {
             sources.allow_multiple_definition(true);
         }
-        let (mut module, warnings) = trace.time("parse", || sources.load(Purpose::Build))?;
+        for (name, value) in &self.defines {
+            sources.define(name, value);
+        }
+        let (Loaded { mut module, .. }, warnings) = trace.time("parse", || sources.load(Purpose::Build))?;
         if self.warnings_are_errors {
             Error::deny(&warnings)?;
         }
@@ -168,10 +182,23 @@ impl Compiler {
     }
 }
 
+/// How the host calls a kernel.
+pub(crate) struct Interface {
+    pub name: String,
+    pub params: Vec<(KernelParam, HostType)>,
+}
+
+impl Interface {
+    fn of(TypedKernel { function, kernel, types }: TypedKernel) -> Self {
+        Self { name: function.name.clone(), params: kernel.params.iter().cloned().zip(types).collect() }
+    }
+}
+
 /// A compiled program, which can be had in several forms.
 pub struct Compiled {
     pub(crate) target: Target,
     pub(crate) program: Box<dyn Program>,
+    pub(crate) interfaces: Vec<Interface>,
     warnings: Vec<Diagnostic>,
     pub(crate) sources: Sources,
     pub(crate) trace: Trace,
@@ -201,7 +228,7 @@ impl Compiled {
     /// What each kernel uses, and what makes it slow.
     pub fn report(&self) -> Result<Report, Error> {
         self.output("write-report", || {
-            Ok(Report::new(self.target, self.program.reports(), &self.sources.map))
+            Ok(Report::new(self.target, self.program.reports(), &self.interfaces, &self.sources.map))
         })
     }
 

@@ -160,7 +160,7 @@ impl Error {
         Err(Self::new([warnings, Self::unplaced("warnings are treated as errors").diagnostics()].concat()))
     }
 
-    /// In source order.
+    /// In source order, except that a fault in a run comes before the run's warnings.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
     }

@@ -1,20 +1,30 @@
 //! What the command and the tests need beyond the public API. None of it is stable.
 
 use pisac_backend::Options;
-use pisac_frontend::Purpose;
+use pisac_frontend::{Loaded, Purpose, Request};
 use pisac_ir::passes::Record;
-use pisac_ir::{Module, SourceMap};
+use pisac_ir::{Loc, Module, SourceMap};
 
-pub use crate::assembly::Style;
+pub use crate::assembly::{Style, printable, quoted_line};
 pub use crate::bug::contained;
 pub use crate::files::{destination, replace_all};
 pub use crate::html::page;
+pub use crate::interpreter::resolve;
+pub use crate::sources::parse_define;
 pub use crate::target::describe_targets;
 use crate::{Compiled, Compiler, Diagnostic, Error, Sources};
 
 /// The linked program, before optimisation.
 pub fn load(sources: &Sources) -> Result<(Module, Vec<Diagnostic>), Error> {
-    sources.load(Purpose::Build)
+    sources.load(Purpose::Build).map(|(program, warnings)| (program.module, warnings))
+}
+
+/// The linked program for the interpreter, with a watch on some instructions.
+pub fn load_to_run(
+    sources: &Sources,
+    is_watched: &(dyn Fn(Loc) -> bool + Sync),
+) -> Result<(Loaded, Vec<Diagnostic>), Error> {
+    sources.load_with(Request { is_watched, ..Request::new(Purpose::Run) })
 }
 
 /// The program as a back end receives it.
@@ -32,10 +42,6 @@ pub fn source_map(sources: &Sources) -> &SourceMap {
 
 pub fn add_standard_input(sources: &mut Sources) {
     sources.read("<stdin>", Ok(std::io::stdin()));
-}
-
-pub fn error(sources: &Sources, diagnostic: &pisac_ir::Diagnostic) -> Error {
-    sources.error(diagnostic)
 }
 
 pub fn unplaced(message: String) -> Error {

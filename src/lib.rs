@@ -1,7 +1,8 @@
 //! An ahead-of-time compiler from PISA, Intel's portable GPU assembly, to AArch64 SVE2 and AMD GPU code.
 //!
 //! [`Build`] compiles kernels from a Cargo build script. [`Compiler`] compiles text in memory; it
-//! never prints, exits or panics.
+//! never prints, exits or panics. [`Interpreter`] runs a kernel on any host, and reports its faults
+//! and data races.
 //!
 //! ```
 //! use pisac::{Compiler, Sources};
@@ -38,13 +39,17 @@ mod files;
 mod html;
 #[doc(hidden)]
 pub mod internal;
+mod interpreter;
 mod report;
+mod scalar;
 mod sources;
 mod target;
 
 pub use build::Build;
 pub use compiler::{Compiled, Compiler, OptLevel, Visibility};
 pub use diagnostic::{Diagnostic, Error, Location, Severity};
-pub use report::{KernelReport, Remark, Report};
+pub use interpreter::{Interpreter, Outcome};
+pub use report::{KernelReport, Parameter, Remark, Report};
+pub use scalar::Scalar;
 pub use sources::Sources;
 pub use target::{Target, UnknownTarget};

@@ -1,12 +1,15 @@
 //! What each kernel uses, and which source lines make it slow.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use pisac_backend::RemarkKind;
-use pisac_ir::SourceMap;
+use pisac_backend::host::HostType;
+use pisac_ir::{KernelParam, SourceMap, Space};
 use serde_json::json;
 
 use crate::assembly::{printable, quoted_line};
+use crate::compiler::Interface;
 use crate::{Location, Target};
 
 /// The version of the JSON form. Fields may be added without changing it.
@@ -28,6 +31,8 @@ pub struct Report {
 pub struct KernelReport {
     /// As in the source, without the `@`.
     pub name: String,
+    /// In the order of their declarations.
+    pub parameters: Vec<Parameter>,
     /// How many registers of each file are used, such as `("vgpr", 24)`.
     pub registers: Vec<(&'static str, u32)>,
     /// The number of spill and reload instructions.
@@ -42,6 +47,45 @@ pub struct KernelReport {
     pub code_bytes: u32,
     /// In source order, at most one of a kind for each line.
     pub remarks: Vec<Remark>,
+}
+
+/// A parameter of a kernel, as a host must pass it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// As in the source, without the `%`.
+    pub name: String,
+    /// Where it lies in the kernel's arguments, in bytes.
+    pub offset: u32,
+    /// In bytes.
+    pub size: u32,
+    /// `"value"`, or for a pointer its address space, such as `"global"` or `"shared"`.
+    pub kind: &'static str,
+    /// What a signature made of it, such as `*const f32`.
+    ty: Option<String>,
+}
+
+impl Parameter {
+    fn new((param, ty): &(KernelParam, HostType)) -> Self {
+        let ty = match *ty {
+            HostType::Opaque(_) | HostType::SharedSize | HostType::Pointer { to: None, writable: false } => {
+                None
+            }
+            HostType::Scalar(scalar) => Some(scalar.to_string()),
+            HostType::Array(scalar, count) => Some(format!("[{scalar}; {count}]")),
+            HostType::Pointer { to, writable } => Some(format!(
+                "*{} {}",
+                if writable { "mut" } else { "const" },
+                to.map_or("void", |to| to.word())
+            )),
+        };
+        let kind = param.pointee.map_or("value", Space::word);
+        Self { name: param.name.clone(), offset: param.offset, size: param.size, kind, ty }
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        json!({ "name": self.name, "offset": self.offset, "size": self.size, "kind": self.kind, "type": self.ty })
+    }
 }
 
 /// Why the code for a source line is slow.
@@ -74,8 +118,10 @@ impl Report {
     pub(crate) fn new(
         target: Target,
         kernels: Vec<pisac_backend::KernelReport>,
+        interfaces: &[Interface],
         sources: &SourceMap,
     ) -> Self {
+        let params: HashMap<_, _> = interfaces.iter().map(|kernel| (&kernel.name, &kernel.params)).collect();
         let kernels = kernels.into_iter().map(|kernel| {
             let placed =
                 kernel.remarks.iter().filter_map(|remark| Some((sources.position(remark.loc)?, remark.kind)));
@@ -87,6 +133,7 @@ impl Report {
                 Remark { kind, message, location: Location::of(at), source: quoted_line(at) }
             });
             KernelReport {
+                parameters: params[&kernel.name].iter().map(Parameter::new).collect(),
                 name: kernel.name,
                 registers: kernel.registers,
                 spills: kernel.spills,
@@ -106,6 +153,7 @@ impl Report {
         let kernels = self.kernels.iter().map(|kernel| {
             json!({
                 "name": kernel.name,
+                "parameters": kernel.parameters.iter().map(Parameter::to_json).collect::<Vec<_>>(),
                 "registers": kernel.registers.iter().copied().collect::<serde_json::Value>(),
                 "spills": kernel.spills,
                 "stack_bytes": kernel.stack_bytes,

@@ -5,8 +5,9 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use pisac_frontend::{Duplicates, Purpose};
-use pisac_ir::{Loc, Module, SourceMap};
+use pisac_arguments::Argument;
+use pisac_frontend::{Define, Duplicates, Loaded, Purpose, Request};
+use pisac_ir::{Loc, SourceMap};
 
 use crate::{Diagnostic, Error};
 
@@ -17,6 +18,7 @@ pub struct Sources {
     pub(crate) map: Arc<SourceMap>,
     faults: Vec<pisac_ir::Diagnostic>,
     duplicates: Duplicates,
+    defines: Vec<Define>,
 }
 
 impl Sources {
@@ -43,6 +45,19 @@ impl Sources {
         self
     }
 
+    /// Replaces the initializer of each `.const` variable called `name`, as in `define("TILE", "u32:16")`.
+    ///
+    /// The value is a type, a colon and one or more numbers with commas between, and must have the size
+    /// of the variable. The types are `u8` to `u64`, `i8` to `i64`, `bf16`, `f16`, `f32` and `f64`. Of
+    /// several values for one name, the last counts.
+    pub fn define(&mut self, name: impl Into<String>, value: impl Into<String>) -> &mut Self {
+        match parse_define(&name.into(), &value.into()) {
+            Ok(define) => self.defines.push(define),
+            Err(message) => self.faults.push(pisac_ir::Diagnostic::error(Loc::NONE, message)),
+        }
+        self
+    }
+
     pub(crate) fn read(&mut self, name: &str, reader: std::io::Result<impl Read>) -> &mut Self {
         let mut bytes = Vec::new();
         match reader.and_then(|reader| reader.take(SourceMap::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)) {
@@ -58,27 +73,42 @@ impl Sources {
     /// Checks the program without compiling it, and returns its warnings.
     pub fn check(&self) -> Result<Vec<Diagnostic>, Error> {
         crate::bug::contained(|| {
-            let (module, warnings) = self.load(Purpose::Check)?;
-            pisac_backend::data::sections(&module).map_err(|fault| self.error(&fault))?;
+            let (program, warnings) = self.load(Purpose::Check)?;
+            pisac_backend::data::sections(&program.module).map_err(|fault| self.error(&fault))?;
             Ok(warnings)
         })
     }
 
-    pub(crate) fn load(&self, purpose: Purpose) -> Result<(Module, Vec<Diagnostic>), Error> {
-        let (module, diagnostics) = if self.faults.is_empty() {
-            pisac_frontend::load_with(&self.map, purpose, self.duplicates)
+    pub(crate) fn load(&self, purpose: Purpose) -> Result<(Loaded, Vec<Diagnostic>), Error> {
+        self.load_with(Request::new(purpose))
+    }
+
+    pub(crate) fn load_with(&self, request: Request) -> Result<(Loaded, Vec<Diagnostic>), Error> {
+        let request = Request { duplicates: self.duplicates, defines: &self.defines, ..request };
+        let (program, diagnostics) = if self.faults.is_empty() {
+            pisac_frontend::load_with(&self.map, request)
         } else {
             (None, self.faults.clone())
         };
         let diagnostics =
             diagnostics.iter().map(|diagnostic| Diagnostic::resolve(diagnostic, &self.map)).collect();
-        match module {
-            Some(module) => Ok((module, diagnostics)),
+        match program {
+            Some(program) => Ok((program, diagnostics)),
             None => Err(Error::new(diagnostics)),
         }
     }
 
     pub(crate) fn error(&self, diagnostic: &pisac_ir::Diagnostic) -> Error {
         Error::from_internal(diagnostic, &self.map)
+    }
+}
+
+/// Reads the arguments of [`Sources::define`].
+pub fn parse_define(name: &str, value: &str) -> Result<Define, String> {
+    let name = name.strip_prefix('@').unwrap_or(name).to_owned();
+    match pisac_arguments::parse(value) {
+        Ok((Argument::Value(bytes), _)) => Ok(Define { name, bytes }),
+        Ok(_) => Err(format!("cannot define `@{name}`: expected a type and its values, as in `u32:16`")),
+        Err(why) => Err(format!("cannot define `@{name}`: {why}")),
     }
 }

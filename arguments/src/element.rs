@@ -52,6 +52,10 @@ impl Element {
     pub const X16: Self = Self { bits: 16, ..Self::X8 };
     pub const X32: Self = Self { bits: 32, ..Self::X8 };
     pub const X64: Self = Self { bits: 64, ..Self::X8 };
+    pub const BF16: Self = Self { reading: Reading::BrainFloat, bits: 16 };
+    pub const F16: Self = Self { reading: Reading::Float, bits: 16 };
+    pub const F32: Self = Self { bits: 32, ..Self::F16 };
+    pub const F64: Self = Self { bits: 64, ..Self::F16 };
 
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         let families: [(Reading, &[u32]); 5] = [

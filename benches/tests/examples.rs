@@ -3,7 +3,7 @@
 use pisac_bench::examples::{self, Example};
 use pisac_bench::scale::Dimension;
 use pisac_bench::{Result, root, sve};
-use pisac_tests::{Build, Engine, Program, Target};
+use pisac_tests::{Build, Engine, Program, Target, barriers};
 use rayon::prelude::*;
 
 fn check(example: &Example) -> Result<()> {
@@ -27,6 +27,14 @@ fn every_example_gives_the_same_everywhere() {
         |example: Example| check(&example).err().map(|error| format!("{}: {error}\n", example.name()));
     let failures: String = examples::all().into_par_iter().filter_map(failure).collect();
     assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn deleting_any_barrier_of_an_example_is_reported() {
+    let delete = |example: Example| barriers::delete_each(&example.program().unwrap(), &example.launch);
+    let deletions: Vec<_> = examples::all().into_par_iter().flat_map(delete).collect();
+    let missed: Vec<_> = deletions.iter().filter(|one| !one.is_reported).map(|one| &one.place).collect();
+    assert!(missed.is_empty() && deletions.len() >= 10, "missed {missed:?} of {}", deletions.len());
 }
 
 #[test]

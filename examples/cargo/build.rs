@@ -5,5 +5,6 @@ fn main() {
         .target("sve2")
         .target("gfx1100")
         .target("gfx1201")
+        .interpreter(true)
         .compile("kernels");
 }

@@ -8,6 +8,7 @@
 //! 3. `link` gathers the functions, and checks the [`limits`] that span them. `widened` pads the
 //!    variables that a load may overrun.
 
+mod annotations;
 mod check;
 pub mod limits;
 mod link;
@@ -17,12 +18,15 @@ mod shape;
 mod ssa;
 mod syntax;
 mod table;
+mod unwritten;
 mod widened;
 
-use cranelift_entity::PrimaryMap;
-use pisac_ir::{Diagnostic, Function, Module, SourceMap, Working};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use pisac_ir::{Diagnostic, Func, Function, Loc, Module, SourceMap, Working};
 use rayon::prelude::*;
 
+pub use annotations::{Annotations, Reading, UnwrittenRegister, Watch, WatchedOperand};
+pub use link::Define;
 pub use shape::{DataType, Shape};
 pub use table::{Form, Kind, Operand, Role, forms, instruction_reference};
 
@@ -36,8 +40,10 @@ use table::Mnemonics;
 pub enum Purpose {
     /// Only the diagnostics matter, and the files may be part of a larger program.
     Check,
-    /// The files are a whole program, to compile or run.
+    /// The files are a whole program, to compile.
     Build,
+    /// The files are a whole program, to interpret. It gets [`Annotations`].
+    Run,
 }
 
 /// What to do when several files export one name.
@@ -49,24 +55,46 @@ pub enum Duplicates {
     KeepFirst,
 }
 
+/// How to load a program.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub purpose: Purpose,
+    pub duplicates: Duplicates,
+    /// Of several for one name, the last counts.
+    pub defines: &'a [Define],
+    /// For [`Purpose::Run`], whether the instruction at a place gets a [`Watch`].
+    pub is_watched: &'a (dyn Fn(Loc) -> bool + Sync),
+}
+
+impl Request<'_> {
+    pub fn new(purpose: Purpose) -> Self {
+        Self { purpose, duplicates: Duplicates::Refuse, defines: &[], is_watched: &|_| false }
+    }
+}
+
+/// A linked program.
+#[derive(Clone, Debug, Default)]
+pub struct Loaded {
+    pub module: Module,
+    /// Empty unless the purpose is [`Purpose::Run`].
+    pub annotations: SecondaryMap<Func, Annotations>,
+}
+
 /// Checks and links the files, and gives the diagnostics in source order.
 ///
 /// There is a module unless one of them is an error. It is empty if [`Purpose::Check`] let a missing
 /// import pass.
 pub fn load(sources: &SourceMap, purpose: Purpose) -> (Option<Module>, Vec<Diagnostic>) {
-    load_with(sources, purpose, Duplicates::Refuse)
+    let (loaded, diagnostics) = load_with(sources, Request::new(purpose));
+    (loaded.map(|loaded| loaded.module), diagnostics)
 }
 
-/// Like [`load`], with a choice about names that several files export.
-pub fn load_with(
-    sources: &SourceMap,
-    purpose: Purpose,
-    duplicates: Duplicates,
-) -> (Option<Module>, Vec<Diagnostic>) {
+/// Like [`load`], with all the choices.
+pub fn load_with(sources: &SourceMap, request: Request) -> (Option<Loaded>, Vec<Diagnostic>) {
     let mut report = Report::default();
     let outlines: Vec<_> =
         sources.files().iter().map(|file| syntax::outline(Source::new(file), &mut report)).collect();
-    let files = link::resolve(&outlines, duplicates, &mut report);
+    let files = link::resolve(&outlines, request.duplicates, &mut report);
 
     let mut module = Module::default();
     for file in &files {
@@ -79,9 +107,13 @@ pub fn load_with(
             }
         }
     }
-    add_functions(&mut module, &files, &mut report);
+    let annotations = add_functions(&mut module, &files, request, &mut report);
+    if !report.has_errors() {
+        link::apply_defines(&mut module, request.defines, &mut report);
+    }
 
-    let missing = files.iter().filter(|file| file.report_missing(&files, purpose, &mut report)).count();
+    let missing =
+        files.iter().filter(|file| file.report_missing(&files, request.purpose, &mut report)).count();
     if missing > 0 {
         module = Module::default();
     }
@@ -89,10 +121,15 @@ pub fn load_with(
         link::check_resources(&module, &mut report);
         link::rename_collisions(&mut module);
     }
-    ((!report.has_errors()).then_some(module), report.finish())
+    ((!report.has_errors()).then_some(Loaded { module, annotations }), report.finish())
 }
 
-fn add_functions(module: &mut Module, files: &[FileSymbols], report: &mut Report) {
+fn add_functions(
+    module: &mut Module,
+    files: &[FileSymbols],
+    request: Request,
+    report: &mut Report,
+) -> SecondaryMap<Func, Annotations> {
     let bodies =
         files.iter().flat_map(|file| file.outline.functions.iter().map(move |function| (file, function)));
     let bodies: Vec<_> = bodies.filter(|(_, function)| function.body.is_some()).collect();
@@ -103,35 +140,48 @@ fn add_functions(module: &mut Module, files: &[FileSymbols], report: &mut Report
         let _working = Working::start();
         let mut report = Report::default();
         let translated =
-            (*errors <= limits::ERRORS).then(|| translate(file, function, mnemonics, &mut report));
+            (*errors <= limits::ERRORS).then(|| translate(file, function, mnemonics, request, &mut report));
         *errors += report.error_count();
         (translated.flatten().filter(|_| !file.is_overridden(&function.name)), report)
     });
     let module_scope = module.globals.len();
     module.functions.reserve_exact(bodies.len());
     let mut reaches = PrimaryMap::with_capacity(bodies.len());
+    let mut annotations = SecondaryMap::new();
     for (translated, own_report) in results.collect::<Vec<_>>() {
         report.absorb(own_report);
-        if let Some((function, mut statics)) = translated {
+        if let Some((function, mut statics, annotated)) = translated {
+            if let Some(annotated) = annotated {
+                annotations[module.functions.next_key()] = *annotated;
+            }
             reaches.push(std::mem::take(&mut statics.reaches));
             link::append(module, module_scope, function, statics);
         }
     }
     widened::pad_variables(module, &reaches);
+    annotations
 }
 
 fn translate<'a>(
     file: &'a FileSymbols<'a>,
     function: &'a FunctionDecl<'a>,
     mnemonics: &mut Mnemonics<'a>,
+    request: Request,
     report: &mut Report,
-) -> Option<(Function, Statics)> {
+) -> Option<(Function, Statics, Option<Box<Annotations>>)> {
     let source = file.outline.source;
-    let mut checked =
-        check::check(file, function, &syntax::body(source, function.body?, report)?, mnemonics, report);
+    let body = syntax::body(source, function.body?, report)?;
+    let mut checked = check::check(file, function, &body, mnemonics, report);
     if report.has_errors() {
         return None;
     }
-    let lowered = report.take(lower::lower(source, function, &mut checked, mnemonics))?;
-    Some((lowered, checked.statics))
+    // Only annotations need the syntax from here on.
+    let body = (request.purpose != Purpose::Build).then_some(body);
+    let annotate = body.as_ref().map(|body| lower::Annotate { body, is_watched: request.is_watched });
+    let (lowered, mut annotations) =
+        report.take(lower::lower(source, function, &mut checked, mnemonics, annotate))?;
+    if let Some(annotations) = annotations.take_if(|_| request.purpose == Purpose::Check) {
+        unwritten::warn(&lowered, &annotations, report);
+    }
+    Some((lowered, checked.statics, annotations.map(Box::new)))
 }

@@ -1,15 +1,16 @@
 //! Addresses, loads, stores and atomics.
 
+use pisac_ir::eval::evaluate;
 use pisac_ir::{
-    Arith, Atomic, AtomicOp, BinaryOp, Condition, FloatCondition, FloatMode, InstData, Space, Type,
+    Arith, Atomic, AtomicOp, BinaryOp, Condition, FloatCondition, FloatMode, InstData, Loc, Space, Type,
 };
 
 use crate::arith::partly_defined;
 use crate::code::vector_element;
-use crate::memory::{self, Region, Stack};
+use crate::memory::{self, Memory, Region, Stack};
+use crate::races::{self, AccessKind};
 use crate::registers::{Scalar, lanes};
 use crate::sub_group::Step;
-use crate::work_group::Machine;
 use crate::{Fault, Stage};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,21 +50,21 @@ impl Access {
     #[inline]
     fn locate<'m, 'a>(
         self,
-        machine: &'m mut Machine<'a>,
+        memory: &'m mut Memory<'a>,
         private: &'m mut Stack<'a>,
         lane: usize,
         given: u64,
     ) -> Result<(&'m mut Region<'a>, usize), Fault> {
-        let (space, address) =
-            if self.space == Space::Generic { memory::from_generic(given) } else { (self.space, given) };
-        let region = match space {
-            Space::Private => private.near(address),
-            Space::Shared => machine.shared.near(address),
-            _ => machine.global.get_mut(memory::global_region_near(address)),
-        };
+        let (space, address) = memory::resolve(self.space, given);
+        let region = memory.near(private, space, address);
         let region = region.ok_or_else(|| self.stray(lane, given))?;
         let index = self.check(region, lane, address)?;
         Ok((region, index))
+    }
+
+    /// One work-item's share, for the race detector.
+    fn by(self, item: u32, loc: Loc, offset: usize) -> races::Access {
+        races::Access { item, loc, offset, size: self.size }
     }
 
     #[cold]
@@ -101,18 +102,19 @@ impl Access {
             }
             (Some(index), ..) => return Ok(index),
         };
-        Err(Fault { lane, message, declaration: owner.declaration() })
+        Err(Fault { declaration: owner.declaration(), ..Fault::new(lane, message) })
     }
 }
 
 impl Step<'_, '_> {
     pub(crate) fn cast_to_generic(&mut self, space: Space) -> Result<(), Fault> {
         self.write_each(|step, lane| {
-            let Scalar { bits: address, undefined: 0 } = step.operand(0).get(lane) else {
-                return Ok(Scalar::undefined(Type::I64));
-            };
+            let Scalar { bits: address, undefined, origin } = step.operand(0).get(lane);
+            if undefined != 0 {
+                return Ok(Scalar::undefined(Type::I64, origin));
+            }
             let actual = match space {
-                Space::Private if step.machine.shared.near(address).is_some() => Space::Shared,
+                Space::Private if step.machine.memory.shared.near(address).is_some() => Space::Shared,
                 Space::Shared if step.private.near(address).is_some() => Space::Private,
                 Space::Private | Space::Shared => space,
                 _ => memory::from_generic(address).0,
@@ -123,7 +125,7 @@ impl Step<'_, '_> {
 
     pub(crate) fn cast_from_generic(&mut self, space: Space) -> Result<(), Fault> {
         self.write_each(|step, lane| match step.operand(0).get(lane) {
-            Scalar { undefined: 1.., .. } => Ok(Scalar::undefined(space.address_type())),
+            Scalar { undefined: 1.., origin, .. } => Ok(Scalar::undefined(space.address_type(), origin)),
             Scalar { bits: 0, .. } => Ok(Scalar::defined(space.null())),
             Scalar { bits, .. } => {
                 let (actual, address) = memory::from_generic(bits);
@@ -144,7 +146,7 @@ impl Step<'_, '_> {
         self.write_each(|step, lane| {
             let address = step.operand(0).get(lane);
             let bits = (memory::from_generic(address.bits).0 == space).into();
-            Ok(Scalar { bits, undefined: (address.undefined != 0).into() })
+            Ok(Scalar { bits, undefined: (address.undefined != 0).into(), ..address })
         })
     }
 
@@ -168,7 +170,15 @@ impl Step<'_, '_> {
         self.check_vector_index()?;
         let addresses = *self.operand(0).require(self.active, "the address")?;
         for lane in lanes(self.active) {
-            let (region, start) = access.locate(self.machine, self.private, lane, addresses[lane])?;
+            let (region, start) =
+                access.locate(&mut self.machine.memory, self.private, lane, addresses[lane])?;
+            if let Some(races) = &mut self.machine.races {
+                races.access(
+                    region,
+                    access.by(self.first_item + lane as u32, self.inst.loc, start),
+                    AccessKind::LOAD,
+                );
+            }
             for (element, &result) in results.iter().enumerate() {
                 let value = region.read_to_end(lane, start + element * ty.bytes() as usize, ty);
                 self.registers[result].set(lane, value);
@@ -183,9 +193,22 @@ impl Step<'_, '_> {
         self.check_vector_index()?;
         let addresses = self.registers[self.inst.args[0]].require(self.active, "the address")?;
         for lane in lanes(self.active) {
-            let (region, start) = access.locate(self.machine, self.private, lane, addresses[lane])?;
+            let (region, start) =
+                access.locate(&mut self.machine.memory, self.private, lane, addresses[lane])?;
+            if let Some(races) = &mut self.machine.races {
+                races.access(
+                    region,
+                    access.by(self.first_item + lane as u32, self.inst.loc, start),
+                    AccessKind::STORE,
+                );
+            }
             for (element, &value) in values.iter().enumerate() {
-                region.write(start + element * ty.bytes() as usize, ty, self.registers[value].get(lane));
+                region.write(
+                    start + element * ty.bytes() as usize,
+                    ty,
+                    self.registers[value].get(lane),
+                    self.inst.loc,
+                );
             }
         }
         Ok(())
@@ -206,11 +229,12 @@ impl Step<'_, '_> {
                 "dynamic index {} is out of range for `{}`, which has {length} elements",
                 indices[lane], variable.name
             );
-            Err(Fault { lane, message, declaration: variable.loc })
+            Err(Fault { declaration: variable.loc, ..Fault::new(lane, message) })
         })
     }
 
-    pub(crate) fn atomic(&mut self, Atomic { op, space, .. }: Atomic) -> Result<(), Fault> {
+    pub(crate) fn atomic(&mut self, atomic: Atomic) -> Result<(), Fault> {
+        let Atomic { op, space, .. } = atomic;
         let InstData { args, results, .. } = self.inst;
         // One value, or the two halves of 128 bits.
         let datum = if op == AtomicOp::Store { &args[1..] } else { &results[..] };
@@ -220,17 +244,42 @@ impl Step<'_, '_> {
         let access = Access { align: access.size as u64, ..access };
         let addresses = *self.operand(0).require(self.active, "the address")?;
         for lane in lanes(self.active) {
-            let (region, start) = access.locate(self.machine, self.private, lane, addresses[lane])?;
+            let (region, start) =
+                access.locate(&mut self.machine.memory, self.private, lane, addresses[lane])?;
             let index = |part: usize| start + part * ty.bytes() as usize;
             let old = [0, parts - 1].map(|part| region.read(index(part), ty));
             let operand = |index: usize| self.registers[args[1 + index]].get(lane);
-            for part in 0..parts {
-                region.write(index(part), ty, updated(op, ty, &old[..parts], part, operand));
+            if op != AtomicOp::Load {
+                for part in 0..parts {
+                    region.write(
+                        index(part),
+                        ty,
+                        updated(op, ty, &old[..parts], part, operand),
+                        self.inst.loc,
+                    );
+                }
+            }
+            if let Some(races) = &mut self.machine.races {
+                let access = access.by(self.first_item + lane as u32, self.inst.loc, start);
+                races.atomic(region, access, atomic, writes(op, ty, &old[..parts], operand));
             }
             results.iter().zip(old).for_each(|(&result, old)| self.registers[result].set(lane, old));
         }
+        if let Some(races) = &mut self.machine.races {
+            races.end_atomic();
+        }
         Ok(())
     }
+}
+
+/// Whether an atomic writes a datum that holds `old`.
+fn writes(op: AtomicOp, ty: Type, old: &[Scalar], operand: impl Fn(usize) -> Scalar) -> bool {
+    let equal = match op {
+        AtomicOp::CompareExchange => Arith::Compare(Condition::Eq),
+        AtomicOp::FloatCompareExchange(format) => Arith::FloatCompare(FloatCondition::Eq, format),
+        _ => return op != AtomicOp::Load,
+    };
+    (0..old.len()).all(|part| evaluate(equal, &[old[part].bits, operand(part).bits], ty, Type::Pred) != 0)
 }
 
 /// What an atomic leaves in one part of a datum that held `old`.

@@ -8,6 +8,7 @@ use pisac_ir::{Arith, BinaryOp, InstData, ShiftOp, Type, UnaryOp};
 
 use crate::registers::{Mask, Register, Registers, Scalar, lanes};
 use crate::sub_group::Step;
+use crate::unwritten::Origin;
 use crate::{Fault, Stage};
 
 /// The most operands of an [`Arith`].
@@ -60,10 +61,8 @@ impl Step<'_, '_> {
             let args = args.map(|arg| arg.get(lane));
             let spread = args.iter().fold(0, |bits, arg| bits | arg.undefined);
             let undefined = [0xffff, 0xffff_0000].into_iter().filter(|half| spread & half != 0).sum();
-            result.set(
-                lane,
-                Scalar { bits: evaluate_packed(op, &args.map(|arg| arg.bits)[..arity]), undefined },
-            );
+            let bits = evaluate_packed(op, &args.map(|arg| arg.bits)[..arity]);
+            result.set(lane, Scalar { bits, undefined, origin: Scalar::origin_among(&args) });
         }
         self.write(&result);
     }
@@ -72,7 +71,7 @@ impl Step<'_, '_> {
     pub(crate) fn refuse(&self, fault: Fault, ty: Type) -> Result<Scalar, Fault> {
         match self.machine.options.stage {
             Stage::Source => Err(fault),
-            Stage::Transformed => Ok(Scalar::undefined(ty)),
+            Stage::Transformed => Ok(Scalar::undefined(ty, Origin::UNKNOWN)),
         }
     }
 }
@@ -151,5 +150,9 @@ pub(crate) fn partly_defined(op: Arith, args: &[Scalar], first: Type, ty: Type) 
         Arith::Concat | Arith::BitInsert | Arith::Funnel(_) => moved(2),
         _ => u64::MAX,
     };
-    Scalar { bits: on_undefined(0), undefined: undefined & ty.mask() }
+    let origin = match op {
+        Arith::Select if args[0].undefined == 0 && args[0].bits == 0 => args[2].origin,
+        _ => Scalar::origin_among(args),
+    };
+    Scalar { bits: on_undefined(0), undefined: undefined & ty.mask(), origin }
 }

@@ -1,28 +1,45 @@
 //! What is worked out once about a function, on its first call: where each value lives, and in which
 //! order a sub-group takes up waiting work-items.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use pisac_frontend::{Annotations, Watch};
 use pisac_ir::{
-    Arith, BinaryOp, Block, Def, Func, Function, Module, Op, ShiftOp, SlotOrigin, Value, Variable,
+    Arith, BinaryOp, Block, Def, Func, Function, Loc, Module, Op, ShiftOp, SlotOrigin, Value, Variable,
 };
 
-use crate::registers::Register;
+use crate::Usage;
+use crate::registers::{Mask, Register};
+use crate::unwritten::{Beginning, Origin, Origins};
 
 pub(crate) struct Library<'a> {
     module: &'a Module,
+    annotations: &'a SecondaryMap<Func, Annotations>,
     functions: Vec<OnceCell<Code<'a>>>,
+    pub origins: Origins<'a>,
 }
 
 impl<'a> Library<'a> {
-    pub fn new(module: &'a Module) -> Self {
-        Self { module, functions: module.functions.keys().map(|_| OnceCell::new()).collect() }
+    pub fn new(module: &'a Module, annotations: &'a SecondaryMap<Func, Annotations>) -> Self {
+        let functions = module.functions.keys().map(|_| OnceCell::new()).collect();
+        Self { module, annotations, functions, origins: Origins::default() }
     }
 
     pub fn get(&self, func: Func) -> &Code<'a> {
-        self.functions[func.index()].get_or_init(|| Code::new(&self.module.functions[func]))
+        self.functions[func.index()]
+            .get_or_init(|| Code::new(&self.module.functions[func], &self.annotations[func], &self.origins))
+    }
+
+    /// An instruction of the source runs as often as its block.
+    pub fn profile(&self) -> Vec<(Loc, Usage)> {
+        let mut profile = Vec::new();
+        for code in self.functions.iter().filter_map(OnceCell::get) {
+            let statements = code.annotations.statements.iter();
+            profile.extend(statements.map(|&(loc, block)| (loc, code.usage[block.index()].get())));
+        }
+        profile
     }
 }
 
@@ -56,16 +73,37 @@ pub(crate) struct Code<'a> {
     pub constants: Vec<Register>,
     pub register_count: u32,
     blocks: SecondaryMap<Block, BlockInfo>,
+    annotations: &'a Annotations,
+    /// By block.
+    usage: Vec<Cell<Usage>>,
 }
 
 impl<'a> Code<'a> {
-    fn new(function: &'a Function) -> Self {
+    fn new(function: &'a Function, annotations: &'a Annotations, origins: &Origins<'a>) -> Self {
         let (homes, blocks) = (SecondaryMap::new(), SecondaryMap::new());
-        let mut code = Self { function, homes, constants: Vec::new(), register_count: 0, blocks };
+        let usage = vec![Cell::default(); function.blocks.len()];
+        let mut code =
+            Self { function, homes, constants: Vec::new(), register_count: 0, blocks, annotations, usage };
         code.find_loops();
         code.find_exits();
-        code.assign_homes();
+        code.assign_homes(origins);
         code
+    }
+
+    pub fn count_entry(&self, block: Block, active: Mask) {
+        self.usage[block.index()].update(|Usage { executions, lanes }| Usage {
+            executions: executions + 1,
+            lanes: lanes + u64::from(active.count_ones()),
+        });
+    }
+
+    /// Those that are due once so many instructions of `block` have run.
+    #[inline]
+    pub fn watches_at(&self, block: Block, position: usize) -> impl Iterator<Item = &'a Watch> + use<'a> {
+        self.annotations
+            .watches
+            .iter()
+            .filter(move |watch| watch.block == block && watch.position == position)
     }
 
     pub fn turn(&self, from: Block, to: Block) -> Turn {
@@ -115,11 +153,17 @@ impl<'a> Code<'a> {
     }
 
     /// Values that never leave their block share registers, which keeps long functions small.
-    fn assign_homes(&mut self) {
+    fn assign_homes(&mut self, origins: &Origins<'a>) {
         let function = self.function;
         let mut defined_in = SecondaryMap::<Value, Option<Block>>::new();
         let mut uses_left = SecondaryMap::<Value, u32>::new();
         let mut escapes = SecondaryMap::<Value, bool>::new();
+        for operand in self.annotations.watches.iter().flat_map(|watch| &watch.operands) {
+            for &value in &operand.elements {
+                escapes[value] = true;
+                self.house_immediate(value, origins);
+            }
+        }
         for &block in &function.layout {
             let insts = || function[block].insts.iter().map(|&inst| &function[inst]);
             insts().flat_map(|inst| &inst.results).for_each(|&result| defined_in[result] = Some(block));
@@ -132,13 +176,7 @@ impl<'a> Code<'a> {
                     escapes[index] = true;
                 }
                 escapes[value] |= defined_in[value] != Some(block);
-                if self.homes[value].is_none() && function.is_immediate(value) {
-                    self.homes[value] = Some(Home::Constant(self.constants.len() as u32));
-                    self.constants.push(match function.def(value) {
-                        Def::Const(bits) => Register::splat(bits),
-                        _ => Register::undefined(function.ty(value)),
-                    });
-                }
+                self.house_immediate(value, origins);
             }
         }
         let mut free = Vec::new();
@@ -159,6 +197,22 @@ impl<'a> Code<'a> {
                 }
             }
         }
+    }
+
+    fn house_immediate(&mut self, value: Value, origins: &Origins<'a>) {
+        if self.homes[value].is_some() || !self.function.is_immediate(value) {
+            return;
+        }
+        self.homes[value] = Some(Home::Constant(self.constants.len() as u32));
+        self.constants.push(match self.function.def(value) {
+            Def::Const(bits) => Register::splat(bits),
+            _ => {
+                let register = self.annotations.unwritten.get(&value);
+                let origin = register
+                    .map(|register| origins.intern(Beginning::Register(&register.name, register.loc)));
+                Register::undefined(self.function.ty(value), origin.unwrap_or(Origin::UNKNOWN))
+            }
+        });
     }
 
     fn new_register(&mut self) -> Home {

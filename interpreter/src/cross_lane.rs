@@ -7,6 +7,7 @@ use crate::Fault;
 use crate::arith::partly_defined;
 use crate::registers::{Mask, Register, Scalar, lanes};
 use crate::sub_group::Step;
+use crate::unwritten::{Beginning, Origin};
 
 impl Step<'_, '_> {
     /// The active lanes among those that the last operand names.
@@ -22,6 +23,11 @@ impl Step<'_, '_> {
         }
     }
 
+    /// The origin of what a work-item gets that takes no part.
+    fn own_origin(&self) -> Origin {
+        self.machine.code.origins.intern(Beginning::Instruction(self.inst.loc))
+    }
+
     pub(crate) fn first_lane(&mut self) -> Result<(), Fault> {
         let first = lanes(self.participants()?).next();
         self.write(&Register::splat(first.map_or(Type::I32.mask(), |lane| lane as u64)));
@@ -35,9 +41,14 @@ impl Step<'_, '_> {
             Segments::Whole => 0x1f,
             Segments::FromControl => 0x1f_1f1f,
         };
-        let mut result = Register::undefined(Type::I32);
-        for lane in lanes(participants).filter(|&lane| controls.get(lane).undefined & used_bits == 0) {
-            let source = source_lane(mode, segments, lane, controls.bits[lane]);
+        let mut result = Register::undefined(Type::I32, self.own_origin());
+        for lane in lanes(participants) {
+            let control = controls.get(lane);
+            if control.undefined & used_bits != 0 {
+                result.set(lane, Scalar::undefined(Type::I32, control.origin));
+                continue;
+            }
+            let source = source_lane(mode, segments, lane, control.bits);
             result.set(
                 lane,
                 values.get(source.filter(|source| participants >> source & 1 != 0).unwrap_or(lane)),
@@ -56,7 +67,7 @@ impl Step<'_, '_> {
         let combine = |a, b| partly_defined(op, &[a, b], ty, ty);
         let values = lanes(self.participants()?).map(|lane| self.operand(0).get(lane));
         let total = match (values.reduce(combine), reduction) {
-            (None, _) => Scalar::undefined(ty),
+            (None, _) => Scalar::undefined(ty, self.own_origin()),
             (Some(total), Reduction::Int(_)) => total,
             // This makes a lone signalling NaN quiet.
             (Some(total), Reduction::Float(..)) => combine(total, total),

@@ -22,6 +22,26 @@ pub struct Range {
     pub global_offset: [u64; 3],
 }
 
+/// It prints as `work-item 4,1 of work-group 0,0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WorkItem {
+    pub local_id: [u64; 3],
+    pub group_id: [u64; 3],
+    dimensions: u32,
+}
+
+impl std::fmt::Display for WorkItem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let show = |point: [u64; 3]| point.map(|id| id.to_string())[..self.dimensions as usize].join(",");
+        write!(f, "work-item {} of work-group {}", show(self.local_id), show(self.group_id))
+    }
+}
+
+/// The coordinates of element `index` of a box, counted x first.
+pub(crate) fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [index % x, index / x % y, index / x / y]
+}
+
 impl Range {
     /// A range with as many dimensions as `global` has. Missing local sizes are 1, and offsets 0.
     pub fn new(global: &[u64], local: &[u32], offset: &[u64]) -> Self {
@@ -36,12 +56,27 @@ impl Range {
         }
     }
 
-    pub(crate) fn group_counts(&self) -> [u64; 3] {
+    pub fn group_counts(&self) -> [u64; 3] {
         std::array::from_fn(|axis| self.global_size[axis].div_ceil(self.local_size[axis].into()))
     }
 
     pub(crate) fn total_groups(&self) -> u64 {
         self.group_counts().into_iter().fold(1, u64::saturating_mul)
+    }
+
+    /// The actual size, which is smaller at the end of the range.
+    pub(crate) fn group_size(&self, group_id: [u64; 3]) -> [u64; 3] {
+        std::array::from_fn(|axis| {
+            let full = u64::from(self.local_size[axis]);
+            full.min(self.global_size[axis] - group_id[axis] * full)
+        })
+    }
+
+    /// Both indices count with x fastest.
+    pub(crate) fn work_item(&self, group: u64, item: u32) -> WorkItem {
+        let group_id = coordinates(group, self.group_counts());
+        let local_id = coordinates(item.into(), self.group_size(group_id));
+        WorkItem { local_id, group_id, dimensions: self.dimensions }
     }
 
     fn check(&self, kernel: &Kernel) -> Result<(), String> {

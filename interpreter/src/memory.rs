@@ -6,7 +6,9 @@
 use cranelift_entity::EntityRef;
 use pisac_ir::{Datum, Func, Global, GlobalVariable, Loc, Space, Symbol, Type, Variable};
 
+use crate::races::Shadow;
 use crate::registers::{LANES, Scalar};
+use crate::unwritten::{Beginning, Origin, Origins, Taint, Taints};
 
 /// Global region `n` starts at `n + 1` shifted left by this.
 const GLOBAL_SHIFT: u32 = 36;
@@ -22,7 +24,7 @@ pub(crate) fn global_region_address(index: usize) -> u64 {
 }
 
 /// The index of the global region nearest to `address`.
-pub(crate) fn global_region_near(address: u64) -> usize {
+fn global_region_near(address: u64) -> usize {
     ((address >> (GLOBAL_SHIFT - 1)).wrapping_sub(1) >> 1) as usize
 }
 
@@ -59,6 +61,36 @@ pub(crate) fn from_generic(address: u64) -> (Space, u64) {
     }
 }
 
+/// The space that an address of `space` really points into, and the address there.
+#[inline]
+pub(crate) fn resolve(space: Space, address: u64) -> (Space, u64) {
+    if space == Space::Generic { from_generic(address) } else { (space, address) }
+}
+
+/// The regions that all sub-groups of a work-group reach.
+pub(crate) struct Memory<'a> {
+    /// The module's variables, then the buffers, then the printf buffer.
+    pub global: Vec<Region<'a>>,
+    pub shared: Stack<'a>,
+}
+
+impl<'a> Memory<'a> {
+    /// The region that a [resolved](resolve) address is meant for.
+    #[inline]
+    pub fn near<'m>(
+        &'m mut self,
+        private: &'m mut Stack<'a>,
+        space: Space,
+        address: u64,
+    ) -> Option<&'m mut Region<'a>> {
+        match space {
+            Space::Private => private.near(address),
+            Space::Shared => self.shared.near(address),
+            _ => self.global.get_mut(global_region_near(address)),
+        }
+    }
+}
+
 /// What a region is, in messages.
 #[derive(Clone, Copy)]
 pub(crate) enum Owner<'a> {
@@ -70,7 +102,16 @@ pub(crate) enum Owner<'a> {
     PrintfBuffer,
 }
 
-impl Owner<'_> {
+impl<'a> Owner<'a> {
+    /// The origin of the region's unwritten bytes.
+    fn origin(self, origins: &Origins<'a>) -> Origin {
+        match self {
+            Self::Variable(variable) => origins.intern(Beginning::Variable(&variable.name, variable.loc)),
+            Self::Pointee(name) => origins.intern(Beginning::SharedParameter(name)),
+            Self::Parameter(_) | Self::PrintfBuffer => Origin::UNKNOWN,
+        }
+    }
+
     pub fn declaration(self) -> Loc {
         match self {
             Self::Variable(variable) => variable.loc,
@@ -99,22 +140,39 @@ pub(crate) struct Region<'a> {
     pub bytes: Vec<u8>,
     /// The bits of `bytes` that are defined; `None` while all are.
     defined: Option<Vec<u8>>,
+    pub taints: Taints,
+    pub shadow: Shadow,
 }
 
 impl<'a> Region<'a> {
     pub fn with_bytes(owner: Owner<'a>, space: Space, address: u64, bytes: Vec<u8>) -> Self {
-        Self { owner, space, address, size: bytes.len(), bytes, defined: None }
+        Self {
+            owner,
+            space,
+            address,
+            size: bytes.len(),
+            bytes,
+            defined: None,
+            taints: Taints::default(),
+            shadow: Shadow::default(),
+        }
     }
 
-    fn undefined(owner: Owner<'a>, space: Space, address: u64, size: usize) -> Self {
+    fn undefined(owner: Owner<'a>, space: Space, address: u64, size: usize, origins: &Origins<'a>) -> Self {
         let total = if space == Space::Private { size * LANES } else { size };
-        Self { owner, space, address, size, bytes: vec![0; total], defined: Some(vec![0; total]) }
+        let taints = Taints::new(owner.origin(origins));
+        Self {
+            size,
+            defined: Some(vec![0; total]),
+            taints,
+            ..Self::with_bytes(owner, space, address, vec![0; total])
+        }
     }
 
-    pub fn for_global(global: Global, data: &'a GlobalVariable) -> Self {
+    pub fn for_global(global: Global, data: &'a GlobalVariable, origins: &Origins<'a>) -> Self {
         let (owner, size) = (Owner::Variable(&data.variable), data.variable.size as usize);
         let Some(initializer) = &data.initializer else {
-            return Self::undefined(owner, data.space, global_address(global), size);
+            return Self::undefined(owner, data.space, global_address(global), size, origins);
         };
         let mut bytes = vec![0; size];
         let mut rest = &mut bytes[..];
@@ -133,7 +191,8 @@ impl<'a> Region<'a> {
                 }
             }
         }
-        Self::with_bytes(owner, data.space, global_address(global), bytes)
+        let taints = Taints::new(owner.origin(origins));
+        Self { taints, ..Self::with_bytes(owner, data.space, global_address(global), bytes) }
     }
 
     /// Where `size` bytes at `address` start in `bytes`, if they lie inside.
@@ -148,7 +207,11 @@ impl<'a> Region<'a> {
     pub fn read(&self, index: usize, ty: Type) -> Scalar {
         let undefined =
             self.defined.as_ref().map_or(0, |defined| !read_bits(&defined[index..], ty) & ty.mask());
-        Scalar { bits: read_bits(&self.bytes[index..], ty), undefined }
+        let origin = match undefined {
+            0 => Origin::UNKNOWN,
+            _ => self.taints.get(index + undefined.trailing_zeros() as usize / 8).origin,
+        };
+        Scalar { bits: read_bits(&self.bytes[index..], ty), undefined, origin }
     }
 
     /// Like [`Self::index`], for bytes that start inside a variable and end in its padding.
@@ -165,25 +228,30 @@ impl<'a> Region<'a> {
         let end = if self.space == Space::Private { (lane + 1) * self.size } else { self.size };
         match end.saturating_sub(index) {
             inside if inside >= ty.bytes() as usize => self.read(index, ty),
-            0 => Scalar::undefined(ty),
+            0 => Scalar::undefined(ty, self.taints.own_origin()),
             inside => {
                 let value = self.read(index, ty);
-                Scalar { undefined: value.undefined | ty.mask() & u64::MAX << (8 * inside), ..value }
+                let origin = if value.undefined == 0 { self.taints.own_origin() } else { value.origin };
+                Scalar { undefined: value.undefined | ty.mask() & u64::MAX << (8 * inside), origin, ..value }
             }
         }
     }
 
     #[inline]
-    pub fn write(&mut self, index: usize, ty: Type, value: Scalar) {
+    pub fn write(&mut self, index: usize, ty: Type, value: Scalar, store: Loc) {
         write_bits(&mut self.bytes[index..], ty, value.bits);
         if value.undefined != 0 || self.defined.is_some() {
             let defined = self.defined.get_or_insert_with(|| vec![u8::MAX; self.bytes.len()]);
             write_bits(&mut defined[index..], ty, !value.undefined);
         }
+        if value.undefined != 0 {
+            self.taints.set(index..index + ty.bytes() as usize, Taint { store, origin: value.origin });
+        }
     }
 
-    pub fn first_undefined_byte(&self) -> Option<usize> {
-        self.defined.as_ref()?.iter().position(|&bits| bits != u8::MAX)
+    pub fn undefined_bytes(&self) -> impl Iterator<Item = usize> {
+        let defined = self.defined.as_deref().unwrap_or_default();
+        (0..defined.len()).filter(|&index| defined[index] != u8::MAX)
     }
 }
 
@@ -217,11 +285,11 @@ impl<'a> Stack<'a> {
     }
 
     /// Adds an undefined region and gives its address, unless the space is full.
-    pub fn push(&mut self, owner: Owner<'a>, size: u32, align: u32) -> Option<u64> {
+    pub fn push(&mut self, owner: Owner<'a>, size: u32, align: u32, origins: &Origins<'a>) -> Option<u64> {
         let end = self.regions.last().map_or(self.addresses().start, |last| last.address + last.size as u64);
         let address = (end + GAP).next_multiple_of(align.max(256).into());
         self.addresses().contains(&(address + u64::from(size))).then(|| {
-            self.regions.push(Region::undefined(owner, self.space, address, size as usize));
+            self.regions.push(Region::undefined(owner, self.space, address, size as usize, origins));
             address
         })
     }

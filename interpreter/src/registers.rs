@@ -4,6 +4,7 @@ use pisac_ir::{SUBGROUP_SIZE, Type, Value};
 
 use crate::Fault;
 use crate::code::{Code, Home};
+use crate::unwritten::Origin;
 
 pub(crate) const LANES: usize = SUBGROUP_SIZE as usize;
 
@@ -11,7 +12,7 @@ pub(crate) const LANES: usize = SUBGROUP_SIZE as usize;
 pub(crate) type Mask = u32;
 
 #[inline]
-pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> {
+pub(crate) fn lanes(mut mask: Mask) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then_some(mask.trailing_zeros() as usize % LANES)?;
         mask &= mask - 1;
@@ -25,15 +26,25 @@ pub(crate) struct Scalar {
     pub bits: u64,
     /// Which of the bits are undefined.
     pub undefined: u64,
+    /// Where some of those began.
+    pub origin: Origin,
 }
 
 impl Scalar {
     pub fn defined(bits: u64) -> Self {
-        Self { bits, undefined: 0 }
+        Self { bits, ..Self::default() }
     }
 
-    pub fn undefined(ty: Type) -> Self {
-        Self { bits: 0, undefined: ty.mask() }
+    pub fn undefined(ty: Type, origin: Origin) -> Self {
+        Self { bits: 0, undefined: ty.mask(), origin }
+    }
+
+    /// The origin of the first of `operands` that has undefined bits.
+    pub fn origin_among(operands: &[Self]) -> Origin {
+        operands
+            .iter()
+            .find(|operand| operand.undefined != 0)
+            .map_or(Origin::UNKNOWN, |operand| operand.origin)
     }
 }
 
@@ -42,8 +53,8 @@ pub(crate) struct Register {
     pub bits: [u64; LANES],
     /// The lanes that have an undefined bit.
     pub tainted: Mask,
-    /// Those bits, in those lanes.
-    undefined: Option<Box<[u64; LANES]>>,
+    /// Those bits and their origin, in those lanes.
+    undefined: Option<Box<[(u64, Origin); LANES]>>,
 }
 
 impl Register {
@@ -51,17 +62,17 @@ impl Register {
         Self { bits: [bits; LANES], ..Self::default() }
     }
 
-    pub fn undefined(ty: Type) -> Self {
-        Self { bits: [0; LANES], tainted: Mask::MAX, undefined: Some(Box::new([ty.mask(); LANES])) }
+    pub fn undefined(ty: Type, origin: Origin) -> Self {
+        Self { bits: [0; LANES], tainted: Mask::MAX, undefined: Some(Box::new([(ty.mask(), origin); LANES])) }
     }
 
     #[inline]
     pub fn get(&self, lane: usize) -> Scalar {
-        let undefined = match &self.undefined {
+        let (undefined, origin) = match &self.undefined {
             Some(undefined) if self.tainted >> lane & 1 != 0 => undefined[lane],
-            _ => 0,
+            _ => (0, Origin::UNKNOWN),
         };
-        Scalar { bits: self.bits[lane], undefined }
+        Scalar { bits: self.bits[lane], undefined, origin }
     }
 
     #[inline]
@@ -70,7 +81,7 @@ impl Register {
         self.tainted &= !(1 << lane);
         if value.undefined != 0 {
             self.tainted |= 1 << lane;
-            self.undefined.get_or_insert_default()[lane] = value.undefined;
+            self.undefined.get_or_insert_default()[lane] = (value.undefined, value.origin);
         }
     }
 
@@ -89,7 +100,10 @@ impl Register {
     /// The bits, if they are defined in every active lane. `role` says what they were needed as.
     pub fn require(&self, active: Mask, role: &str) -> Result<&[u64; LANES], Fault> {
         match lanes(self.tainted & active).next() {
-            Some(lane) => Err(Fault::new(lane, format!("{role} depends on a value that was never written"))),
+            Some(lane) => Err(Fault {
+                origin: self.get(lane).origin,
+                ..Fault::new(lane, format!("{role} depends on a value that was never written"))
+            }),
             None => Ok(&self.bits),
         }
     }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::code::Turn;
 use crate::memory::{self, Owner, Stack};
 use crate::registers::{LANES, Mask, Register, Registers, Scalar, lanes};
+use crate::trace::Watched;
 use crate::work_group::Machine;
 use crate::{Fault, Stage};
 
@@ -147,6 +148,14 @@ impl<'a> SubGroup<'a> {
         }
         while let Some(frame) = self.frames.last_mut() {
             machine.count_step(frame.active)?;
+            // A call with several targets comes back to its position.
+            if frame.uncalled == 0 {
+                for watch in frame.registers.code.watches_at(frame.block, frame.position) {
+                    let registers = &frame.registers;
+                    Watched { first_item: self.first_item, registers, private: &mut self.private, machine }
+                        .show(watch, frame.active);
+                }
+            }
             let Some(inst) = frame.inst() else {
                 self.terminate(machine)?;
                 continue;
@@ -184,8 +193,12 @@ impl<'a> SubGroup<'a> {
                     step.atomic(atomic)?;
                     pause = Some(Pause::Yielded);
                 }
-                // One access happens at a time, so memory is always consistent.
-                Op::Fence(..) => {}
+                // One access happens at a time, so a fence changes no value.
+                Op::Fence(space, order, scope) => {
+                    if let Some(races) = &mut step.machine.races {
+                        races.fence(first_item, active, space, order, scope);
+                    }
+                }
                 Op::Barrier => {
                     self.check_barrier(active)?;
                     pause = Some(Pause::AtBarrier(inst));
@@ -221,6 +234,7 @@ impl<'a> SubGroup<'a> {
         let function = registers.code.function;
         let first_slot = self.private.regions.len();
         let (block, waiting) = (function.entry(), SmallVec::new());
+        registers.code.count_entry(block, active);
         let frame = Frame { registers, first_slot, block, position: 0, active, uncalled: 0, waiting };
         let depth = self.frames.len();
         let overflow = || first_lane_fault(active, format!("stack overflow, {depth} calls deep"));
@@ -232,7 +246,7 @@ impl<'a> SubGroup<'a> {
         }
         for variable in function.slots.values().map(|slot| &slot.variable) {
             self.private
-                .push(Owner::Variable(variable), variable.size, variable.align)
+                .push(Owner::Variable(variable), variable.size, variable.align, &machine.code.origins)
                 .ok_or_else(overflow)?;
         }
         Ok(frame)
@@ -312,6 +326,7 @@ impl<'a> SubGroup<'a> {
         }
         if let Some(next) = frame.waiting.pop() {
             (frame.block, frame.position, frame.active) = (next.block, 0, next.lanes);
+            frame.registers.code.count_entry(next.block, next.lanes);
             return Ok(());
         }
         if let Some(caller) = callers.last_mut() {
@@ -339,7 +354,7 @@ impl<'a> SubGroup<'a> {
     fn diagnose(&self, machine: &Machine, fault: Fault) -> Diagnostic {
         let mut locs = self.frames.iter().rev().map(Frame::loc);
         let loc = locs.next().unwrap_or(machine.module.functions[machine.kernel].loc);
-        let item = machine.describe_item(self.first_item + fault.lane as u32);
+        let item = machine.work_item(self.first_item + fault.lane as u32);
         let mut diagnostic = Diagnostic::error(loc, fault.message).with_label(loc, format!("in {item}"));
         let mut calls: Vec<_> = locs.take(MAX_SHOWN_CALLS).filter(|&call| call != loc).collect();
         calls.dedup();
@@ -347,7 +362,7 @@ impl<'a> SubGroup<'a> {
         if fault.declaration != Loc::NONE {
             diagnostic = diagnostic.with_label(fault.declaration, "declared here");
         }
-        diagnostic
+        machine.code.origins.explain(fault.origin, diagnostic)
     }
 }
 

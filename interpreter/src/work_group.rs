@@ -10,10 +10,12 @@ use pisac_ir::{
 use rustc_hash::FxHashMap;
 
 use crate::code::Library;
-use crate::memory::{self, Owner, Region, Stack};
+use crate::launch::coordinates;
+use crate::memory::{self, Memory, Owner, Region, Stack};
+use crate::races::Detector;
 use crate::registers::{LANES, Mask, Register};
 use crate::sub_group::{Pause, SubGroup, first_lane_fault};
-use crate::{Argument, Fault, Launch, Options, Outcome, Range};
+use crate::{Argument, Fault, Launch, Observer, Options, Outcome, Range, WorkItem};
 
 /// The times that one instruction signalled one exception.
 struct Signals {
@@ -26,9 +28,9 @@ pub(crate) struct Machine<'a> {
     pub code: &'a Library<'a>,
     pub kernel: Func,
     pub options: Options,
-    /// The module's variables, then the buffers, then the printf buffer.
-    pub global: Vec<Region<'a>>,
-    pub shared: Stack<'a>,
+    pub observer: &'a mut dyn Observer,
+    pub memory: Memory<'a>,
+    pub races: Option<Detector<'a>>,
     pub parameters: Vec<Region<'a>>,
     /// The register files of calls that have returned.
     pub spare_registers: Vec<Vec<Register>>,
@@ -40,16 +42,11 @@ pub(crate) struct Machine<'a> {
     shared_parameters: Vec<(usize, u32)>,
     /// The shared variables that this work-group has used.
     shared_variables: FxHashMap<SharedVar, u64>,
+    group_index: u64,
     group_id: [u64; 3],
     group_size: [u64; 3],
     group_steps: u64,
-    total_steps: u64,
     exceptions: BTreeMap<(Loc, FloatException), Signals>,
-}
-
-/// The coordinates of element `index` of a box, counted x first.
-fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
-    [index % x, index / x % y, index / x / y]
 }
 
 fn params(module: &Module, kernel: Func) -> &[KernelParam] {
@@ -64,9 +61,10 @@ impl<'a> Machine<'a> {
         kernel: Func,
         launch: &mut Launch,
         options: Options,
+        observer: &'a mut dyn Observer,
     ) -> Self {
         let mut global: Vec<_> =
-            module.globals.iter().map(|(id, data)| Region::for_global(id, data)).collect();
+            module.globals.iter().map(|(id, data)| Region::for_global(id, data, &code.origins)).collect();
         let mut add_buffer = |owner, space, bytes: &mut Vec<u8>| {
             let address = memory::global_region_address(global.len());
             global.push(Region::with_bytes(owner, space, address, std::mem::take(bytes)));
@@ -78,9 +76,14 @@ impl<'a> Machine<'a> {
             let bytes = match argument {
                 Argument::Value(bytes) => bytes.clone(),
                 Argument::Buffer(bytes) => {
-                    add_buffer(Owner::Pointee(&param.name), param.pointee.unwrap_or(Space::Global), bytes)
-                        .to_le_bytes()
-                        .into()
+                    let is_const = param.pointee == Some(Space::Const) || options.read_only.contains(&index);
+                    add_buffer(
+                        Owner::Pointee(&param.name),
+                        if is_const { Space::Const } else { Space::Global },
+                        bytes,
+                    )
+                    .to_le_bytes()
+                    .into()
                 }
                 Argument::Shared(size) => {
                     shared_parameters.push((index, *size));
@@ -97,9 +100,10 @@ impl<'a> Machine<'a> {
             module,
             code,
             kernel,
+            races: options.wants_races().then(|| Detector::new(&launch.range)).flatten(),
             options,
-            global,
-            shared: Stack::new(Space::Shared),
+            observer,
+            memory: Memory { global, shared: Stack::new(Space::Shared) },
             parameters,
             spare_registers: Vec::new(),
             call_bytes: 0,
@@ -107,27 +111,38 @@ impl<'a> Machine<'a> {
             printf_buffer,
             shared_parameters,
             shared_variables: FxHashMap::default(),
+            group_index: 0,
             group_id: [0; 3],
             group_size: [1; 3],
             group_steps: 0,
-            total_steps: 0,
             exceptions: BTreeMap::new(),
         }
     }
 
-    pub fn finish(mut self, launch: &mut Launch) -> Outcome {
-        let mut undefined_outputs = Vec::new();
-        let mut regions = self.global.drain(self.module.globals.len()..);
-        for (index, argument) in launch.arguments.iter_mut().enumerate() {
+    pub fn finish(mut self, launch: &mut Launch, fault: Option<Diagnostic>) -> Outcome {
+        let mut warnings = Vec::new();
+        match &self.races {
+            Some(races) => warnings.extend(races.warnings(&self.range)),
+            None if self.options.wants_races() => {
+                warnings
+                    .push(Diagnostic::warning(Loc::NONE, "the range is too large to check for data races"));
+            }
+            None => {}
+        }
+        let mut regions = self.memory.global.drain(self.module.globals.len()..);
+        for argument in &mut launch.arguments {
             if let Argument::Buffer(bytes) = argument
                 && let Some(region) = regions.next()
             {
-                undefined_outputs.extend(region.first_undefined_byte().map(|offset| (index, offset)));
+                // A run that was cut short might have replaced them.
+                if fault.is_none() {
+                    warnings.extend(self.code.origins.check_output(&region));
+                }
                 *bytes = region.bytes;
             }
         }
         launch.printf_buffer = regions.next().map(|region| region.bytes);
-        let warnings = self.exceptions.into_iter().map(|((loc, exception), Signals { count, first })| {
+        let exceptions = self.exceptions.into_iter().map(|((loc, exception), Signals { count, first })| {
             let name = match exception {
                 FloatException::InvalidOperation => "invalid operation",
                 FloatException::Inexact => "inexact result",
@@ -136,10 +151,20 @@ impl<'a> Machine<'a> {
             Diagnostic::warning(loc, format!("{name} in a conversion to an integer, {times}"))
                 .with_label(loc, first)
         });
-        Outcome { steps: self.total_steps, warnings: warnings.collect(), undefined_outputs }
+        warnings.extend(exceptions);
+        Outcome { fault, warnings, profile: self.code.profile() }
     }
 
-    pub fn run_group(&mut self, index: u64) -> Result<(), Diagnostic> {
+    pub fn run_groups(&mut self) -> Result<(), Diagnostic> {
+        let total = self.range.total_groups();
+        for index in 0..total {
+            self.run_group(index)?;
+            self.observer.progress(index + 1, total);
+        }
+        Ok(())
+    }
+
+    fn run_group(&mut self, index: u64) -> Result<(), Diagnostic> {
         self.enter_group(index)
             .map_err(|message| Diagnostic::error(self.module.functions[self.kernel].loc, message))?;
         let starts = (0..self.group_items()).step_by(LANES);
@@ -147,11 +172,19 @@ impl<'a> Machine<'a> {
             starts.map(|first| (first, SubGroup::new(first), Pause::Yielded)).collect();
         loop {
             let mut running = false;
+            let mut fault = None;
             for (_, sub_group, pause) in &mut sub_groups {
-                if let Pause::Yielded = pause {
-                    *pause = sub_group.resume(self)?;
+                // A fault may come of a race, which shows only once the other sub-groups have had their turn.
+                if matches!(pause, Pause::Yielded) && (fault.is_none() || self.races.is_some()) {
+                    match sub_group.resume(self) {
+                        Ok(next) => *pause = next,
+                        Err(found) => fault = fault.or(Some(found)),
+                    }
                     running = true;
                 }
+            }
+            if let Some(fault) = fault {
+                return Err(fault);
             }
             if running {
                 continue;
@@ -167,20 +200,23 @@ impl<'a> Machine<'a> {
                 }
             }
             if met.is_none() {
-                self.total_steps += self.group_steps;
                 return Ok(());
+            }
+            if let Some(races) = &mut self.races {
+                races.barrier();
             }
         }
     }
 
     fn enter_group(&mut self, index: u64) -> Result<(), String> {
         self.group_id = coordinates(index, self.range.group_counts());
-        self.group_size = std::array::from_fn(|axis| {
-            let full = u64::from(self.range.local_size[axis]);
-            full.min(self.range.global_size[axis] - self.group_id[axis] * full)
-        });
+        self.group_size = self.range.group_size(self.group_id);
+        self.group_index = index;
+        if let Some(races) = &mut self.races {
+            races.enter_next_group();
+        }
         self.group_steps = 0;
-        self.shared.regions.clear();
+        self.memory.shared.regions.clear();
         self.shared_variables.clear();
         for (index, size) in self.shared_parameters.clone() {
             let param = &params(self.module, self.kernel)[index];
@@ -209,7 +245,7 @@ impl<'a> Machine<'a> {
             "some work-items never reach this barrier, since they wait at another",
         );
         Err([first, second].into_iter().fold(error, |error, (barrier, item)| {
-            error.with_label(barrier.loc, format!("the sub-group of {} waits here", self.describe_item(item)))
+            error.with_label(barrier.loc, format!("the sub-group of {} waits here", self.work_item(item)))
         }))
     }
 
@@ -224,9 +260,13 @@ impl<'a> Machine<'a> {
     }
 
     fn allocate_shared(&mut self, owner: Owner<'a>, size: u32, align: u32) -> Result<u64, String> {
-        let total = self.shared.regions.iter().map(|region| region.size).sum::<usize>() + size as usize;
-        let address =
-            if total <= MAX_SHARED_BYTES as usize { self.shared.push(owner, size, align) } else { None };
+        let total =
+            self.memory.shared.regions.iter().map(|region| region.size).sum::<usize>() + size as usize;
+        let address = if total <= MAX_SHARED_BYTES as usize {
+            self.memory.shared.push(owner, size, align, &self.code.origins)
+        } else {
+            None
+        };
         address
             .ok_or_else(|| format!("{owner} does not fit in the {MAX_SHARED_BYTES} bytes of shared memory"))
     }
@@ -268,18 +308,13 @@ impl<'a> Machine<'a> {
         if let Some(signals) = self.exceptions.get_mut(&(loc, exception)) {
             signals.count += 1;
         } else {
-            let first = format!("first for {operand:?}, in {}", self.describe_item(item));
+            let first = format!("first for {operand:?}, in {}", self.work_item(item));
             self.exceptions.insert((loc, exception), Signals { count: 1, first });
         }
     }
 
-    pub fn describe_item(&self, item: u32) -> String {
-        let show =
-            |point: [u64; 3]| point.map(|id| id.to_string())[..self.range.dimensions as usize].join(",");
-        format!(
-            "work-item {} of work-group {}",
-            show(coordinates(item.into(), self.group_size)),
-            show(self.group_id)
-        )
+    /// The work-item with this index in the running work-group.
+    pub fn work_item(&self, item: u32) -> WorkItem {
+        self.range.work_item(self.group_index, item)
     }
 }

@@ -2,6 +2,7 @@
 
 mod archive;
 mod bindings;
+mod interpret;
 
 use std::env;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -24,6 +25,7 @@ pub struct Build {
     files: Vec<PathBuf>,
     targets: Vec<String>,
     settings: Compiler,
+    wants_interpreter: bool,
 }
 
 impl Default for Build {
@@ -35,7 +37,12 @@ impl Default for Build {
 impl Build {
     /// A build with no files.
     pub fn new() -> Self {
-        Self { files: Vec::new(), targets: Vec::new(), settings: Compiler::new(Target::DEFAULT) }
+        Self {
+            files: Vec::new(),
+            targets: Vec::new(),
+            settings: Compiler::new(Target::DEFAULT),
+            wants_interpreter: false,
+        }
     }
 
     /// Adds a PISA module. All are linked into one program.
@@ -61,6 +68,22 @@ impl Build {
     /// See [`Compiler::signature`].
     pub fn signature(&mut self, signature: impl Into<String>) -> &mut Self {
         self.settings.signature(signature);
+        self
+    }
+
+    /// See [`Sources::define`].
+    pub fn define(&mut self, name: impl Into<String>, value: impl Into<String>) -> &mut Self {
+        self.settings.define(name, value);
+        self
+    }
+
+    /// Also writes `NAME.interpret.rs`, which has a safe function `KERNEL::interpret` for each kernel. That
+    /// takes the arguments, with slices for pointers, and gives an [`Interpreter`](crate::Interpreter)
+    /// whose warnings are errors.
+    ///
+    /// Code that includes the file needs this crate as a dependency, or for tests as a dev-dependency.
+    pub fn interpreter(&mut self, wanted: bool) -> &mut Self {
+        self.wants_interpreter = wanted;
         self
     }
 
@@ -162,7 +185,32 @@ impl Build {
             text += &bindings::for_amd(&bindings::of(gpu)?, &embedded);
         }
         outputs.push((folder.join(format!("{name}.rs")), text.into_bytes()));
+        if self.wants_interpreter {
+            outputs.extend(self.interpreter_files(&folder, name, &programs[0])?);
+        }
         files::replace_all(&outputs)
+    }
+
+    /// The bindings for the interpreter, and the copies of the sources that they embed.
+    fn interpreter_files(
+        &self,
+        folder: &Path,
+        name: &str,
+        program: &Compiled,
+    ) -> Result<Vec<(PathBuf, Vec<u8>)>, Error> {
+        let mut outputs = Vec::new();
+        let mut copies = Vec::new();
+        for (index, path) in self.files.iter().enumerate() {
+            let shown = path.display().to_string();
+            let bytes = std::fs::read(path)
+                .map_err(|error| Error::unplaced(format!("cannot read {shown}: {error}")))?;
+            let copy = format!("{name}.{index}.pisa");
+            outputs.push((folder.join(&copy), bytes));
+            copies.push((shown, copy));
+        }
+        let text = interpret::bindings(&self.settings, &copies, &program.interfaces);
+        outputs.push((folder.join(format!("{name}.interpret.rs")), text.into_bytes()));
+        Ok(outputs)
     }
 
     fn compile_for_each_target(&self, library: &str) -> Result<Vec<Compiled>, Error> {
@@ -181,7 +229,7 @@ impl Build {
         }
         targets.extend(targets.is_empty().then_some(Target::DEFAULT));
         let mut compiler = self.settings.clone();
-        compiler.options.symbol_tag = Some(symbol_tag(library, &sources));
+        compiler.options.symbol_tag = Some(symbol_tag(library, &sources, &compiler.defines));
         let compile = |target| {
             compiler.target = target;
             compiler.compile(&sources)
@@ -192,7 +240,7 @@ impl Build {
 
 /// Differs between any two libraries of a program, so that the bindings of each reach their own kernels
 /// whatever those are called. Without it, a linker would quietly take a name from the first archive.
-fn symbol_tag(library: &str, sources: &Sources) -> String {
+fn symbol_tag(library: &str, sources: &Sources, defines: &[(String, String)]) -> String {
     let mut hasher = DefaultHasher::new();
     library.hash(&mut hasher);
     env::var_os("CARGO_PKG_NAME").hash(&mut hasher);
@@ -201,6 +249,7 @@ fn symbol_tag(library: &str, sources: &Sources) -> String {
     for file in sources.map.files() {
         file.text.hash(&mut hasher);
     }
+    defines.hash(&mut hasher);
     format!("h{:016x}", hasher.finish())
 }
 

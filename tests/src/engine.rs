@@ -223,12 +223,9 @@ impl Executable<'_> {
     fn interpret(&self, module: &Module, stage: Stage, launch: &Launch) -> Result<Launch, String> {
         let mut launch = launch.clone();
         let options = pisac_interpreter::Options { stage, step_limit: 2_000_000, ..Default::default() };
-        let outcome = pisac_interpreter::run(module, &mut launch, options)
+        let warnings = pisac_interpreter::run(module, &mut launch, options)
             .map_err(|error| self.program.describe(&error))?;
-        match outcome.undefined_outputs.first() {
-            Some((index, offset)) => Err(format!("argument {index} is left undefined at byte {offset}")),
-            None => Ok(launch),
-        }
+        warnings.first().map_or(Ok(launch), |warning| Err(self.program.describe(warning)))
     }
 
     /// Checks that LLVM turns the assembly text into the same bytes as the object has.

@@ -4,6 +4,7 @@
 //! [`script`] reads, the sweep of instruction [`forms`], and [`random`] kernels.
 
 mod assembly;
+pub mod barriers;
 mod emulator;
 mod engine;
 pub mod forms;

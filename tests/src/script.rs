@@ -168,9 +168,18 @@ impl Script {
         self.cases_for(engine).next().is_some()
     }
 
+    pub fn program(&self) -> Result<Program, String> {
+        let program = Program::new(self.files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
+        Ok(Program { stress_seed: self.stress_seed, ..program })
+    }
+
+    /// Those that must not fault.
+    pub fn valid_launches(&self) -> impl Iterator<Item = &Launch> {
+        self.cases.iter().filter(|case| case.fault.is_none()).map(|case| &case.launch)
+    }
+
     pub fn check(&self, engine: Engine) -> Result<(), String> {
-        let mut program = Program::new(self.files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
-        program.stress_seed = self.stress_seed;
+        let program = self.program()?;
         let executable = engine.compile(&program);
         if let (Target::Amd(_), Some(text)) = (engine.target, &self.amd_refusal) {
             return fails_with(executable, text);

@@ -19,3 +19,23 @@ fn main() -> Result<(), pisa::Error> {
     println!("y[999] = {}", y[999]);
     Ok(())
 }
+
+/// These run on any host.
+#[cfg(test)]
+mod tests {
+    include!(concat!(env!("OUT_DIR"), "/kernels.interpret.rs"));
+
+    #[test]
+    fn only_the_first_elements_change() -> Result<(), pisac::Error> {
+        let mut y = [1.0; 4];
+        saxpy::interpret(&[1.0, 2.0, 3.0, 4.0], &mut y, 2.5, 3).run([256], [256])?;
+        assert_eq!(y, [3.5, 6.0, 8.5, 1.0]);
+        Ok(())
+    }
+
+    #[test]
+    fn a_short_buffer_is_an_error() {
+        let error = saxpy::interpret(&[1.0], &mut [1.0; 2], 2.5, 2).run([2], [2]).unwrap_err();
+        assert!(error.to_string().contains("out-of-bounds"), "{error}");
+    }
+}

@@ -42,6 +42,12 @@ pub(crate) struct Checked<'a> {
     pub statics: Statics,
 }
 
+impl Checked<'_> {
+    pub fn operands_in(&self, indices: &Range<u32>) -> &[Operand] {
+        &self.operands[indices.start as usize..indices.end as usize]
+    }
+}
+
 pub(crate) struct RegisterInfo<'a> {
     pub name: &'a str,
     pub declaration: Span,

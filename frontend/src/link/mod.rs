@@ -1,5 +1,6 @@
 //! Joins files into one module: resolves imports, numbers symbols and keeps their names apart.
 
+mod defines;
 mod resources;
 mod symbols;
 
@@ -8,6 +9,8 @@ use pisac_ir::{Function, Global, GlobalVariable, Linkage, Module, Op, SharedVar,
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::widened::Reaches;
+pub use defines::Define;
+pub(crate) use defines::apply_defines;
 pub(crate) use resources::check_resources;
 pub(crate) use symbols::{FileSymbols, Target, resolve};
 

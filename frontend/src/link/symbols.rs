@@ -268,7 +268,7 @@ impl<'a> FileSymbols<'a> {
         for Name { text, span } in missing.iter().take(limits::ERRORS + 1) {
             let message = format!("{} is imported, but no file exports it", at(text));
             let diagnostic = match purpose {
-                Purpose::Build => Diagnostic::error(*span, message),
+                Purpose::Build | Purpose::Run => Diagnostic::error(*span, message),
                 Purpose::Check => Diagnostic::warning(*span, message),
             };
             let namesakes = files.iter().filter_map(|file| file.by_name.get(text.as_ref()));

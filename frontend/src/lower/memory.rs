@@ -40,7 +40,7 @@ pub(super) fn combining(operation: Operation) -> BinaryOp {
 }
 
 impl Lowering<'_> {
-    fn address(&mut self, base: Operand, offset: Operand) -> Value {
+    pub(super) fn address(&mut self, base: Operand, offset: Operand) -> Value {
         let base = self.read(base);
         if let Operand::Absent = offset {
             return base;

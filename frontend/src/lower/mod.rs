@@ -3,6 +3,7 @@
 //! Nothing is folded or dropped here: the interpreter reports undefined behaviour from this IR, by
 //! the statement that each instruction came from.
 
+mod annotate;
 mod control;
 mod float;
 mod integer;
@@ -13,13 +14,16 @@ mod subgroup;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use pisac_ir::{Arith, Block, Builder, Function, Inst, Op, Type, Value};
 
-use crate::check::{Checked, Label, Operand, Register, Step};
+use crate::annotations::Annotations;
+use crate::check::{Checked, Label, Operand, Part, Register, Step};
 use crate::report::Fallible;
 use crate::shape::DataType;
 use crate::ssa::{self, Variables};
 use crate::syntax::{FunctionDecl, Source};
 use crate::table::{Decoded, Meaning, Mnemonics};
 use crate::widened;
+pub(crate) use annotate::Annotate;
+use annotate::Annotator;
 use registers::Home;
 
 struct Lowering<'a> {
@@ -31,6 +35,7 @@ struct Lowering<'a> {
     next_label: Option<Label>,
     /// The loads that may run past the end of a variable.
     vector_loads: Vec<Inst>,
+    annotator: Option<Annotator<'a>>,
 }
 
 pub(crate) fn lower(
@@ -38,7 +43,8 @@ pub(crate) fn lower(
     declaration: &FunctionDecl,
     checked: &mut Checked,
     mnemonics: &Mnemonics,
-) -> Fallible<Function> {
+    annotate: Option<Annotate>,
+) -> Fallible<(Function, Option<Annotations>)> {
     let mut function = Function::new(declaration.name.text.as_ref(), declaration.name.span.start);
     function.linkage = declaration.visibility.linkage();
     function.kernel = declaration.kernel.clone();
@@ -57,9 +63,15 @@ pub(crate) fn lower(
         labels: SecondaryMap::new(),
         next_label: None,
         vector_loads: Vec::new(),
+        annotator: annotate.map(|wanted| Annotator::new(wanted, source, checked, mnemonics)),
     };
     lowering.ir.loc = declaration.name.span.start;
     checked.registers.values().for_each(|register| lowering.house(register));
+    if lowering.annotator.is_some() {
+        for (register, info) in checked.registers.iter() {
+            lowering.undefine(Part { register, first: 0, count: info.shape.count() }, None);
+        }
+    }
     lowering.receive(&declaration.signature.params);
     for (index, step) in checked.steps.iter().enumerate() {
         match step {
@@ -70,17 +82,18 @@ pub(crate) fn lower(
                     Some(&Step::Label(label)) => Some(label),
                     _ => None,
                 };
-                let operands = &checked.operands[operands.start as usize..operands.end as usize];
-                lowering.instruction(&mnemonics.forms[*form], operands);
+                lowering.statement(index, &mnemonics.forms[*form], checked.operands_in(operands));
             }
         }
     }
     lowering.finish(declaration.body.unwrap_or_default());
-    let Lowering { variables, vector_loads, .. } = lowering;
+    let Lowering { variables, vector_loads, annotator, .. } = lowering;
+    let gathered = annotator.map(|annotator| annotator.gathered);
     ssa::complete(&mut function, variables)?;
+    let annotations = gathered.map(|gathered| gathered.finish(&mut function));
     widened::narrow(&mut function, &vector_loads);
     checked.statics.reaches = widened::reaches(&function, &checked.statics.shared, &vector_loads);
-    Ok(function)
+    Ok((function, annotations))
 }
 
 impl Lowering<'_> {
@@ -132,7 +145,10 @@ impl Lowering<'_> {
             Meaning::Insert => self.copy(registers::subvector(operands[0], q), operands[1]),
             Meaning::ExtractDynamic => self.extract_dynamic(operands),
             Meaning::InsertDynamic => self.insert_dynamic(operands),
-            Meaning::Undefine => self.undefine(operands[0]),
+            Meaning::Undefine => {
+                let part = registers::part(operands[0]);
+                self.undefine(part, Some(self.ir.loc));
+            }
 
             Meaning::AddressCast => self.address_cast(q, operands),
             Meaning::IsAddress => self.is_address(q, operands),

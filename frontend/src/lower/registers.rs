@@ -1,7 +1,8 @@
 //! Where registers live, and how operands are read and written.
 
 use pisac_ir::{
-    Arith, BinaryOp, Op, ShiftOp, Slot, SlotData, SlotOrigin, Space, Type, UnaryOp, Value, Values, Variable,
+    Arith, BinaryOp, Loc, Op, ShiftOp, Slot, SlotData, SlotOrigin, Space, Type, UnaryOp, Value, Values,
+    Variable,
 };
 use smallvec::smallvec;
 
@@ -180,16 +181,19 @@ impl Lowering<'_> {
         self.write(destination, &pieces);
     }
 
-    pub(super) fn undefine(&mut self, register: Operand) {
-        let Part { register: id, count, .. } = part(register);
-        let Home { shape, storage } = self.homes[id];
+    /// Makes a register unwritten, by the instruction at `loc` or else from its declaration.
+    pub(super) fn undefine(&mut self, part: Part, loc: Option<Loc>) {
+        let Home { shape, storage } = self.homes[part.register];
         let (ty, count) = match storage {
-            Storage::Elements(_) => (shape.element(), count),
+            Storage::Elements(_) => (shape.element(), part.count),
             Storage::Word(_) => (Type::I32, 1),
             Storage::Slot(_) => return,
         };
-        let undefined = self.ir.func.undef(ty);
-        self.write(register, &Values::from_elem(undefined, count.into()));
+        let undefined = match &mut self.annotator {
+            Some(annotator) => annotator.unwritten(self.ir.func, part.register, ty, loc),
+            None => self.ir.func.undef(ty),
+        };
+        self.write(Operand::Register(part), &Values::from_elem(undefined, count.into()));
     }
 
     fn element_address(&mut self, slot: Slot, index: u8) -> Value {

@@ -106,7 +106,10 @@ impl<'a> Parser<'a> {
             (Token::Invalid, _) if text.contains('"') => {
                 Diagnostic::error(self.span, "this quote is not closed on its line")
             }
-            (Token::Invalid, Some('/' | '#')) => {
+            (Token::Invalid, Some('#')) => error(&quoted(text)).with_help(
+                "a comment starts with `//`, and directives such as `#define` need `cpp` to run first",
+            ),
+            (Token::Invalid, Some('/')) => {
                 error(&quoted(text)).with_help("a comment starts with `//` and runs to the end of its line")
             }
             (Token::Invalid, Some('%' | '@')) => {

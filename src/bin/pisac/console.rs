@@ -16,6 +16,12 @@ pub enum Failure {
     Usage(String),
 }
 
+impl Failure {
+    pub fn of_standard_output(error: io::Error) -> Self {
+        Self::Other(format!("cannot write to standard output: {error}"))
+    }
+}
+
 impl From<pisac::Error> for Failure {
     fn from(error: pisac::Error) -> Self {
         Self::Source(error)
@@ -88,7 +94,7 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
         None => {
             let mut out = io::stdout().lock();
             let written = out.write_all(bytes).and_then(|()| out.flush());
-            written.map_err(|error| Failure::Other(format!("cannot write to standard output: {error}")))
+            written.map_err(Failure::of_standard_output)
         }
     }
 }

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use console::{Console, Failure};
-use pisac::{Sources, internal};
+use pisac::{Diagnostic, Sources, internal};
 
 /// A compilation is mostly small, short-lived allocations, which this serves a tenth faster in all.
 #[global_allocator]
@@ -67,6 +67,15 @@ impl Warnings {
     fn are_errors(&self) -> bool {
         self.policy.contains(&WarningPolicy::Error)
     }
+
+    /// Shows what was found, or fails with it.
+    fn handle(&self, found: &[Diagnostic], console: &Console) -> Result<(), Failure> {
+        if self.are_errors() {
+            internal::deny(found)?;
+        }
+        console.show(found);
+        Ok(())
+    }
 }
 
 #[derive(Args)]
@@ -77,12 +86,25 @@ struct Inputs {
     /// Let several files export one name, and keep the first definition.
     #[arg(long)]
     allow_multiple_definition: bool,
+    /// Replace the initializer of a .const variable, as in TILE=u32:16.
+    #[arg(short = 'D', long = "define", value_name = "NAME=TYPE:VALUE", value_parser = parse_define)]
+    defines: Vec<(String, String)>,
+}
+
+fn parse_define(text: &str) -> Result<(String, String), String> {
+    let (name, value) =
+        text.rsplit_once('=').ok_or("expected a name, a type and a value, as in `TILE=u32:16`")?;
+    internal::parse_define(name, value)?;
+    Ok((name.into(), value.into()))
 }
 
 impl Inputs {
     fn read(&self) -> Sources {
         let mut sources = Sources::new();
         sources.allow_multiple_definition(self.allow_multiple_definition);
+        for (name, value) in &self.defines {
+            sources.define(name, value);
+        }
         for path in &self.files {
             if console::is_standard_stream(path) {
                 internal::add_standard_input(&mut sources);
@@ -96,14 +118,7 @@ impl Inputs {
 
 fn execute(command: Command, console: &Console) -> Result<(), Failure> {
     match command {
-        Command::Check { inputs, warnings } => {
-            let found = inputs.read().check()?;
-            if warnings.are_errors() {
-                internal::deny(&found)?;
-            }
-            console.show(&found);
-            Ok(())
-        }
+        Command::Check { inputs, warnings } => warnings.handle(&inputs.read().check()?, console),
         Command::Compile(compile) => compile.execute(console),
         Command::Run(run) => run.execute(console),
         Command::Targets => console::write(None, internal::describe_targets().as_bytes()),

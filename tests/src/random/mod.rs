@@ -57,7 +57,7 @@ impl Kernel {
         self.sketch.text()
     }
 
-    fn launch(&self) -> Launch {
+    pub fn launch(&self) -> Launch {
         let mut arguments = vec![
             Argument::Buffer(noise(self.seed, INPUT_BYTES)),
             Argument::Buffer(vec![0; self.output_bytes]),

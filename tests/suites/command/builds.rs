@@ -1,5 +1,6 @@
 //! The example projects, and pisac under each build tool.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::PathBuf;
 use std::process::Command;
@@ -7,7 +8,9 @@ use std::time::{Duration, SystemTime};
 
 use crate::{Folder, finish, pisac_path, repository};
 
-const ANSWER: &str = "y[999] = 2498.5\n";
+pub const ANSWER: &str = "y[999] = 2498.5\n";
+/// Every user compiles them. Measure the cost of another as `docs/builds.md` says.
+const MAX_DEPENDENCIES: usize = 65;
 pub const QEMU: &str = "qemu-aarch64 -cpu max -L /usr/aarch64-linux-gnu";
 
 /// Makes a file newer than anything built from it, without waiting for the clock.
@@ -111,6 +114,30 @@ fn a_cmake_library_can_be_installed_and_found() {
 }
 
 #[test]
+fn cmake_defines_constants_and_refuses_to_link_for_another_architecture() {
+    let folder = Folder::with(&[]);
+    folder.write("Pisac.cmake", folder.pisac("cmake").text());
+    folder.write("k.pisa", ".export .const .host_access(\"tile\") @TILE[4];");
+    folder.write("app/main.c", "#include \"k.h\"\nint main(void) { return *(const char *)tile_address(); }");
+    let project = "cmake_minimum_required(VERSION 3.20)\nproject(k C)\ninclude(Pisac.cmake)\n\
+        pisac_add_library(k TARGET sve2 SOURCES k.pisa DEFINES TILE=u16:42,0)\n\
+        if(APP)\nadd_subdirectory(app)\nendif()\n";
+    folder.write("CMakeLists.txt", project);
+    folder.write("app/CMakeLists.txt", "add_executable(app main.c)\ntarget_link_libraries(app PRIVATE k)\n");
+    let configure = |flags: &[&str]| {
+        let pisac = format!("-DPISAC_EXECUTABLE={}", pisac_path().display());
+        finish(folder.command("cmake").args(["-S", ".", "-G", "Ninja", &pisac]).args(flags), b"")
+    };
+    configure(&["-B", "cross", "-DAPP=1", "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc"]).text();
+    folder.tool("cmake --build cross").text();
+    assert_eq!(folder.tool(&format!("{QEMU} cross/app/app")).status, 42);
+    configure(&["-B", "host"]).text();
+    if env::consts::ARCH != "aarch64" {
+        configure(&["-B", "host", "-DAPP=1"]).fails(1, "app links k, which is AArch64 code");
+    }
+}
+
+#[test]
 fn the_cmake_example_runs() {
     let folder = Folder::with(&["saxpy.pisa", "cmake/CMakeLists.txt", "cmake/aarch64.cmake", "cmake/main.c"]);
     let for_amd = "pisac_add_library(gpu TARGET gfx1100 SOURCES ../saxpy.pisa)\n\
@@ -129,19 +156,25 @@ fn the_cmake_example_runs() {
     }
 }
 
-/// Cargo from a toolchain that has the standard library for AArch64.
-pub fn cargo(folder: &Folder, arguments: &str) -> crate::Outcome {
-    let tool =
-        |name: &str| env::var_os("PISAC_CROSS_TOOLCHAIN").map(PathBuf::from).unwrap_or_default().join(name);
-    let mut command = Command::new(tool("cargo"));
-    command.current_dir(folder.0.path("cargo")).args(arguments.split(' ')).env("RUSTC", tool("rustc"));
+/// The folder of a toolchain that has the standard library for AArch64, unless the usual one has it.
+pub fn cross_toolchain() -> Option<PathBuf> {
+    env::var_os("PISAC_CROSS_TOOLCHAIN").map(PathBuf::from)
+}
+
+pub fn set_up_cargo(command: &mut Command) {
+    command.env("RUSTC", cross_toolchain().unwrap_or_default().join("rustc"));
     command.env("CARGO_TARGET_DIR", PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("example"));
     command.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
     command.env(format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_LINKER", env::consts::ARCH.to_uppercase()), "cc");
-    finish(
-        command.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", QEMU).env("CARGO_INCREMENTAL", "0"),
-        b"",
-    )
+    command.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", QEMU).env("CARGO_INCREMENTAL", "0");
+    // Build scripts have no debug information, so tests that have none can share their pisac.
+    command.env("CARGO_PROFILE_DEV_DEBUG", "false");
+}
+
+pub fn cargo(folder: &Folder, arguments: &str) -> crate::Outcome {
+    let mut command = Command::new(cross_toolchain().unwrap_or_default().join("cargo"));
+    set_up_cargo(&mut command);
+    finish(command.current_dir(folder.0.path("cargo")).args(arguments.split(' ')), b"")
 }
 
 #[test]
@@ -159,7 +192,11 @@ fn the_cargo_example_runs() {
         output.starts_with("gfx1100: ") && output.contains("\ngfx1201: ") && output.ends_with(ANSWER),
         "{output}"
     );
-    assert!(!cargo(&folder, "tree").text().contains("clap"));
+    let tree = cargo(&folder, "tree --edges normal,build --prefix none --no-dedupe").text();
+    let crates: BTreeSet<_> =
+        tree.lines().filter(|line| !line.contains("pisac") && !line.contains("saxpy")).collect();
+    assert!(!tree.contains("clap") && crates.len() <= MAX_DEPENDENCIES, "{crates:#?}");
+    assert!(cargo(&folder, "test").text().contains("ok. 2 passed"));
     if env::consts::ARCH != "aarch64" {
         cargo(&folder, "run").fails(1, "Architecture");
     }
@@ -214,4 +251,45 @@ fn crates_with_one_kernel_name_each_run_their_own() {
     }
     folder.write("cargo/Cargo.lock", std::fs::read(repository().join("Cargo.lock")).unwrap());
     assert_eq!(cargo(&folder, "run --target aarch64-unknown-linux-gnu").text(), "3 1 2");
+}
+
+#[test]
+fn every_kind_of_parameter_reaches_the_interpreter() {
+    let folder = Folder::with(&[]);
+    let kernel = ".version 0.1; .target 100; .const .align 2 @K[2];
+        .kernel @type(.param[8] .addrspace(global) %interpreter, .param[4] .addrspace(shared) %self,
+                      .param[2] %half, .param[4] %pair, .param[3] %record) {
+          .reg .64b %at; .reg .32b %tile; .reg .v4.16b %all;
+          ld.param.32b %tile, [%self];
+          st.shared.32b [%tile + 12], %tile;
+          ld.param.16b %all.x, [%half];
+          ld.param.16b %all.y, [%pair + 2];
+          ld.param.16b %all.z, [%record];
+          ld.const.16b %all.w, [@K];
+          ld.param.64b %at, [%interpreter];
+          st.global.v4.16b [%at], %all;
+        }";
+    let build = r#"fn main() {
+        pisac::Build::new().file("k.pisa").file("k.pisa").allow_multiple_definition(true).define("K", "f16:2")
+            .signature("type(_, _, f16, [i16; 2], _)").target("gfx1100").interpreter(true).compile("k");
+    }"#;
+    let main = r#"#![deny(warnings)]
+    include!(concat!(env!("OUT_DIR"), "/k.interpret.rs"));
+    fn main() {
+        let mut out = [0u16; 4];
+        pisa_type_0::interpret(&mut out, 16, 0x3c00, [1, 2], [3, 1, 9]).run([1], [1]).unwrap();
+        let race = pisa_type_0::interpret(&mut [0u64], 16, 0, [0; 2], [0; 3]).run([2], [2]).unwrap_err();
+        print!("{out:x?} {}", race.diagnostics()[0].location.as_ref().unwrap());
+    }"#;
+    let dependency = format!("pisac = {{ path = {:?}, default-features = false }}", repository());
+    let manifest = format!(
+        "[package]\nname = \"kinds\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n[build-dependencies]\n{dependency}\n[workspace]\n"
+    );
+    for (path, text) in
+        [("k.pisa", kernel), ("build.rs", build), ("src/main.rs", main), ("Cargo.toml", &manifest)]
+    {
+        folder.write(&format!("cargo/{path}"), text);
+    }
+    folder.write("cargo/Cargo.lock", std::fs::read(repository().join("Cargo.lock")).unwrap());
+    assert_eq!(cargo(&folder, "run").text(), "[3c00, 2, 103, 4000] k.pisa:6:11");
 }

@@ -2,11 +2,16 @@
 
 mod builds;
 mod code;
+mod constants;
 mod failures;
+mod languages;
 mod linking;
 mod outputs;
+mod races;
 mod released;
 mod run;
+mod tutorial;
+mod watching;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -23,6 +28,12 @@ fn repository() -> &'static Path {
 /// `tests/run` builds the command one folder above the tests.
 fn pisac_path() -> PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().with_file_name("pisac")
+}
+
+/// A path in the folder where `tests/run` installs tools.
+fn installed(path: &str) -> PathBuf {
+    let in_home = || std::env::home_dir().unwrap().join(".cache");
+    std::env::var_os("XDG_CACHE_HOME").map_or_else(in_home, PathBuf::from).join("pisac").join(path)
 }
 
 struct Folder(Scratch);

@@ -1,16 +1,17 @@
 //! `pisac run`: interprets one kernel.
 
 mod progress;
+mod watch;
 
 use clap::Args;
 use pisac::internal;
 use pisac_arguments::{Element, Layout, Save, buffer_at, parse_index};
 use pisac_interpreter::{Argument, Launch, Options, Range};
-use pisac_ir::{Diagnostic, Loc, Module};
+use pisac_ir::Module;
 
-use crate::Inputs;
 use crate::console::{self, Console, Failure};
-use progress::Progress;
+use crate::{Inputs, Warnings};
+use watch::{Display, Tracing};
 
 /// The most elements of a buffer that are shown unasked.
 const PREVIEW: usize = 256;
@@ -54,6 +55,16 @@ pub struct Run {
     /// Warn of conversions to integers that are invalid or inexact.
     #[arg(long)]
     float_exceptions: bool,
+    /// Do not look for data races, which saves time and memory.
+    #[arg(long)]
+    no_races: bool,
+    #[command(flatten)]
+    tracing: Tracing,
+    /// Show how often each line ran, and with what share of a sub-group's lanes.
+    #[arg(long)]
+    profile: bool,
+    #[command(flatten)]
+    warnings: Warnings,
 }
 
 fn parse_print(text: &str) -> Result<(usize, Option<Element>), String> {
@@ -78,34 +89,35 @@ impl Run {
         let (given, layouts): (Vec<_>, Vec<_>) = read.collect::<Result<_, _>>()?;
         self.check_usage(&given)?;
         let sources = self.inputs.read();
-        let (module, warnings) = internal::load(&sources)?;
-        console.show(&warnings);
+        let map = internal::source_map(&sources);
+        let (program, warnings) = internal::load_to_run(&sources, &|loc| self.tracing.watches(map, loc))?;
+        self.warnings.handle(&warnings, console)?;
 
-        let mut launch = self.launch(&module, &given)?;
+        let mut launch = self.launch(&program.module, &given)?;
+        self.tracing.check(map, &program, &launch.range)?;
         let options = Options {
             step_limit: self.step_limit,
             float_exceptions: self.float_exceptions,
+            races: !self.no_races,
             ..Options::default()
         };
-        let mut progress = Progress::start();
-        let outcome =
-            pisac_interpreter::run_with_progress(&module, &mut launch, options, move |done, total| {
-                progress.update(done, total)
-            });
-        let outcome = outcome.map_err(|fault| internal::error(&sources, &fault))?;
+        let mut display = Display::new(&self.tracing, map);
+        let outcome = pisac_interpreter::run_annotated(
+            &program.module,
+            &program.annotations,
+            &mut launch,
+            options,
+            &mut display,
+        );
+        display.finish()?;
+        self.warnings.handle(&internal::resolve(&sources, &outcome)?, console)?;
 
-        let undefined = outcome.undefined_outputs.iter().map(|(index, offset)| {
-            Diagnostic::warning(
-                Loc::NONE,
-                format!("byte {offset} of argument {index} holds a value that was never written"),
-            )
-        });
-        for warning in outcome.warnings.iter().cloned().chain(undefined) {
-            console.show(internal::error(&sources, &warning).diagnostics());
-        }
         for save in &self.save {
             let buffer = buffer_at(&launch.arguments, save.index)?;
             console::write(Some(&save.path), &save.contents(buffer, &layouts[save.index]))?;
+        }
+        if self.profile {
+            console::write(None, watch::profile(map, &outcome.profile).as_bytes())?;
         }
         console::write(None, self.results(&launch, &given, &layouts).as_bytes())
     }
