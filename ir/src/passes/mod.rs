@@ -4,6 +4,7 @@
 mod addresses;
 mod branches;
 mod canonical;
+mod constants;
 mod copy;
 mod dead_code;
 mod hoist;

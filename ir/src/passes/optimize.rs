@@ -1,12 +1,13 @@
 //! The optimiser's pipeline.
 
+use cranelift_entity::PrimaryMap;
 use rayon::prelude::*;
 
 use super::{
-    Trace, addresses, canonical, compact, hoist, if_convert, inline, memory, promote, rotate, simplify,
-    spaces, unroll, unroll_at_run_time,
+    Trace, addresses, canonical, compact, constants, hoist, if_convert, inline, memory, promote, rotate,
+    simplify, spaces, unroll, unroll_at_run_time,
 };
-use crate::{Function, Module, Working};
+use crate::{Function, Global, GlobalVariable, Module, Working};
 
 /// Where targets want different things of the optimiser.
 #[derive(Clone, Copy, Debug)]
@@ -36,15 +37,19 @@ impl Tuning {
 
 pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
     let in_parallel = |module: &mut Module, work: &(dyn Fn(&mut Pipeline) + Sync)| {
+        let globals = &module.globals;
+        let globals =
+            globals.values().any(|global| constants::fixed_contents(global).is_some()).then_some(globals);
         let functions = module.functions.values_mut().into_slice();
         functions
             .par_iter_mut()
-            .for_each_init(Working::start, |_, func| work(&mut Pipeline { func, tuning, trace }));
+            .for_each_init(Working::start, |_, func| work(&mut Pipeline { func, globals, tuning, trace }));
     };
     in_parallel(module, &|pipeline| {
         // Early returns then share a target, and their branches can be joined.
         canonical::merge_returns(pipeline.func);
         pipeline.run("simplify", simplify);
+        pipeline.fold_constants();
     });
     inline::inline(module, trace, |func| trace.stage("simplify", func, simplify));
     in_parallel(module, &|pipeline| pipeline.optimize());
@@ -53,6 +58,8 @@ pub fn optimize(module: &mut Module, tuning: Tuning, trace: &Trace) {
 
 struct Pipeline<'a> {
     func: &'a mut Function,
+    /// Absent if none has fixed contents.
+    globals: Option<&'a PrimaryMap<Global, GlobalVariable>>,
     tuning: Tuning,
     trace: &'a Trace,
 }
@@ -67,6 +74,7 @@ impl Pipeline<'_> {
         if self.run_and_simplify("infer-spaces", spaces::infer_spaces) {
             self.run_and_simplify("promote", promote::promote_slots);
         }
+        self.fold_constants();
         self.run_and_simplify("if-convert", if_convert::convert_branches);
         if self.func.has_backward_edge() {
             self.run_and_simplify("rotate", rotate::rotate_loops);
@@ -77,6 +85,7 @@ impl Pipeline<'_> {
                     break;
                 }
                 self.run_and_simplify("promote", promote::promote_slots);
+                self.fold_constants();
             }
             self.run_and_simplify("unroll", |func| unroll_at_run_time::unroll_shared_loops(func, tuning));
         }
@@ -92,6 +101,12 @@ impl Pipeline<'_> {
         // All functions wait in memory for the back end, which also sizes its tables by the arenas.
         if 2 * self.func.insts.len() > 3 * self.func.size(&self.func.layout) {
             self.run("compact", compact);
+        }
+    }
+
+    fn fold_constants(&mut self) {
+        if let Some(globals) = self.globals {
+            self.run_and_simplify("fold-constants", |func| constants::fold_loads(func, globals));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Values that the build gives a kernel: by `--define`, and by a C preprocessor.
 
-use crate::Folder;
+use crate::{BOTH, Folder};
 
 /// Sums `(id + i) / DIVISOR` over `COUNT` turns.
 const SUM: &str = ".version 0.1;
@@ -46,6 +46,39 @@ fn a_define_replaces_an_initializer() {
     run("-D COUNT=6").fails(2, "expected a type");
     run("-D COUNT=zeros:u32:1").fails(2, "expected a type");
     run("-D COUNT").fails(2, "TILE=u32:16");
+}
+
+#[test]
+fn a_define_is_folded_into_the_code() {
+    for target in BOTH {
+        let line = format!("compile sum.pisa --target {target} --emit ir -D COUNT=u32:4 -D DIVISOR=u32:8");
+        let ir = folder().pisac(&line).text();
+        assert_eq!(ir.matches("shr").count(), 4, "{ir}");
+        assert!(!ir.contains("udiv") && !ir.contains("load.const") && !ir.contains("branch"), "{ir}");
+    }
+}
+
+#[test]
+fn const_data_is_folded_however_it_is_reached() {
+    for (attribute, load, folds) in [
+        ("", "ld.const.32b %x, [@T + 4];", true),
+        ("", "addrof.64b %p, @T; iadd.64b %p, 8, %p; ld.global.32b %x, [%p - 4];", true),
+        ("", "addrof.64b %p, @T; addrcast.generic.const %p, %p; call %x, @second(%p);", true),
+        ("", "ld.const.32b %x, [@T]; ld.const.32b %x, [@T + %x];", true),
+        (".host_access(\"t\")", "ld.const.32b %x, [@T + 4];", false),
+    ] {
+        let folder = Folder::with(&[]);
+        let text = format!(
+            ".const .align 4 {attribute} @T[8];
+            .function .32b @second(.reg .64b %p) {{ .reg .32b %x; ld.32b %x, [%p + 4]; return %x; }}
+            .kernel @k(.param[8] .addrspace(global) %out) {{
+              .reg .64b %p; .reg .32b %x; {load} ld.param.64b %p, [%out]; st.global.32b [%p], %x;
+            }}"
+        );
+        folder.write("k.pisa", text);
+        let ir = folder.pisac("compile k.pisa --target sve2 --emit ir -D T=u32:4,77").text();
+        assert_eq!(!ir.contains("load."), folds, "{ir}");
+    }
 }
 
 #[test]
