@@ -211,6 +211,7 @@ impl<'a> SubGroup<'a> {
                     self.call(machine, callee, active, &inst.args)?;
                     continue;
                 }
+                Op::Intrinsic(_) => unreachable!("only a back end has intrinsics"),
                 Op::CallIndirect => {
                     self.call_indirect(machine, inst)?;
                     continue;

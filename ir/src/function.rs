@@ -67,6 +67,18 @@ pub struct InstData {
     pub loc: Loc,
 }
 
+impl InstData {
+    /// Whether this is a load or a store, and not an atomic one.
+    pub fn is_plain_access(&self) -> bool {
+        matches!(self.op, Op::Load(_) | Op::Store(_))
+    }
+
+    /// The values that a load or a store moves.
+    pub fn elements(&self) -> &[Value] {
+        if self.results.is_empty() { &self.args[1..] } else { &self.results }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ValueData {
     pub ty: Type,

@@ -1,6 +1,8 @@
 //! What an instruction does. Each variant lists its operands, then its results.
 
-use crate::{Axis, Denormals, Format, Func, Global, Rounding, SharedVar, Sign, Slot, Space, Type, keywords};
+use crate::{
+    Axis, Denormals, Format, Func, Global, Intrinsic, Rounding, SharedVar, Sign, Slot, Space, Type, keywords,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -31,7 +33,7 @@ pub enum Op {
     /// parameter reads as the address of its memory.
     LoadParam(u32),
     /// `address -> elements`. Up to eight consecutive elements of one type, aligned to that type.
-    /// Several elements are `i32` or `i64`, and 32 bytes at most.
+    /// Several have 32 bytes at most, and are `i32` or `i64` unless a back end has joined narrow ones.
     Load(Space),
     /// `address, elements ->`, shaped like [`Op::Load`].
     Store(Space),
@@ -57,6 +59,9 @@ pub enum Op {
     Call(Func),
     /// `target: i64, arguments -> results`
     CallIndirect,
+
+    /// Only a back end makes these.
+    Intrinsic(Intrinsic),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -277,6 +282,11 @@ impl Condition {
             SGe => UGe,
             _ => self,
         }
+    }
+
+    /// Whether the condition holds where the first operand is the smaller, and fails where it is the larger.
+    pub fn holds_below(self) -> bool {
+        matches!(self, Self::SLt | Self::SLe | Self::ULt | Self::ULe)
     }
 
     /// How the operands are read; `None` where it makes no difference.
@@ -504,7 +514,7 @@ impl Op {
                 | Self::ToGeneric(_)
                 | Self::FromGeneric(_)
                 | Self::IsSpace(_)
-        )
+        ) || matches!(self, Self::Intrinsic(intrinsic) if intrinsic.is_pure())
     }
 
     /// The space that the first operand addresses, for a load, a store or an atomic.
@@ -525,7 +535,7 @@ impl Op {
                 | Self::Barrier
                 | Self::Call(_)
                 | Self::CallIndirect
-        )
+        ) || matches!(self, Self::Intrinsic(intrinsic) if intrinsic.has_effects())
     }
 
     /// Whether it may matter which work-items run the instruction together.

@@ -141,7 +141,7 @@ fn is_typed(op: Op, args: &[Type], results: &[Type]) -> bool {
         [] | [Pred] => false,
         [_] => true,
         [first, ..] => {
-            *first >= I32 && types.iter().all(|ty| ty == first) && first.bytes() as usize * types.len() <= 32
+            *first != Pred && types.iter().all(|ty| ty == first) && first.bytes() as usize * types.len() <= 32
         }
     };
     match op {
@@ -171,6 +171,7 @@ fn is_typed(op: Op, args: &[Type], results: &[Type]) -> bool {
         Op::Reduce(Reduction::Int(_)) => is(&[I16, I32], &[I16]) || is(&[I32, I32], &[I32]),
         Op::Reduce(Reduction::Float(_, format)) => is(&[format.ty(), I32], &[format.ty()]),
         Op::Call(_) => true,
+        Op::Intrinsic(intrinsic) => intrinsic.is_typed(args, results),
         Op::CallIndirect => args.first() == Some(&I64),
     }
 }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Cfg, EdgeRef};
+use super::{Affine, Cfg, EdgeRef, Sum};
 use crate::{
     Arith, BinaryOp, Block, Condition, Def, Function, Inst, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, ShiftOp,
     Sign, Special, Type, UnaryOp, Value, ValueData,
@@ -145,13 +145,13 @@ impl KnownBits {
     /// What a back edge passes to `param`, which starts as `first`. A counter keeps the alignment of
     /// its step, and stays below the bound that the edge is taken for.
     fn repeated(&self, func: &Function, param: Value, first: Bits, edge: EdgeRef, index: usize) -> Bits {
-        let (next, ty) = (edge.get(func).args[index], func.ty(param));
-        let step = match func.as_arith(next) {
-            Some((Arith::Binary(BinaryOp::Add), &[a, b])) if a == param || b == param => {
-                self.get(func, if a == param { b } else { a })
-            }
-            _ => return self.get(func, next),
+        let next = edge.get(func).args[index];
+        let ty = func.ty(param);
+        let is_before_loop = |term: super::Term| self.known[term.value].is_some();
+        let Some(step) = Affine::new(func, self).increment(param, next, is_before_loop) else {
+            return self.get(func, next);
         };
+        let step = self.of_sum(func, &step);
         let limit = || {
             let (Arith::Compare(condition), &[a, b]) =
                 func.as_arith(*func[edge.from].terminator.operands().first()?)?
@@ -175,6 +175,17 @@ impl KnownBits {
             }
         };
         Bits::at_most(limit().unwrap_or(u64::MAX)).aligned(step.trailing_zeros())
+    }
+
+    fn of_sum(&self, func: &Function, sum: &Sum) -> Bits {
+        let mut total = Bits::constant(sum.ty, sum.constant);
+        for term in &sum.terms {
+            let value = if func.ty(term.value) == sum.ty { self.get(func, term.value) } else { Bits::ANY };
+            let product =
+                binary(BinaryOp::Mul, sum.ty, value.fit(sum.ty), Bits::constant(sum.ty, term.factor));
+            total = binary(BinaryOp::Add, sum.ty, total, product.fit(sum.ty)).fit(sum.ty);
+        }
+        total
     }
 
     /// Learns the result of `inst` from what is known of its operands.

@@ -1,5 +1,7 @@
 //! Facts about a function or a module. None survives a change to what it describes.
 
+mod affine;
+mod alias;
 mod call_graph;
 mod cfg;
 mod dominators;
@@ -9,6 +11,8 @@ mod provenance;
 mod uniformity;
 mod uses;
 
+pub use affine::*;
+pub use alias::{Location, Locations};
 pub use call_graph::CallGraph;
 pub(crate) use cfg::Lists;
 pub use cfg::{Cfg, EdgeRef};

@@ -1,49 +1,51 @@
 //! Regroups address arithmetic so that its parts land where they are cheapest.
 //!
-//! An address is taken apart into a sum of scaled terms and a constant. The terms are added again
-//! with the outermost and the uniform ones first, which lets those leave loops and stay scalar, and
-//! the constant last, where an addressing mode takes it and neighbouring accesses share a base.
+//! The terms of each address are added again with the outermost and the uniform ones first, which lets
+//! those leave loops and stay scalar. The constant comes last, where an addressing mode takes it and
+//! neighbouring accesses share a base.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use smallvec::SmallVec;
 
-use crate::analysis::{Cfg, KnownBits, Loops, Uniformity};
-use crate::{Arith, BinaryOp, Builder, Function, ShiftOp, Sign, Type, Value, sized_map};
+use super::hoist::is_speculable;
+use crate::analysis::{Affine, Cfg, KnownBits, Loops, Sum, Term, Uniformity};
+use crate::{BinaryOp, Builder, Function, Sign, Type, Value, sized_map};
 
-/// How many operations deep an address is taken apart.
-const MAX_DEPTH: u32 = 7;
+/// A longer sum is left as it is.
 const MAX_TERMS: usize = 8;
 
 pub(super) fn regroup_addresses(func: &mut Function) {
     let cfg = Cfg::compute(func);
     let loops = Loops::compute(&cfg);
-    let mut facts = Facts {
+    let mut regrouper = Regrouper {
         uniformity: Uniformity::compute(func, &cfg, &loops),
-        known: KnownBits::compute(func),
-        depth: sized_map(func.values.len()),
+        bits: KnownBits::compute(func),
+        depths: sized_map(func.values.len()),
         addresses: EntitySet::new(),
     };
     let accesses = func.live_insts().map(|inst| &func[inst]).filter(|inst| inst.op.space().is_some());
-    facts.addresses.extend(accesses.map(|inst| inst.args[0]));
+    regrouper.addresses.extend(accesses.map(|inst| inst.args[0]));
     for &block in cfg.order() {
         let depth = loops.depth(block);
-        func[block].params.iter().for_each(|&param| facts.depth[param] = depth);
+        for &param in &func[block].params {
+            regrouper.depths[param] = depth;
+        }
         let insts = std::mem::take(&mut func[block].insts);
         func[block].insts.reserve(2 * insts.len());
         let mut builder = Builder::new(func, block);
         for inst in insts {
             let data = &builder.func[inst];
-            // How far out the instruction could be moved.
-            let operands = data.args.iter().map(|&arg| facts.depth[arg]).max().unwrap_or(0).min(depth);
-            let level = if super::hoist::is_speculable(builder.func, data) { operands } else { depth };
-            data.results.iter().for_each(|&result| facts.depth[result] = level);
+            let of_operands =
+                data.args.iter().map(|&arg| regrouper.depths[arg]).max().unwrap_or(0).min(depth);
+            let own_depth = if is_speculable(builder.func, data) { of_operands } else { depth };
+            for &result in &data.results {
+                regrouper.depths[result] = own_depth;
+            }
             if data.op.space().is_some() {
-                let (address, ty) = (data.args[0], builder.ty(data.args[0]));
                 builder.loc = data.loc;
-                let sum =
-                    facts.take_apart(builder.func, Term { value: address, extension: None, factor: 1 }, 0);
-                if sum.terms.len() > 1 || sum.terms.len() == 1 && sum.constant != 0 {
-                    builder.func[inst].args[0] = facts.add_up(&mut builder, sum, ty);
+                let sum = regrouper.terms(builder.func, data.args[0]);
+                let has_parts = sum.terms.len() > 1 || sum.terms.len() == 1 && sum.constant != 0;
+                if has_parts && sum.terms.len() <= MAX_TERMS {
+                    builder.func[inst].args[0] = regrouper.add_up(&mut builder, sum);
                 }
             }
             builder.keep(inst);
@@ -51,151 +53,108 @@ pub(super) fn regroup_addresses(func: &mut Function) {
     }
 }
 
-/// A value, extended from 32 bits if the sum has 64, times a factor.
-#[derive(Clone, Copy)]
-struct Term {
-    value: Value,
-    extension: Option<Sign>,
-    factor: u64,
+/// Terms of one rank are best added to each other first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    depth: u32,
+    varies: bool,
 }
 
-#[derive(Default)]
-struct Sum {
-    terms: SmallVec<[Term; 4]>,
-    constant: u64,
-}
-
-struct Facts {
+struct Regrouper {
     uniformity: Uniformity,
-    known: KnownBits,
-    depth: SecondaryMap<Value, u32>,
+    bits: KnownBits,
+    /// The depth of the outermost loop to which each value could be moved.
+    depths: SecondaryMap<Value, u32>,
     addresses: EntitySet<Value>,
 }
 
-impl Facts {
-    /// Terms of one rank are best added to each other first.
-    fn rank(&self, term: &Term) -> (u32, bool) {
-        (self.depth[term.value], !self.uniformity.is_uniform(term.value))
+impl Regrouper {
+    fn rank(&self, term: &Term) -> Rank {
+        Rank { depth: self.depths[term.value], varies: !self.uniformity.is_uniform(term.value) }
     }
 
-    fn take_apart(&self, func: &Function, term: Term, depth: u32) -> Sum {
-        let Term { value, extension, factor } = term;
-        if let Some(bits) = func.as_const(value) {
-            return Sum {
-                constant: extended(func.ty(value), extension, bits).wrapping_mul(factor),
-                ..Sum::default()
-            };
-        }
-        let whole = || Sum { terms: SmallVec::from_slice(&[term]), constant: 0 };
-        let Some(parts) = self.parts(func, term).filter(|_| depth < MAX_DEPTH) else { return whole() };
-        let mut sum = Sum::default();
-        for part in parts {
-            let Sum { terms, constant } = self.take_apart(func, part, depth + 1);
-            sum.terms.extend(terms);
-            sum.constant = sum.constant.wrapping_add(constant);
-        }
-        // What has nothing to give up stays in one piece, and so stays shared with its other users.
-        let is_even = sum.constant == 0
-            && sum.terms.len() > 1
-            && sum.terms.iter().all(|other| self.rank(other) == self.rank(&term));
-        // So does the address of another access, unless both can be a scalar base and one offset.
-        let is_shared = depth > 0
-            && sum.constant == 0
-            && self.addresses.contains(value)
-            && !self.has_small_offset(func, &sum);
-        if is_even || is_shared || sum.terms.len() > MAX_TERMS { whole() } else { sum }
-    }
-
-    /// The terms that add up to `term`. Under an extension that holds only if nothing wraps.
-    fn parts(&self, func: &Function, term: Term) -> Option<SmallVec<[Term; 2]>> {
-        let (arith, args) = func.as_arith(term.value)?;
-        let ty = func.ty(term.value);
-        let scaled = |value, by: u64| Term { value, factor: term.factor.wrapping_mul(by), ..term };
-        // The operands as intervals of the numbers that they extend to.
-        let interval = |value: Value| {
-            let bits = self.known.get(func, value);
-            match (term.extension, func.as_const(value)) {
-                (_, Some(only)) => [i128::from(extended(ty, term.extension, only) as i64); 2],
-                (Some(Sign::Signed), _) if !bits.is_non_negative(ty) => {
-                    [-1 << (bits.signed_width - 1), (1 << (bits.signed_width - 1)) - 1]
-                }
-                _ => [bits.ones.into(), bits.max.into()],
+    fn terms(&self, func: &Function, address: Value) -> Sum {
+        let affine = Affine::new(func, &self.bits);
+        // A value that has nothing to give up stays in one piece, and so stays shared with its other users.
+        affine.sum_until(address, |term| {
+            let parts = affine.sum_of_term(term, func.ty(address));
+            if parts.constant != 0 {
+                return false;
             }
-        };
-        let is_exact = |result: &dyn Fn() -> [i128; 2]| match term.extension {
-            None => true,
-            Some(Sign::Unsigned) => result().iter().all(|&end| u32::try_from(end).is_ok()),
-            Some(Sign::Signed) => result().iter().all(|&end| i32::try_from(end).is_ok()),
-        };
-        let times = |a: Value, by: u64| {
-            is_exact(&|| interval(a).map(|end| end * i128::from(by as i64)))
-                .then(|| SmallVec::from_slice(&[scaled(a, by)]))
-        };
-        match (arith, args) {
-            (Arith::Binary(BinaryOp::Add), &[a, b]) => {
-                is_exact(&|| [0, 1].map(|end| interval(a)[end] + interval(b)[end]))
-                    .then(|| [scaled(a, 1), scaled(b, 1)].into())
-            }
-            (Arith::Binary(BinaryOp::Or), &[a, b]) => {
-                let disjoint = self.known.get(func, a).zeros | self.known.get(func, b).zeros == ty.mask();
-                disjoint.then(|| [scaled(a, 1), scaled(b, 1)].into())
-            }
-            (Arith::Binary(BinaryOp::Mul), &[a, b]) => {
-                times(a, extended(ty, term.extension, func.as_const(b)?))
-            }
-            (Arith::Shift(ShiftOp::Left), &[a, b]) => {
-                times(a, 1 << func.as_const(b).filter(|&count| count < ty.bits().into())?)
-            }
-            (Arith::Extend(sign), &[a]) if ty == Type::I64 && func.ty(a) == Type::I32 => {
-                Some(SmallVec::from_slice(&[Term { value: a, extension: Some(sign), ..term }]))
-            }
-            _ => None,
-        }
+            let is_even =
+                parts.terms.len() > 1 && parts.terms.iter().all(|part| self.rank(part) == self.rank(&term));
+            let is_other_address = term.value != address && self.addresses.contains(term.value);
+            is_even
+                || parts.terms.len() > MAX_TERMS
+                || is_other_address && !self.has_small_offset(func, &parts)
+        })
     }
 
     /// Whether the varying terms add up to 32 bits. That and a uniform base is what both targets address best.
     fn has_small_offset(&self, func: &Function, sum: &Sum) -> bool {
         let reach = |term: &Term| match term.extension {
-            Some(Sign::Unsigned) => self.known.get(func, term.value).max.saturating_mul(term.factor),
+            Sign::Unsigned if func.ty(term.value) < sum.ty => {
+                self.bits.get(func, term.value).max.saturating_mul(term.factor)
+            }
             _ => u64::MAX,
         };
-        sum.terms.iter().filter(|term| self.rank(term).1).map(reach).fold(0, u64::saturating_add)
-            <= u32::MAX.into()
+        let varying = sum.terms.iter().filter(|term| self.rank(term).varies);
+        sum.ty == Type::I64 && varying.map(reach).fold(0, u64::saturating_add) <= u32::MAX.into()
     }
 
-    fn add_up(&self, builder: &mut Builder, mut sum: Sum, ty: Type) -> Value {
-        let has_small_offset = ty == Type::I64 && self.has_small_offset(builder.func, &sum);
-        sum.terms.sort_by_key(|term| {
-            (has_small_offset && self.rank(term).1, self.rank(term), term.factor, term.value)
-        });
+    fn add_up(&self, builder: &mut Builder, mut sum: Sum) -> Value {
+        let has_small_offset = self.has_small_offset(builder.func, &sum);
+        let offset = sum.take_terms(|term| has_small_offset && self.rank(&term).varies);
+        let mut total = Total::default();
+        for part in [&sum, &offset] {
+            let part = self.add_by_rank(builder, part);
+            total.add(builder, part);
+        }
+        let constant = (sum.constant != 0).then(|| builder.constant(sum.ty, sum.constant));
+        total.add(builder, constant);
+        total.0.expect("the sum has a term")
+    }
 
-        let mut sides = [None, None];
-        for group in sum.terms.chunk_by(|a, b| (self.rank(a), a.factor) == (self.rank(b), b.factor)) {
-            let mut total = None;
-            for term in group {
-                let value = builder.resize(term.extension.unwrap_or(Sign::Unsigned), term.value, ty);
-                accumulate(builder, &mut total, value);
+    /// Adds up the terms. Those of one rank and one factor share a multiplication.
+    fn add_by_rank(&self, builder: &mut Builder, sum: &Sum) -> Option<Value> {
+        let mut terms = sum.terms.clone();
+        terms.sort_by_key(|term| (self.rank(term), term.factor, term.value));
+        let mut total = Total::default();
+        for alike in terms.chunk_by(|a, b| (self.rank(a), a.factor) == (self.rank(b), b.factor)) {
+            let mut unscaled = Total::default();
+            for term in alike {
+                let value = builder.resize(term.extension, term.value, sum.ty);
+                unscaled.add(builder, Some(value));
             }
-            let scaled = match (total.expect("groups are not empty"), group[0].factor) {
-                (total, 1) => total,
-                (total, factor) => builder.binary_imm(BinaryOp::Mul, total, factor),
+            let factor = sum.ty.signed(alike[0].factor);
+            let scale = |builder: &mut Builder, factor: i64| {
+                let value = unscaled.0.expect("a chunk is not empty");
+                if factor == 1 { value } else { builder.binary_imm(BinaryOp::Mul, value, factor as u64) }
             };
-            accumulate(builder, &mut sides[usize::from(has_small_offset && self.rank(&group[0]).1)], scaled);
+            match total.0 {
+                Some(earlier) if factor < 0 => {
+                    let taken = scale(builder, factor.wrapping_neg());
+                    total.0 = Some(builder.binary(BinaryOp::Sub, earlier, taken));
+                }
+                _ => {
+                    let added = scale(builder, factor);
+                    total.add(builder, Some(added));
+                }
+            }
         }
-        let [mut total, offset] = sides;
-        offset.into_iter().for_each(|offset| accumulate(builder, &mut total, offset));
-        if sum.constant != 0 {
-            let constant = builder.constant(ty, sum.constant);
-            accumulate(builder, &mut total, constant);
-        }
-        total.expect("the sum has a term")
+        total.0
     }
 }
 
-fn extended(ty: Type, extension: Option<Sign>, bits: u64) -> u64 {
-    if extension == Some(Sign::Signed) { ty.signed(bits) as u64 } else { bits }
-}
+/// A running sum that starts with no instruction for its zero.
+#[derive(Default)]
+struct Total(Option<Value>);
 
-fn accumulate(builder: &mut Builder, total: &mut Option<Value>, value: Value) {
-    *total = Some(total.map_or(value, |total| builder.binary(BinaryOp::Add, total, value)));
+impl Total {
+    fn add(&mut self, builder: &mut Builder, value: Option<Value>) {
+        self.0 = match (self.0, value) {
+            (Some(total), Some(value)) => Some(builder.binary(BinaryOp::Add, total, value)),
+            (total, value) => total.or(value),
+        };
+    }
 }

@@ -5,8 +5,11 @@ use cranelift_entity::SecondaryMap;
 
 use super::hoist::is_speculable;
 use super::restore_order;
+use super::simplify::divides_by_constant;
 use crate::analysis::Cfg;
-use crate::{Arith, BinaryOp, Block, Builder, Edge, FloatOp, Function, Op, Terminator, Type, UnaryOp, Value};
+use crate::{
+    Arith, BinaryOp, Block, Builder, Edge, FloatOp, Function, InstData, Op, Terminator, Type, UnaryOp, Value,
+};
 
 /// The most that may be run needlessly for one branch, in simple instructions.
 const MAX_COST: usize = 8;
@@ -42,9 +45,7 @@ impl Converter<'_> {
             return None;
         }
         let insts = data.insts.iter().map(|&inst| &self.func[inst]);
-        insts
-            .map(|inst| is_speculable(self.func, inst).then(|| cost(inst.op, self.func.ty(inst.results[0]))))
-            .sum()
+        insts.map(|inst| is_speculable(self.func, inst).then(|| cost(self.func, inst))).sum()
     }
 
     fn branch(&self, block: Block) -> Option<(Value, [Edge; 2])> {
@@ -122,9 +123,11 @@ pub(super) fn select_edge(builder: &mut Builder, condition: Value, if_true: &Edg
     Edge { target: if_true.target, args }
 }
 
-fn cost(op: Op, result: Type) -> usize {
+fn cost(func: &Function, inst: &InstData) -> usize {
     use BinaryOp::*;
-    match op {
+    let result = func.ty(inst.results[0]);
+    match inst.op {
+        _ if divides_by_constant(func, inst) => MAX_COST / 2,
         Op::Arith(Arith::Binary(SDiv | UDiv | SRem | URem)) => MAX_COST + 1,
         Op::Arith(Arith::Float(op, _)) | Op::Packed(Arith::Float(op, _))
             if op.is_approximate() || matches!(op, FloatOp::Div | FloatOp::Sqrt) =>

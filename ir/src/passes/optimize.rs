@@ -4,8 +4,8 @@ use cranelift_entity::PrimaryMap;
 use rayon::prelude::*;
 
 use super::{
-    Trace, addresses, canonical, compact, constants, hoist, if_convert, inline, memory, promote, rotate,
-    simplify, spaces, unroll, unroll_at_run_time,
+    Trace, addresses, canonical, compact, constants, hoist, if_convert, inline, join_accesses,
+    lower_divisions, promote, reuse_loads, rotate, simplify, spaces, unroll, unroll_at_run_time,
 };
 use crate::{Function, Global, GlobalVariable, Module, Working};
 
@@ -18,6 +18,8 @@ pub struct Tuning {
     pub(super) run_time_unrolled_size: usize,
     /// The largest private variable to keep in values, although work-items index it differently.
     pub(super) varying_array_bytes: u32,
+    /// Whether the back end follows indices through divisions by constants, and so lowers those itself.
+    keeps_divisions: bool,
 }
 
 impl Tuning {
@@ -26,12 +28,14 @@ impl Tuning {
         partly_unrolled_size: 64,
         run_time_unrolled_size: 0,
         varying_array_bytes: 0,
+        keeps_divisions: false,
     };
     pub const GPU: Self = Self {
         unrolled_size: 640,
         partly_unrolled_size: 160,
         run_time_unrolled_size: 128,
         varying_array_bytes: 128,
+        keeps_divisions: false,
     };
 }
 
@@ -90,13 +94,16 @@ impl Pipeline<'_> {
             self.run_and_simplify("unroll", |func| unroll_at_run_time::unroll_shared_loops(func, tuning));
         }
         self.run_and_simplify("promote", |func| promote::promote_varying_arrays(func, tuning));
+        if !tuning.keeps_divisions {
+            self.run_and_simplify("lower-divisions", |func| lower_divisions(func, |_| true));
+        }
         self.run("regroup-addresses", addresses::regroup_addresses);
         if self.func.has_backward_edge() {
             self.run("hoist", hoist::hoist_invariants);
         }
         self.run("simplify", simplify);
-        self.run_and_simplify("reuse-loads", memory::reuse_loads);
-        self.run("join-accesses", memory::join_accesses);
+        self.run_and_simplify("reuse-loads", reuse_loads::reuse_loads);
+        self.run("join-accesses", |func| _ = join_accesses(func, join_accesses::common_widths));
         promote::remove_unused_slots(self.func);
         // All functions wait in memory for the back end, which also sizes its tables by the arenas.
         if 2 * self.func.insts.len() > 3 * self.func.size(&self.func.layout) {

@@ -7,9 +7,9 @@ use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Substitution, Tuning};
-use crate::analysis::{Cfg, Loops, Uniformity};
+use crate::analysis::{Affine, Cfg, KnownBits, Loops, Sum, Uniformity};
 use crate::ssa::{Var, Variables};
-use crate::{Arith, BinaryOp, Builder, Condition, Function, Inst, InstData, Op, Slot, Space, Type, Value};
+use crate::{Builder, Condition, Function, Inst, InstData, Op, Slot, Space, Type, Value};
 
 /// A variable of up to this size may have any dynamic index, which becomes a chain of selections.
 const MAX_INDEXED_BYTES: u32 = 32;
@@ -17,11 +17,10 @@ const MAX_INDEXED_BYTES: u32 = 32;
 const BUDGET: usize = 1 << 18;
 
 /// A private address whose variable is known.
-#[derive(Clone, Copy)]
-struct Place {
+#[derive(Clone)]
+struct SlotOffset {
     slot: Slot,
-    offset: u32,
-    index: Option<Value>,
+    offset: Sum,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,7 +59,9 @@ pub(super) fn promote_varying_arrays(func: &mut Function, tuning: Tuning) -> boo
     }
     let cfg = Cfg::compute(func);
     let uniformity = Uniformity::compute(func, &cfg, &Loops::compute(&cfg));
-    let may_index = |bytes, index| bytes <= tuning.varying_array_bytes && !uniformity.is_uniform(index);
+    let may_index = |bytes, index: &Sum| {
+        bytes <= tuning.varying_array_bytes && index.values().any(|value| !uniformity.is_uniform(value))
+    };
     promote(func, Survey::of(func, &may_index))
 }
 
@@ -102,11 +103,11 @@ fn promote(func: &mut Function, survey: Survey) -> bool {
 }
 
 /// Whether a variable of so many bytes may have this dynamic index.
-type MayIndex<'a> = &'a dyn Fn(u32, Value) -> bool;
+type MayIndex<'a> = &'a dyn Fn(u32, &Sum) -> bool;
 
 #[derive(Default)]
 struct Survey {
-    places: FxHashMap<Value, Place>,
+    addresses: FxHashMap<Value, SlotOffset>,
     escaped: EntitySet<Slot>,
     accessed: SecondaryMap<Slot, Vec<Cell>>,
     seen: FxHashSet<Cell>,
@@ -120,59 +121,60 @@ impl Survey {
         for &block in &func.layout {
             for &inst in &func[block].insts {
                 let understood = survey.visit(func, &func[inst], may_index);
-                let others = func[inst].args.iter().enumerate().filter(|&(at, _)| Some(at) != understood);
-                others.for_each(|(_, &arg)| survey.escape(arg));
+                for (index, &arg) in func[inst].args.iter().enumerate() {
+                    if Some(index) != understood {
+                        survey.escape(arg);
+                    }
+                }
             }
-            func[block].terminator.uses().for_each(|arg| survey.escape(arg));
+            for arg in func[block].terminator.uses() {
+                survey.escape(arg);
+            }
         }
         survey
     }
 
     fn escape(&mut self, value: Value) {
-        self.escaped.extend(self.places.get(&value).map(|place| place.slot));
+        self.escaped.extend(self.addresses.get(&value).map(|address| address.slot));
     }
 
     /// Returns the operand that the instruction uses as a known address, if any.
     fn visit(&mut self, func: &Function, inst: &InstData, may_index: MayIndex) -> Option<usize> {
-        match inst.op {
-            Op::SlotAddress(slot) => {
-                self.places.insert(inst.results[0], Place { slot, offset: 0, index: None });
-                None
-            }
-            Op::Arith(Arith::Binary(BinaryOp::Add)) => {
-                let (at, mut place) = (0..2).find_map(|at| Some((at, *self.places.get(&inst.args[at])?)))?;
-                match (func.as_const(inst.args[1 - at]), place.index) {
-                    (Some(step), _) => place.offset = place.offset.wrapping_add(step as u32),
-                    (None, None) => place.index = Some(inst.args[1 - at]),
-                    (None, Some(_)) => return None,
-                }
-                self.places.insert(inst.results[0], place);
-                Some(at)
-            }
-            _ => {
-                let (address, elements) = access(inst)?;
-                let Place { slot, offset, index } = *self.places.get(&address)?;
-                let (variable, ty) = (&func.slots[slot].variable, func.ty(elements[0]));
-                let (start, count) = match index {
-                    None => (offset, elements.len() as u32),
-                    Some(index)
-                        if ty == Type::I32 && variable.align >= 4 && may_index(variable.size, index) =>
-                    {
-                        (0, variable.size.div_ceil(4))
-                    }
-                    Some(_) => return None,
-                };
-                if count == 0
-                    || start % ty.bytes() != 0
-                    || start.checked_add(count * ty.bytes())? > variable.padded_size()
-                {
-                    return None;
-                }
-                (0..count)
-                    .for_each(|element| self.record(Cell { slot, offset: start + element * ty.bytes(), ty }));
-                Some(0)
-            }
+        if let Op::SlotAddress(slot) = inst.op {
+            self.addresses.insert(inst.results[0], SlotOffset { slot, offset: Sum::constant(Type::I32, 0) });
+            return None;
         }
+        let operand = inst.args.iter().position(|arg| self.addresses.contains_key(arg))?;
+        let SlotOffset { slot, offset } = &self.addresses[&inst.args[operand]];
+        let slot = *slot;
+        let Some((_, elements)) = access(inst).filter(|_| operand == 0) else {
+            let result = *inst.results.first().filter(|&&result| func.ty(result) == Type::I32)?;
+            let no_bits = KnownBits::default();
+            let mut moved = Affine::new(func, &no_bits)
+                .increment(inst.args[operand], result, |term| term.value != result)?;
+            moved.add(offset, 1);
+            self.addresses.insert(result, SlotOffset { slot, offset: moved });
+            return Some(operand);
+        };
+        let variable = &func.slots[slot].variable;
+        let ty = func.ty(elements[0]);
+        let (start, count) = match offset.as_const() {
+            Some(start) => (start as u32, elements.len() as u32),
+            None if ty == Type::I32 && variable.align >= 4 && may_index(variable.size, offset) => {
+                (0, variable.size.div_ceil(4))
+            }
+            None => return None,
+        };
+        if count == 0
+            || start % ty.bytes() != 0
+            || start.checked_add(count * ty.bytes())? > variable.padded_size()
+        {
+            return None;
+        }
+        for element in 0..count {
+            self.record(Cell { slot, offset: start + element * ty.bytes(), ty });
+        }
+        Some(operand)
     }
 
     fn record(&mut self, cell: Cell) {
@@ -208,18 +210,21 @@ impl Promoter {
     fn visit(&mut self, builder: &mut Builder, inst: Inst) {
         let data = builder.func[inst].clone();
         let found = access(&data)
-            .and_then(|(address, elements)| Some((*self.survey.places.get(&address)?, elements)));
-        let Some((place, elements)) = found.filter(|(place, _)| self.promoted.contains(place.slot)) else {
+            .and_then(|(address, elements)| Some((self.survey.addresses.get(&address)?.clone(), elements)));
+        let Some((address, elements)) = found.filter(|(address, _)| self.promoted.contains(address.slot))
+        else {
             return builder.keep(inst);
         };
         builder.loc = data.loc;
         let ty = builder.ty(elements[0]);
-        let words = builder.func.slots[place.slot].variable.size.div_ceil(4);
+        let words = builder.func.slots[address.slot].variable.size.div_ceil(4);
+        let index = Sum { constant: 0, ..address.offset.clone() };
+        let index = index.as_const().is_none().then(|| index.build(builder));
         for (&element, step) in elements.iter().zip(0u32..) {
-            let offset = place.offset.wrapping_add(step * ty.bytes());
-            let cell = |offset| Cell { slot: place.slot, offset, ty };
+            let offset = (address.offset.constant as u32).wrapping_add(step * ty.bytes());
+            let cell = |offset| Cell { slot: address.slot, offset, ty };
             // The cells that the access may reach, each with the condition under which it does.
-            let candidates: Vec<(Cell, Option<Value>)> = match place.index {
+            let candidates: Vec<(Cell, Option<Value>)> = match index {
                 None => vec![(cell(offset), None)],
                 Some(index) => (0..words)
                     .map(|word| {

@@ -1,22 +1,16 @@
 //! Unrolls innermost loops whose trip count is a constant: wholly if they are small enough, and
 //! otherwise by a factor of the count. An outer loop is unrolled, wholly, only where that may get a
 //! private array out of memory.
-//!
-//! The count is found by running the part of the loop that depends on constants alone, which also
-//! serves counters that are shifted or multiplied.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::Tuning;
 use super::canonical::{close_loops, shape_loops};
 use super::copy::Copier;
 use super::promote::has_small_array;
-use crate::eval::evaluate;
-use crate::{Block, Edge, Function, Op, Terminator, Value};
+use crate::analysis::{Affine, Inductions, KnownBits};
+use crate::{Block, Edge, Function, Terminator};
 
-const MAX_TRIPS: usize = 4096;
 const MAX_FACTOR: usize = 8;
 const MAX_NEST_BLOCKS: usize = 64;
 
@@ -24,7 +18,10 @@ const MAX_NEST_BLOCKS: usize = 64;
 pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usize) -> bool {
     let (cfg, loops) = shape_loops(func);
     let wants_nests = has_small_array(func, tuning);
-    let (mut outer, mut changing) = (EntitySet::new(), EntitySet::new());
+    let no_bits = KnownBits::default();
+    let inductions = Inductions::new(Affine::new(func, &no_bits), &cfg, &loops);
+    let mut outer = EntitySet::new();
+    let mut changing = EntitySet::new();
     let mut plans = Vec::new();
     for this in loops.inner_first() {
         outer.extend(loops.parent(this));
@@ -36,14 +33,16 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
         if is_nest && !(wants_nests && loops.range(this).len() <= MAX_NEST_BLOCKS) {
             continue;
         }
-        let range = loops.range(this);
-        let (preheader, body) = (cfg.order()[range.start - 1], &cfg.order()[range]);
+        let body = &cfg.order()[loops.range(this)];
         let Some(test) = BottomTest::of(func, body) else { continue };
         // Otherwise the last copy would drop out of the outer loop.
         if loops.parent(this).is_some_and(|parent| !loops.contains(parent, test.exit(func).target)) {
             continue;
         }
-        let Some(trips) = test.trip_count(func, preheader) else { continue };
+        let Some(trips) = inductions.trip_count(this).and_then(|trips| u32::try_from(trips).ok()) else {
+            continue;
+        };
+        let trips = trips as usize;
         let size = func.size(body);
         let has_private = body
             .iter()
@@ -95,60 +94,19 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
 /// The branch at the end of a loop.
 #[derive(Clone, Copy)]
 struct BottomTest {
-    header: Block,
     latch: Block,
-    condition: Value,
     /// Which edge is the back edge.
     repeats: usize,
 }
 
 impl BottomTest {
     fn of(func: &Function, body: &[Block]) -> Option<Self> {
-        let (header, latch) = (body[0], body[body.len() - 1]);
-        let Terminator::Branch(condition, edges) = &func[latch].terminator else { return None };
-        Some(Self { header, latch, condition: *condition, repeats: usize::from(edges[0].target != header) })
+        let latch = body[body.len() - 1];
+        let Terminator::Branch(_, edges) = &func[latch].terminator else { return None };
+        Some(Self { latch, repeats: usize::from(edges[0].target != body[0]) })
     }
 
     fn exit(self, func: &Function) -> &Edge {
         &func[self.latch].terminator.edges()[1 - self.repeats]
     }
-
-    fn trip_count(self, func: &Function, preheader: Block) -> Option<usize> {
-        let params = &func[self.header].params;
-        let first = &func[preheader].terminator.edges()[0].args;
-        let next = &func[self.latch].terminator.edges()[self.repeats].args;
-        let constants =
-            params.iter().zip(first).filter_map(|(&param, &arg)| Some((param, func.as_const(arg)?)));
-        let mut state: FxHashMap<Value, u64> = constants.collect();
-        let mut counters: Vec<(Value, Value)> = params.iter().copied().zip(next.iter().copied()).collect();
-        counters
-            .retain(|&(param, next)| state.contains_key(&param) && value_of(func, &state, next, 0).is_some());
-        counters.truncate(8);
-        for trips in 1..=MAX_TRIPS {
-            if (value_of(func, &state, self.condition, 0)? == 1) != (self.repeats == 0) {
-                return Some(trips);
-            }
-            state = counters
-                .iter()
-                .filter_map(|&(param, next)| Some((param, value_of(func, &state, next, 0)?)))
-                .collect();
-        }
-        None
-    }
-}
-
-/// Evaluates a shallow expression of constants and counters.
-fn value_of(func: &Function, counters: &FxHashMap<Value, u64>, value: Value, depth: u32) -> Option<u64> {
-    if let Some(bits) = func.as_const(value).or_else(|| counters.get(&value).copied()) {
-        return Some(bits);
-    }
-    let inst = func.producer(value).filter(|_| depth < 3)?;
-    let Op::Arith(arith) = inst.op else { return None };
-    let args = inst.args.iter().map(|&arg| value_of(func, counters, arg, depth + 1));
-    Some(evaluate(
-        arith,
-        &args.collect::<Option<SmallVec<[u64; 4]>>>()?,
-        func.ty(inst.args[0]),
-        func.ty(value),
-    ))
 }

@@ -94,6 +94,21 @@ spellings!(Op {
     "reduce" [reduction] => (Self::Reduce(reduction)),
     "call" [callee] => (Self::Call(callee)),
     "call_indirect" [] => (Self::CallIndirect),
+    [intrinsic] => (Self::Intrinsic(intrinsic)),
+});
+
+spellings!(Intrinsic {
+    "context" [] => (Self::Context),
+    "frame" [] => (Self::Frame),
+    "call_area" [] => (Self::CallArea),
+    "linear_id" [] => (Self::LinearId),
+    "invariant" [] => (Self::Invariant),
+    "yield" [] => (Self::Yield),
+    "region" [index] => (Self::Region(index)),
+    "in_mask" [] => (Self::InMask),
+    "import" [index] => (Self::Import(index)),
+    "accumulate" [op] => (Self::Accumulate(op)),
+    "first" [] => (Self::First),
 });
 
 spellings!(Arith {

@@ -64,7 +64,7 @@ impl Simplifier<'_> {
                 let (Sign::Signed, predicate) = self.extended_predicate(a)? else { return None };
                 self.resize(Sign::Unsigned, predicate, ty)
             }
-            UDiv | SDiv | URem | SRem => self.divide_by_const(op, a, constant)?,
+            UDiv | SDiv | URem | SRem => self.simplify_division(op, a, constant)?,
             _ => return None,
         })
     }

@@ -1,33 +1,54 @@
 //! Division by a constant, as a multiplication by its reciprocal (Granlund and Montgomery).
 
 use super::Simplifier;
-use crate::{BinaryOp, Condition, ShiftOp, Sign, Type, UnaryOp, Value};
+use crate::BinaryOp::{SDiv, SRem, UDiv, URem};
+use crate::{Arith, BinaryOp, Condition, Function, InstData, Op, ShiftOp, Sign, Type, UnaryOp, Value};
+
+pub(in crate::passes) fn divides_by_constant(func: &Function, inst: &InstData) -> bool {
+    matches!(inst.op, Op::Arith(Arith::Binary(SDiv | SRem | UDiv | URem)))
+        && func.as_const(inst.args[1]).is_some_and(|divisor| divisor != 0)
+}
 
 impl Simplifier<'_> {
-    pub(super) fn divide_by_const(&mut self, op: BinaryOp, a: Value, divisor: u64) -> Option<Value> {
+    /// The rules that analyses can still follow: a shift, a mask, or a plainer division.
+    pub(super) fn simplify_division(&mut self, op: BinaryOp, a: Value, divisor: u64) -> Option<Value> {
         let ty = self.func.ty(a);
-        let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem)
-            && !(self.bits(a).is_non_negative(ty) && divisor < ty.sign_bit());
-        let sign = if signed { Sign::Signed } else { Sign::Unsigned };
-        let is_remainder = matches!(op, BinaryOp::SRem | BinaryOp::URem);
-        if divisor == 0 {
-            return None;
-        }
-        if is_remainder && !signed && divisor.is_power_of_two() {
-            return Some(self.binary_imm(BinaryOp::And, a, divisor - 1));
-        }
-        let fits_word = ty < Type::I32 || !signed && self.bits(a).max.max(divisor) <= u32::MAX.into();
-        let wide = self.resize(sign, a, if fits_word { Type::I32 } else { ty });
+        let is_positive = self.bits(a).is_non_negative(ty) && divisor < ty.sign_bit();
+        Some(match op {
+            _ if divisor == 0 => return None,
+            SDiv if is_positive => self.binary_imm(UDiv, a, divisor),
+            SRem if is_positive => self.binary_imm(URem, a, divisor),
+            UDiv if divisor.is_power_of_two() => self.shift(ShiftOp::Right, a, divisor.trailing_zeros()),
+            URem if divisor.is_power_of_two() => self.binary_imm(BinaryOp::And, a, divisor - 1),
+            // A narrow value is no index, and no target divides it.
+            _ if ty < Type::I32 => self.divide(op, a, divisor),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn lower_division(&mut self, op: BinaryOp, a: Value, divisor: Value) -> Option<Value> {
+        let divisor = self.func.as_const(divisor).filter(|&divisor| divisor != 0)?;
+        matches!(op, SDiv | SRem | UDiv | URem).then(|| self.divide(op, a, divisor))
+    }
+
+    fn divide(&mut self, op: BinaryOp, a: Value, divisor: u64) -> Value {
+        let ty = self.func.ty(a);
+        let sign = if matches!(op, SDiv | SRem) { Sign::Signed } else { Sign::Unsigned };
+        let wide = self.resize(sign, a, ty.max(Type::I32));
         let quotient = match sign {
             Sign::Signed => self.signed_quotient(wide, ty.signed(divisor)),
             Sign::Unsigned => self.unsigned_quotient(wide, divisor),
         };
         let quotient = self.resize(sign, quotient, ty);
-        if !is_remainder {
-            return Some(quotient);
+        if matches!(op, SDiv | UDiv) {
+            return quotient;
         }
-        let multiple = self.binary_imm(BinaryOp::Mul, quotient, divisor);
-        Some(self.binary(BinaryOp::Sub, a, multiple))
+        let multiple = if divisor.is_power_of_two() {
+            self.shift(ShiftOp::Left, quotient, divisor.trailing_zeros())
+        } else {
+            self.binary_imm(BinaryOp::Mul, quotient, divisor)
+        };
+        self.binary(BinaryOp::Sub, a, multiple)
     }
 
     fn unsigned_quotient(&mut self, a: Value, divisor: u64) -> Value {

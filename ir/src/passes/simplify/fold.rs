@@ -22,7 +22,7 @@ impl Simplifier<'_> {
             (Op::FromGeneric(space), Some(bits)) if bits[0] == Space::Generic.null() => space.null(),
             // While the optimiser runs, this cast is what tells it the space.
             (Op::ToGeneric(Space::Global | Space::Const), _) => {
-                return (self.rules == Rules::Fold).then_some(first);
+                return (!matches!(self.rules, Rules::All)).then_some(first);
             }
             (Op::FromGeneric(Space::Global | Space::Const), _) => return Some(first),
             (Op::FromGeneric(space), _) => return self.operand_of(Op::ToGeneric(space), first),

@@ -21,10 +21,14 @@ use crate::{
     Value, Values,
 };
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Rules {
+pub(super) use divide::divides_by_constant;
+
+#[derive(Clone, Copy)]
+pub(super) enum Rules<'a> {
     /// Only those that give a constant or an existing value, and so need nothing of a target.
     Fold,
+    /// Those, and the lowering of the divisions whose results the function picks.
+    Divide(&'a dyn Fn(Value) -> bool),
     All,
 }
 
@@ -77,7 +81,7 @@ impl Hash for Expression {
 
 struct Simplifier<'a> {
     func: &'a mut Function,
-    rules: Rules,
+    rules: Rules<'a>,
     cfg: &'a Cfg,
     /// Most walks never find one expression in two blocks.
     dominators: OnceCell<Dominators>,
@@ -131,6 +135,13 @@ impl Simplifier<'_> {
             if let Some(value) = self.combine(arith, &args, ty).or_else(|| self.narrow(arith, &args, ty)) {
                 return value;
             }
+        }
+        if let (Op::Arith(Arith::Binary(op)), Rules::Divide(is_wanted), Some(inst)) =
+            (op, self.rules, original)
+            && is_wanted(self.func[inst].results[0])
+            && let Some(value) = self.lower_division(op, args[0], args[1])
+        {
+            return value;
         }
         debug_assert!(args.len() <= 4, "{op:?} has too many operands to be numbered");
         let padded = std::array::from_fn(|index| args.get(index).copied().unwrap_or(Value::from_u32(0)));

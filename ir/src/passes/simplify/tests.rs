@@ -94,6 +94,7 @@ fn function(body: impl FnOnce(&mut Builder, Vec<Value>) -> Value) -> Function {
 fn assert_same_after_simplifying(original: &Function, random: &mut Rng) -> Function {
     let mut simplified = original.clone();
     passes::simplify(&mut simplified);
+    passes::lower_divisions(&mut simplified, |_| true);
     verify::function(&simplified).unwrap();
     for _ in 0..12 {
         let inputs: Vec<u64> = Type::ALL.iter().map(|&ty| number(random, ty)).collect();

@@ -1,5 +1,6 @@
 //! Addresses: how each space's instructions take them, and how they become generic.
 
+use pisac_ir::analysis::Affine;
 use pisac_ir::{Arith, BinaryOp, Condition, ShiftOp, Sign, Slot, Space, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -35,21 +36,21 @@ impl Selector<'_> {
     /// `value` as a base and a constant, for as long as `allowed` agrees.
     pub(super) fn split_offset(&self, value: Value, allowed: impl Fn(Value, i64) -> bool) -> (Value, i64) {
         const DEPTH: usize = 3;
-        let (mut best, mut current) = ((value, 0), (value, 0i64));
-        for _ in 0..DEPTH {
-            let Some((Arith::Binary(op), &[a, b])) = self.func.as_arith(current.0) else { break };
-            let (base, offset) = match (op, self.constant_address(a), self.constant_address(b)) {
-                (BinaryOp::Add, _, Some(offset)) => (a, offset),
-                (BinaryOp::Add, Some(offset), _) => (b, offset),
-                (BinaryOp::Sub, _, Some(offset)) => (a, offset.wrapping_neg()),
-                (BinaryOp::Or, _, Some(bits)) if bits as u64 & !self.known.get(self.func, a).zeros == 0 => {
-                    (a, bits)
-                }
-                _ => break,
-            };
-            current = (base, current.1.wrapping_add(offset));
-            if allowed(current.0, current.1) {
-                best = current;
+        let affine = Affine::new(self.func, &self.known);
+        let mut best = (value, 0);
+        for depth in 1..=DEPTH {
+            // The address of a variable is a constant here, though not in the IR.
+            let mut expansions = 0..depth;
+            let mut sum = affine.sum_until(value, |term| {
+                self.constant_address(term.value).is_some() || expansions.next().is_none()
+            });
+            for term in sum.take_terms(|term| self.constant_address(term.value).is_some()).terms {
+                let address = self.constant_address(term.value).expect("it was taken for that");
+                sum.add_constant((address as u64).wrapping_mul(term.factor));
+            }
+            let Some(base) = sum.only_term().filter(|&base| self.func.ty(base) == sum.ty) else { break };
+            if allowed(base, sum.offset()) {
+                best = (base, sum.offset());
             }
         }
         best

@@ -1,6 +1,8 @@
 //! The text form of the IR, and what each pass is for. That the passes keep a program's meaning is
 //! tested by running programs, in the other suites.
 
+mod affine;
+
 use pisac_interpreter::{Argument, Launch, Range};
 use pisac_ir::passes::{Trace, Tuning, optimize};
 use pisac_ir::{Module, SourceMap, text};
