@@ -10,8 +10,8 @@ use crate::code::{Body, Entry};
 use crate::cpu::Cpu;
 use crate::isa::Feature;
 use crate::output::Linked;
-use crate::split::{Plan, Unit, Waiting, Waits};
-use crate::{allocate, context, routine, select, split, strips};
+use crate::regions::{Unit, Waiting, Waits};
+use crate::{allocate, context, plan, regions, routine, select, vector};
 
 pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
     let (shared, waiting) = (context::shared_layout(&module)?, Waiting::compute(&module));
@@ -55,16 +55,17 @@ fn body(
     let emulations =
         trace.stage("expand", &mut func, |func| expand::function(func, &select::Sve(features)))?;
     trace.stage("cleanup", &mut func, passes::cleanup);
-    let Plan { unit, geometry, split, frame } =
-        trace.time("split", || split::plan(func, waits, shared, options));
-    let (strips, slow_accesses) = trace.time("strips", || strips::lower(split, unit, geometry, loc, options));
-    let machine = trace.time("select", || select::select(strips, features));
-    let mut body = trace.time("allocate", || allocate::allocate(&machine, frame, loc, options))?;
+    let divided = trace.lower("regions", || regions::divide(func, waits, shared, options.opt_level));
+    let plan = trace.lower("plan", || plan::plan(divided, cpu.processor(), options));
+    plan.count_decisions(trace);
+    let code = trace.lower("vector", || vector::emit(&plan));
+    let machine = trace.time("select", || select::select(code, features));
+    let mut body = trace.time("allocate", || allocate::allocate(&machine, plan.frame, loc, options))?;
 
-    body.remarks.extend(emulations.into_iter().chain(slow_accesses));
+    body.remarks.extend(emulations.into_iter().chain(plan.remarks()));
     body.remarks.retain(|remark| remark.loc != Loc::NONE);
     body.remarks.sort_unstable();
     body.remarks.dedup();
-    let entry = if unit == Unit::Coroutine { Entry::SubGroup } else { Entry::Rows };
+    let entry = if plan.unit == Unit::Coroutine { Entry::SubGroup } else { Entry::Rows };
     Ok(Body { entry, needs_workspace, ..body })
 }

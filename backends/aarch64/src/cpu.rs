@@ -2,6 +2,7 @@
 
 use pisac_ir::keywords;
 
+use crate::costs::Costs;
 use crate::isa::{Feature, Opcode, Traits, Work};
 
 keywords! {
@@ -20,6 +21,7 @@ pub struct Processor {
     pub features: Features,
     /// The vector length that code is tuned for. It is right at every length.
     pub vector_bits: u32,
+    pub(crate) costs: &'static Costs,
     latency: fn(Work) -> u32,
 }
 
@@ -30,6 +32,7 @@ impl Cpu {
             architecture: "armv9-a",
             features: Features::of(&[Lse, Sve, Sve2, Bf16, I8mm]),
             vector_bits: 128,
+            costs: &Costs::NEOVERSE_V2,
             latency: neoverse_v2_latency,
         };
         match self {
@@ -103,6 +106,11 @@ impl Features {
 }
 
 impl Processor {
+    /// The 32-bit lanes of a vector of that length.
+    pub fn lanes(self) -> u32 {
+        self.vector_bits / 32
+    }
+
     /// The cycles until the results of an instruction can be read.
     pub fn latency(self, opcode: Opcode) -> u32 {
         (self.latency)(opcode.row().work)

@@ -76,9 +76,14 @@ impl Bits {
 
     /// Whether the value survives truncation to `width` bits and extension by `sign`.
     pub fn fits(self, sign: Sign, width: u32) -> bool {
+        self.width(sign) <= width
+    }
+
+    /// The least such width.
+    pub fn width(self, sign: Sign) -> u32 {
         match sign {
-            Sign::Signed => u32::from(self.signed_width) <= width,
-            Sign::Unsigned => width_of(self.max) <= width,
+            Sign::Signed => self.signed_width.into(),
+            Sign::Unsigned => width_of(self.max),
         }
     }
 

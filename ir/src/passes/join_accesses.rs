@@ -34,6 +34,8 @@ struct Chain {
     is_store: bool,
     widths: RangeInclusive<usize>,
     members: Vec<Member>,
+    /// The stores that a later load would move past.
+    crossed: Vec<Location>,
 }
 
 /// Adjacent members in the order of their addresses, and the one at whose place all are made.
@@ -82,6 +84,9 @@ fn chains(
         };
         let is_store = data.op.has_effects();
         closed.extend(open.extract_if(.., |chain| chain.ends_at(location, is_store)));
+        for chain in open.iter_mut().filter(|chain| is_store && !chain.is_store) {
+            chain.crossed.push(location);
+        }
         let Some(widths) = widths(func, data) else { continue };
         let member = Member { location, index };
         let takes =
@@ -92,7 +97,7 @@ fn chains(
                 if open.len() == WINDOW {
                     closed.push(open.remove(0));
                 }
-                open.push(Chain { is_store, widths, members: vec![member] });
+                open.push(Chain { is_store, widths, members: vec![member], crossed: Vec::new() });
             }
         }
     }
@@ -102,16 +107,13 @@ fn chains(
 
 impl Chain {
     fn ends_at(&self, access: Location, is_store: bool) -> bool {
-        if self.members.len() == WINDOW {
+        if self.members.len().max(self.crossed.len()) == WINDOW {
             true
         } else if self.is_store {
             self.members.iter().any(|member| member.location.may_overlap(access))
         } else {
-            // Any later load from the base could move up past this store.
-            let mut anywhere = self.members[0].location;
-            anywhere.start = i64::MIN;
-            anywhere.end = i64::MAX;
-            is_store && anywhere.may_overlap(access)
+            let would_join = !is_store && self.members[0].location.is_alike(access);
+            would_join && self.crossed.iter().any(|store| store.may_overlap(access))
         }
     }
 }

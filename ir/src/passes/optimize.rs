@@ -28,7 +28,7 @@ impl Tuning {
         partly_unrolled_size: 64,
         run_time_unrolled_size: 0,
         varying_array_bytes: 0,
-        keeps_divisions: false,
+        keeps_divisions: true,
     };
     pub const GPU: Self = Self {
         unrolled_size: 640,

@@ -86,6 +86,7 @@ impl Generator<'_> {
 
         let types = [Type::I32, pick(self.random, &TYPES)];
         let starts = types.map(|ty| self.either(ty));
+        let offsets = types.map(|ty| self.either(ty));
         let steps = types.map(|ty| self.either(ty));
         let bounds = types.map(|ty| self.either(ty));
         let [header, latch, exit] = [(); 3].map(|()| self.builder.func.append_block());
@@ -98,9 +99,13 @@ impl Generator<'_> {
         let [tested, other] = [(); 2].map(|()| {
             let index = self.random.usize(..2);
             let counter = pick(self.random, &[counters[index], next[index]]);
+            let counter = self.builder.binary(BinaryOp::Add, counter, offsets[index]);
+            self.made.push(counter);
             self.builder.compare(pick(self.random, Condition::ALL), counter, bounds[index])
         });
-        let extended = self.builder.resize(pick(self.random, Sign::ALL), counters[0], Type::I64);
+        let index = self.builder.binary(BinaryOp::Add, counters[0], self.made[3]);
+        self.made.push(index);
+        let extended = self.builder.resize(pick(self.random, Sign::ALL), index, Type::I64);
         self.made.extend([counters, next, [tested, other]].concat());
         self.made.push(extended);
         for _ in 0..self.random.usize(..6) {
@@ -267,7 +272,7 @@ fn read(bits: u64, ty: Type, sign: Sign) -> i128 {
 fn sums_recurrences_and_shapes_agree_with_the_interpreter() {
     let mut kinds_that_held = HashSet::new();
     let mut known_trip_counts = 0;
-    for seed in 0..if pisac_tests::is_exhaustive() { 300_000 } else { 6_000 } {
+    for seed in 0..if pisac_tests::exhaustive() { 300_000 } else { 6_000 } {
         let observed = Observed::new(&mut Rng::with_seed(seed));
         let func = observed.func();
         let bits = KnownBits::compute(func);

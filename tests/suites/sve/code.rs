@@ -1,6 +1,6 @@
 //! Instructions that the output must and must not have.
 
-use crate::{LINES, agrees, assembly, compiled, gathers, kernel};
+use crate::{LINES, agrees, assembly, compiled, kernel};
 
 #[test]
 fn the_main_loop_of_saxpy_is_contiguous_and_narrow() {
@@ -10,7 +10,7 @@ fn the_main_loop_of_saxpy_is_contiguous_and_narrow() {
     let code: Vec<&str> = main_loop.lines().map(str::trim).filter(|line| !line.starts_with("//")).collect();
     let count = |start: &str| code.iter().filter(|line| line.starts_with(start)).count();
     assert_eq!([count("ld1w"), count("fmla") + count("fmad"), count("st1w")], [8, 4, 4]);
-    assert!(!gathers(&assembly) && !code.iter().any(|line| line.contains(".d")));
+    assert!(!code.iter().any(|line| line.contains(".d") || line.contains("uxtw")));
 }
 
 #[test]

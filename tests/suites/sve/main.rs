@@ -78,8 +78,27 @@ fn assembly(target: &str, source: &str) -> String {
     compiled(target, source).assembly().unwrap()
 }
 
-fn gathers(assembly: &str) -> bool {
-    let accesses =
-        assembly.lines().map(str::trim).filter(|line| line.starts_with("ld") || line.starts_with("st"));
-    accesses.filter_map(|line| line.split_once('[')).any(|(_, address)| address.contains('z'))
+fn dump(stage: &str, source: &str) -> String {
+    let mut compiler = pisac::Compiler::new("sve2".parse().unwrap());
+    pisac::internal::options(&mut compiler).trace.dumps_after = vec![stage.into()];
+    let compiled = compiler.compile(pisac::Sources::new().text("test.pisa", source)).unwrap();
+    pisac::internal::record(&compiled).dumps.remove(0).text
+}
+
+/// The plan, without the fallbacks for short runs.
+fn plan(source: &str) -> String {
+    dump("plan", source)
+        .split("\nregion ")
+        .filter(|body| !body.contains("after several short runs"))
+        .collect()
+}
+
+/// The accesses of the widest loop.
+fn widest_loop(plan: &str) -> &str {
+    let (_, accesses) = plan.split_once(" wide, ").unwrap();
+    accesses.split(" wide, ").next().unwrap()
+}
+
+fn gathers(plan: &str) -> bool {
+    plan.contains(": gather")
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::{Shape, assembly, gathers, is_right};
+use crate::{Shape, assembly, is_right, plan, widest_loop};
 
 const PACKED: &str = "packed loop";
 /// Enough for each of the three loops to run, at 384 bits too.
@@ -25,11 +25,6 @@ fn kernel(read: usize, written: usize, body: &str) -> String {
 fn checked(source: &str) -> String {
     is_right(source, LONG, &[3, 0x8001_41f7]);
     assembly("sve2", source)
-}
-
-fn first_loop(assembly: &str) -> &str {
-    let start = assembly.find(PACKED).or(assembly.find("main loop")).unwrap();
-    assembly[start..].split_once("b.ls").unwrap().0
 }
 
 /// Two loads, some operations on whatever has been made so far, and a store.
@@ -165,7 +160,9 @@ fn fields_move_as_whole_registers() {
                 (0..fields).rev().map(load).collect::<String>(),
                 (0..fields).map(store).collect::<String>()
             );
-            assert!(!gathers(first_loop(&checked(&kernel(size * fields, size * fields, &body)))), "{body}");
+            let source = kernel(size * fields, size * fields, &body);
+            checked(&source);
+            assert_eq!(widest_loop(&plan(&source)).matches("by full registers").count(), 2, "{body}");
         }
     }
 }

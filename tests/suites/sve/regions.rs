@@ -1,6 +1,6 @@
 //! Kernels that are divided at barriers and sub-group operations, or run in registers.
 
-use crate::{LINES, Shape, agrees, assembly, kernel};
+use crate::{LINES, Shape, agrees, assembly, dump, kernel, plan};
 
 const AT_ONCE: &str = "at once";
 const TILES: &[Shape] = &[(&[32, 8], &[16, 4]), (&[25, 7], &[16, 4])];
@@ -33,7 +33,7 @@ fn constant_shuffles_stay_in_registers() {
 }
 
 #[test]
-fn a_whole_sub_group_knows_its_lanes() {
+fn a_sub_group_in_registers_knows_its_lanes() {
     for id in ["%laneid", "%localid.x"] {
         let tests = [
             "ucmp.eq.32b %p, ID, 0",
@@ -48,6 +48,10 @@ fn a_whole_sub_group_knows_its_lanes() {
             tests.map(step).concat()
         );
         agrees("", &body, LINES, &[70, 999]);
+        // Of the eight strips, only the three with lanes up to 9 can store.
+        let code = dump("vector", &kernel("", &body));
+        let (in_registers, _) = code.split_once(AT_ONCE).unwrap().1.split_once("cold").unwrap();
+        assert_eq!(in_registers.matches("StoreStrip").count(), 3, "{in_registers}");
     }
 }
 
@@ -73,6 +77,8 @@ fn a_tree_narrows_to_a_prefix_of_the_row() {
         skip: ucmp.ne.32b %p, %k, 0; shr.32b %k, %k, 1; goto.cond %p, again; \
         barrier.workgroup; ld.shared.32b %x, [@sums + %a]; ucmp.ge.32b %p, %localid.x, 9; return.cond %p;";
     agrees("", body, &[(&[128], &[64])], &[32, 5]);
+    let plan = plan(&kernel("", body));
+    assert!(plan.contains("only the first import") && plan.contains("only the first 9 "), "{plan}");
     let without_value = body.replace("ld.shared.32b %x, [@sums + %a]; iadd.32b %x, %x, %b;", "");
     agrees("", &without_value, &[(&[128], &[64])], &[32]);
 }
@@ -81,8 +87,9 @@ fn a_tree_narrows_to_a_prefix_of_the_row() {
 fn an_early_return_needs_no_scheduler() {
     for leaves in ["ucmp.ge.32b %p, %i, %n", "ucmp.ge.32b %p, %x, %n"] {
         let body = format!(
-            ".shared .align 4 @last[4]; {leaves}; return.cond %p; st.shared.32b [@last], %n; barrier.workgroup; \
-             ld.shared.32b %a, [@last]; iadd.32b %x, %x, %a; barrier.workgroup; st.shared.32b [@last], %n;"
+            ".shared .align 4 @own[256]; shl.32b %k, %localid.x, 2; {leaves}; return.cond %p; \
+             st.shared.32b [@own + %k], %n; barrier.workgroup; ld.shared.32b %a, [@own + %k]; iadd.32b %x, %x, %a; \
+             barrier.workgroup; st.shared.32b [@own + %k], %n;"
         );
         agrees("", &body, LINES, &[0, 70, 1 << 31]);
         assert!(!has_scheduler(&body));
@@ -114,7 +121,7 @@ fn the_width_of_a_tile_is_guessed_from_its_rows() {
 }
 
 #[test]
-fn later_rows_fall_back_where_a_limit_is_in_the_way() {
+fn later_rows_fall_back_where_an_assumption_fails() {
     let body = "ucmp.ge.32b %p, %i, %n; return.cond %p; barrier.workgroup; iadd.32b %x, %x, %localid.y;";
     agrees(".reqd_work_group_size(16, 4, 1)", body, TILES, &[5, 70, 150]);
 }

@@ -1,11 +1,12 @@
-//! Each limit that cuts a run short, on both sides of the cut.
+//! Each assumption that cuts a run short, on both sides of the cut.
 
-use crate::{LINES, agrees, assembly, gathers, kernel};
+use crate::{LINES, agrees, assembly, dump, gathers, kernel, plan, widest_loop};
 
 /// The body is right, and needs no gather.
 fn is_contiguous(body: &str, numbers: &[u32]) {
     agrees("", body, LINES, numbers);
-    assert!(!gathers(&assembly("sve2", &kernel("", body))));
+    let plan = plan(&kernel("", body));
+    assert!(plan.contains("in runs") && !gathers(&plan), "{plan}");
 }
 
 const LOAD_AT_A: &str = "umad.full.32b %at, %a, 4, %in; ld.global.32b %x, [%at];";
@@ -51,8 +52,34 @@ fn an_id_is_split_by_a_variable() {
         let body = format!(
             "{divide}.rem.32b %b, %i, %n; {divide}.32b %a, %i, %n; umad.32b %a, %a, 19, %b; {LOAD_AT_A}"
         );
-        agrees("", &body, LINES, &[1, 13, 500]);
+        is_contiguous(&body, &[1, 13, 500]);
     }
+}
+
+#[test]
+fn an_id_is_split_by_a_constant_unless_that_is_small() {
+    for divide in ["udiv", "sdiv"] {
+        for id in ["iadd.32b %k, %i, %n", "isub.32b %k, %n, %i"] {
+            let body = |width: u32| {
+                format!(
+                    "{id}; {divide}.rem.32b %b, %k, {width}; {divide}.32b %a, %k, {width}; \
+                     umad.32b %a, %a, 19, %b; {LOAD_AT_A}"
+                )
+            };
+            agrees("", &body(640), LINES, &[170, 600, 700]);
+            assert!(!gathers(widest_loop(&plan(&kernel("", &body(640))))));
+            agrees("", &body(5), LINES, &[170]);
+            assert!(!dump("vector", &kernel("", &body(5))).contains("div"));
+        }
+    }
+}
+
+#[test]
+fn short_runs_give_way_to_the_fallback_and_come_back() {
+    // The index is clamped at first, then free, and then clamped again.
+    let body = format!("umax.32b %a, %i, %n; umin.32b %a, %a, 700; {LOAD_AT_A}");
+    agrees("", &body, &[(&[1000], &[250])], &[3, 4, 5, 300]);
+    assert!(dump("vector", &kernel("", &body)).contains("go on without assumptions"));
 }
 
 #[test]
@@ -64,15 +91,44 @@ fn an_index_is_clamped() {
 }
 
 #[test]
-fn a_strided_loop_runs_in_step() {
-    for compare in ["ucmp", "scmp"] {
-        let body = format!(
-            "mov.32b %a, %localid.x; mov.32b %b, 0; again: {compare}.ge.32b %p, %a, %n; goto.cond %p, done; {LOAD_AT_A} \
-             umad.32b %b, %b, 3, %x; iadd.32b %a, %a, %localsize.x; goto again; done: xor.32b %x, %b, %a;"
+fn a_strided_loop_runs_in_step_however_it_is_spelled() {
+    let work = format!("{LOAD_AT_A} umad.32b %b, %b, 3, %x;");
+    let up = |test: &str, step: &str, work: &str| {
+        format!(
+            "mov.32b %a, %localid.x; again: {test}.32b %p, %a, %n; goto.cond %p, done; {work} iadd.32b %a, %a, {step};"
+        )
+    };
+    let second =
+        format!("iadd.32b %a, %a, %localsize.x; ucmp.ge.32b %p, %a, %n; goto.cond %p, one; {work} one:");
+    let spellings = [
+        up("ucmp.ge", "%localsize.x", &work),
+        up("scmp.ge", "%localsize.x", &work),
+        up("scmp.gt", "%localsize.x", &work),
+        up("ucmp.ge", "64", &work),
+        up("ucmp.ge", "%localsize.x", &format!("{work} {second}")),
+        "shl.32b %a, %localid.x, 2; shl.32b %n, %n, 2; again: ucmp.ge.32b %p, %a, %n; goto.cond %p, done; \
+         umad.full.32b %at, %a, 1, %in; ld.global.32b %x, [%at]; umad.32b %b, %b, 3, %x; \
+         umad.32b %a, %localsize.x, 4, %a;"
+            .to_owned(),
+        ".reg .64b %end; umad.full.32b %end, %n, 4, %in; umad.full.32b %at, %localid.x, 4, %in; \
+         again: ucmp.ge.64b %p, %at, %end; goto.cond %p, done; ld.global.32b %x, [%at]; umad.32b %b, %b, 3, %x; \
+         umad.full.32b %at, %localsize.x, 4, %at;"
+            .to_owned(),
+        format!(
+            "iadd.32b %a, %n, %localid.x; again: scmp.lt.32b %p, %a, 0; goto.cond %p, done; {work} \
+             isub.32b %a, %a, %localsize.x;"
+        ),
+    ];
+    for spelling in spellings {
+        let body = format!("mov.32b %b, 0; {spelling} goto again; done: mov.32b %x, %b;");
+        is_contiguous(&body, &[0, 10, 64, 65, 301]);
+        let code = dump("vector", &kernel("", &body));
+        let (_, main_loop) = code.split_once("main loop").unwrap();
+        let (main_loop, _) = main_loop.split_once("under a mask").unwrap();
+        assert!(
+            main_loop.contains("// loop") && !main_loop.contains("divergent") && !main_loop.contains("cold"),
+            "{body}"
         );
-        agrees("", &body, LINES, &[0, 10, 64, 65, 301]);
-        let assembly = assembly("sve2", &kernel("", &body));
-        assert!(!assembly.contains("divergent loop") && !gathers(&assembly));
     }
 }
 
@@ -101,12 +157,11 @@ fn a_strided_loop_wraps() {
 #[test]
 fn a_divergent_loop_of_gathers_runs_in_scalars() {
     let body = format!(
-        "and.32b %k, %x, 7; again: and.32b %a, %x, 1023; {LOAD_AT_A} and.32b %a, %x, 2047; {LOAD_AT_A} \
-         and.32b %a, %x, 511; {LOAD_AT_A} and.32b %a, %x, 255; {LOAD_AT_A} and.32b %a, %x, 63; {LOAD_AT_A} \
-         isub.32b %k, %k, 1; scmp.gt.32b %p, %k, 0; goto.cond %p, again;"
+        "and.32b %k, %x, 7; again: {} isub.32b %k, %k, 1; scmp.gt.32b %p, %k, 0; goto.cond %p, again;",
+        format!("and.32b %a, %x, %n; {LOAD_AT_A} ").repeat(3)
     );
-    agrees("", &body, LINES, &[0]);
-    assert!(!gathers(&assembly("sve2", &kernel("", &body))));
+    agrees("", &body, LINES, &[1023]);
+    assert!(plan(&kernel("", &body)).contains("one work-item at a time"));
 }
 
 #[test]
@@ -137,8 +192,7 @@ fn masks_survive_a_very_deep_nest() {
 }
 
 fn main_loop_gathers(body: &str) -> bool {
-    let assembly = assembly("sve2", &kernel("", body));
-    gathers(assembly.split_once("main loop").unwrap().1.split_once("b.ls").unwrap().0)
+    gathers(widest_loop(&plan(&kernel("", body))))
 }
 
 #[test]
@@ -198,7 +252,7 @@ fn a_repeating_index_wraps_among_idle_work_items() {
 fn an_idle_run_ignores_the_limits_of_the_work() {
     let body = format!(
         "and.32b %b, %i, 31; ucmp.ge.32b %p, %b, %n; return.cond %p; umin.32b %a, %i, 70; \
-         shr.32b %b, %i, 3; umad.32b %a, %b, 5, %a; {LOAD_AT_A}"
+         shr.32b %b, %i, 4; umad.32b %a, %b, 5, %a; {LOAD_AT_A}"
     );
     is_contiguous(&body, &[0, 1, 19, 32]);
 }

@@ -21,8 +21,8 @@ use crate::code::{Body, Item, Target};
 use crate::graph::{Block, Graph};
 use crate::isa::Size::D;
 use crate::isa::{Class, Inst, Opcode, Reg, Role, Traits, load_constant};
+use crate::regions;
 use crate::select::Machine;
-use crate::split;
 
 fn physical(reg: Reg) -> PReg {
     reg.as_physical().expect("the register is physical")
@@ -55,7 +55,7 @@ fn environment(is_few: bool) -> MachineEnv {
 /// Fills in the code, frame and spills of a body.
 pub fn allocate(
     graph: &Graph<Machine>,
-    objects: split::Frame,
+    objects: regions::Frame,
     loc: Loc,
     options: &Options,
 ) -> Result<Body, Diagnostic> {

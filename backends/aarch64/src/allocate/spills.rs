@@ -9,7 +9,7 @@ use crate::code::{self, Item};
 use crate::isa::Opcode::*;
 use crate::isa::Size::D;
 use crate::isa::{Class, Inst, Reg, load_constant};
-use crate::split;
+use crate::regions;
 
 pub const SCRATCH: Reg = Reg::x(16);
 const SECOND_SCRATCH: Reg = Reg::x(17);
@@ -19,12 +19,12 @@ pub struct Spills {
     /// For each slot of the allocator, its number among those of each class.
     numbers: Vec<[Option<u32>; 3]>,
     counts: [u32; 3],
-    objects: split::Frame,
+    objects: regions::Frame,
 }
 
 impl Spills {
     /// The first places of each class, up to `counts`, are taken already.
-    pub fn new(output: &Output, counts: [u32; 3], objects: split::Frame) -> Self {
+    pub fn new(output: &Output, counts: [u32; 3], objects: regions::Frame) -> Self {
         let mut spills = Self { numbers: vec![[None; 3]; output.num_spillslots], counts, objects };
         for &(_, Edit::Move { from, to }) in &output.edits {
             if let Some((slot, reg)) = as_spill(from, to).or_else(|| as_spill(to, from)) {

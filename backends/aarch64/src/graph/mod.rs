@@ -75,7 +75,7 @@ pub struct Graph<Op: Operation> {
     /// The source location that they get.
     pub loc: Loc,
     /// Whether the blocks that are entered from now on are expected not to run.
-    pub is_cold: bool,
+    is_cold: bool,
     known: FxHashMap<(Op, Op::Kind, Nodes), Node>,
     variables: Variables<Op::Kind>,
 }
@@ -180,6 +180,14 @@ impl<Op: Operation> Graph<Op> {
         self.flow.enter(block);
         self.flow.blocks[block].is_cold |= self.is_cold;
         self.block = block;
+    }
+
+    /// Goes on in `block`, and has `emit` make code there that is expected not to run.
+    pub fn in_cold_code(&mut self, block: Block, emit: impl FnOnce(&mut Self)) {
+        let was_cold = std::mem::replace(&mut self.is_cold, true);
+        self.enter(block);
+        emit(self);
+        self.is_cold = was_cold;
     }
 
     pub fn note(&mut self, note: &'static str) {

@@ -5,7 +5,7 @@ use pisac_ir::BinaryOp::{Add, And, Mul, Or, SAddSat, SSubSat, Sub, Xor};
 use pisac_ir::{Arith, Sign, Type, UnaryOp};
 
 use crate::graph::{Exit, Node};
-use crate::strips::{Op, Strips};
+use crate::vector::{Op, Strips};
 
 pub struct Banks {
     read_as_scalar: EntitySet<Node>,
@@ -55,7 +55,7 @@ impl Banks {
                 let (as_scalars, as_vectors): (&[Node], &[Node]) = match graph[node].op {
                     Op::Arith(Arith::Select) if !graph[node].kind.is_vector => (&[], &[]),
                     Op::Arith(arith) if has_scalar_form(graph, node, arith) => (args, &[]),
-                    Op::Arith(_) | Op::Packed(..) | Op::Permute(_) => (&[], args),
+                    Op::Arith(_) | Op::Packed(..) => (&[], args),
                     Op::AddByteProduct | Op::Pick | Op::Reverse => (&[], args),
                     Op::Store => (&args[..1], &[]),
                     Op::StorePacked(_)

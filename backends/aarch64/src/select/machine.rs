@@ -16,7 +16,7 @@ pub enum Machine {
     /// The operands are the registers that it reads, and then the flags if it reads those.
     Inst(Form),
     Constant(u64),
-    /// The rest are as in [strip code](crate::strips::Op).
+    /// The rest are as in [strip code](crate::vector::Op).
     Frame,
     Argument(u8),
     Symbol(Symbol),

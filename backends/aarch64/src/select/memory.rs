@@ -8,7 +8,7 @@ use crate::graph::{Node, Nodes};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{D, S};
 use crate::isa::{Class, Size, ordering};
-use crate::strips::{Offsets, Op};
+use crate::vector::{Offsets, Op};
 
 impl Selector<'_> {
     pub(super) fn memory(&mut self, node: Node, op: Op, args: &[Node]) -> Place {

@@ -29,13 +29,13 @@ pub use machine::{Bank, Form, Machine};
 use pisac_ir::{Arith, Type, sized_map};
 pub use target::Sve;
 
+use crate::context;
 use crate::cpu::Features;
 use crate::graph::{Block, Exit, Graph, Node, Nodes};
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
 use crate::isa::{Class, Cond, Reg, Size};
-use crate::strips::{Op, Strips};
-use crate::{context, strips};
+use crate::vector::{Kind, Op, Strips, VectorCode};
 
 /// Where a value of the strip code is.
 #[derive(Clone, Copy, Default)]
@@ -78,10 +78,9 @@ struct Selector<'a> {
     places: SecondaryMap<Node, Place>,
 }
 
-pub fn select(mut source: Strips, features: Features) -> Graph<Machine> {
-    let uses = source.prune();
-    source.sink_into_cold_blocks(|op| matches!(op, Op::Arith(_)));
-    let source = &source;
+pub fn select(code: VectorCode, features: Features) -> Graph<Machine> {
+    let source = &code.graph;
+    let uses = code.uses;
     let (banks, graph) = (Banks::choose(source, &uses), Graph::over(source.flow.clone()));
     let mut selector = Selector {
         source,
@@ -162,7 +161,6 @@ impl<'a> Selector<'a> {
             | Op::AddByteProduct
             | Op::LoadPacked(_)
             | Op::StorePacked(_) => self.packed(node, data.op, args),
-            Op::Permute(picks) => Place::Z([self.permute(picks, args); 2]),
             Op::Pick => self.each_part(node, |this, part| this.on_z(ZTbl.of(S), args, part)),
             Op::Reverse => self.each_part(node, |this, part| {
                 let other = Part { half: 1 - part.half, ..part };
@@ -225,7 +223,7 @@ impl<'a> Selector<'a> {
 
     /// Makes the one or two registers of `node`.
     fn each_part(&mut self, node: Node, mut make: impl FnMut(&mut Self, Part) -> Node) -> Place {
-        let strips::Kind { ty, is_vector } = self.source[node].kind;
+        let Kind { ty, is_vector } = self.source[node].kind;
         let low = make(self, Part { ty, half: 0, is_packed: false });
         let is_double = is_vector && ty == Type::I64;
         Place::Z([low, if is_double { make(self, Part { ty, half: 1, is_packed: false }) } else { low }])

@@ -6,7 +6,7 @@ use super::{Form, Part, Place, Selector};
 use crate::graph::{Node, Nodes};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{self, B, H, S};
-use crate::strips::{Op, Packing};
+use crate::vector::{Op, Packing};
 
 pub(super) fn packed(ty: Type) -> Part {
     Part { ty, half: 0, is_packed: true }

@@ -12,7 +12,7 @@ use crate::graph::Node;
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
 use crate::isa::{Class, Cond, Reg};
-use crate::strips::Op;
+use crate::vector::Op;
 
 impl Selector<'_> {
     pub(super) fn p(&mut self, node: Node) -> Node {

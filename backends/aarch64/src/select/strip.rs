@@ -10,7 +10,7 @@ use super::{Form, Part, Place, Selector};
 use crate::graph::{Node, Nodes};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{self, B, D, H, S};
-use crate::strips::Spacing;
+use crate::vector::Spacing;
 
 /// The forms of a contiguous access, by how they take their address.
 struct Forms {
@@ -176,21 +176,6 @@ impl Selector<'_> {
             }
             _ => Nodes::from_slice(fields),
         }
-    }
-
-    pub(super) fn permute(&mut self, picks: [u8; 4], args: &[Node]) -> Node {
-        let bytes = self.splat(Type::I32, u32::from_le_bytes(picks).into());
-        let indices = [H, S].into_iter().fold(bytes, |narrow, size| self.make(ZUunpklo.of(size), &[narrow]));
-        let table = self.z(args[args.len() - 1], 0);
-        let &[kept, _] = args else { return self.make(ZTbl.of(S), &[table, indices]) };
-        let kept = self.z(kept, 0);
-        if self.features.has(ZTbx) {
-            return self.make(ZTbx.of(S), &[kept, table, indices]);
-        }
-        let all = self.all_lanes();
-        let is_picked = self.make(ZCmploImm.of(S).imm(picks.len() as i64), &[all, indices]);
-        let picked = self.make(ZTbl.of(S), &[table, indices]);
-        self.make(ZSel.of(S), &[is_picked, picked, kept])
     }
 }
 

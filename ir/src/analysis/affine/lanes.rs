@@ -140,7 +140,37 @@ impl Lanes {
         accepts: impl Fn(&Self, &Assumed) -> bool,
     ) -> Uniformity {
         let func = affine.func;
-        let in_loops = self.assume_of_loops(affine, flow, accepts);
+        let of_prologue = self.assumed.len();
+        let mut refused = EntitySet::new();
+        loop {
+            let in_loops = self.assume_of_loops(affine, flow, |lanes, assumed| {
+                !refused.contains(assumed.result) && accepts(lanes, assumed)
+            });
+            let uniformity = self.propagate(affine, flow, &variation, &in_loops);
+            // A counter that each work-item keeps for itself varies, and has no first lane to compute from.
+            let reads_varying = |&result: &Value| {
+                func.producer(result)
+                    .is_some_and(|data| data.args.iter().any(|&arg| self[arg] == Shape::Varying))
+            };
+            let results = self.assumed[of_prologue..].iter().map(|assumed| assumed.result);
+            let unfounded: Vec<Value> = results.filter(reads_varying).collect();
+            if unfounded.is_empty() {
+                return uniformity;
+            }
+            refused.extend(unfounded);
+            self.assumed.truncate(of_prologue);
+        }
+    }
+
+    /// `in_loops` has the shapes that are assumed outside the prologue.
+    fn propagate(
+        &mut self,
+        affine: Affine,
+        flow: &Flow,
+        variation: impl Fn(&InstData) -> Variation,
+        in_loops: &SecondaryMap<Value, Option<Shape>>,
+    ) -> Uniformity {
+        let func = affine.func;
         let uniformity = Uniformity::with_rule(func, &flow.cfg, &flow.loops, |data| {
             let Some(&result) = data.results.first() else { return variation(data) };
             if self.is_in_prologue(result) && self[result] == Shape::Uniform
@@ -211,6 +241,8 @@ impl Lanes {
             _ if self.is_forced_to_vary(data) => Shape::Varying,
             _ if data.args.iter().all(|&arg| self[arg] == Shape::Uniform) => Shape::Uniform,
             _ if self.mode == LaneMode::Divergent => Shape::Varying,
+            // Even where it cancels, as in `x - x`: a client computes a line from its operands' first lanes.
+            _ if data.args.iter().any(|&arg| self[arg] == Shape::Varying) => Shape::Varying,
             Op::Arith(Arith::Select) if shape(0) == Shape::Uniform && shape(1) == shape(2) => shape(1),
             _ => match affine.operands(result).and_then(|sum| self.stride(affine, &sum)) {
                 Some(stride) => Shape::with_stride(affine.func.ty(result), stride),

@@ -34,7 +34,7 @@ fn all_spellings_of_an_index_give_one_sum() {
         "v3:i32 = not v0; v4:i32 = shl v3, 2:i32; v9:i32 = neg v4",
         "v3:i32 = shl v0, 2:i32; v4:i32 = or v3, 3:i32; v9:i32 = add v4, 1:i32",
         "v3:i32 = mul v0, 5:i32; v4:i32 = sub v3, v0; v5:i32 = add v4, v1; v6:i32 = sub 4:i32, v1; v9:i32 = add v5, v6",
-        "v3:i64 = extend.signed v0; v4:i64 = add v3, 1:i64; v5:i64 = shl v4, 2:i32; v9:i32 = truncate v5",
+        "v3:i64 = extend.s v0; v4:i64 = add v3, 1:i64; v5:i64 = shl v4, 2:i32; v9:i32 = truncate v5",
     ] {
         assert_eq!(sum("i32", body), "4 * v0 + 4", "{body}");
     }
@@ -42,9 +42,8 @@ fn all_spellings_of_an_index_give_one_sum() {
 
 #[test]
 fn an_extension_is_opened_only_where_nothing_wraps() {
-    let extended = |mask: &str| {
-        format!("v3:i32 = and v0, {mask}:i32; v4:i32 = add v3, 8:i32; v9:i64 = extend.unsigned v4")
-    };
+    let extended =
+        |mask: &str| format!("v3:i32 = and v0, {mask}:i32; v4:i32 = add v3, 8:i32; v9:i64 = extend.u v4");
     assert_eq!(sum("i64", &extended("0xffff")), "v3 + 8");
     assert_eq!(sum("i64", &extended("0xfffffffc")), "v4");
     assert_eq!(sum("i32", "v9:i32 = or v0, 1:i32"), "v3");
@@ -94,10 +93,11 @@ fn shape(ty: &str, body: &str) -> (Shape, usize) {
 fn lines_pass_through_what_is_linear_for_a_while() {
     assert_eq!(shape("i32", "v6:i32 = mul v5, 3:i32; v9:i32 = sub v4, v6"), (Shape::Linear(-2), 0));
     assert_eq!(shape("i32", "v9:i32 = sub v5, v4"), (Shape::Uniform, 0));
-    assert_eq!(shape("i64", "v9:i64 = extend.unsigned v4"), (Shape::Linear(1), 0));
-    assert_eq!(shape("i64", "v9:i64 = extend.unsigned v5"), (Shape::Linear(1), 1));
+    assert_eq!(shape("i64", "v9:i64 = extend.u v4"), (Shape::Linear(1), 0));
+    assert_eq!(shape("i64", "v9:i64 = extend.u v5"), (Shape::Linear(1), 1));
     assert_eq!(shape("i32", "v9:i32 = urem v5, 640:i32"), (Shape::Linear(1), 1));
     assert_eq!(shape("i32", "v9:i32 = udiv v5, v3"), (Shape::Uniform, 1));
     assert_eq!(shape("i32", "v9:i32 = smin v3, v5"), (Shape::Linear(1), 1));
+    assert_eq!(shape("i32", "v6:i32 = mul v5, v4; v9:i32 = sub v6, v6"), (Shape::Varying, 0));
     assert_eq!(shape("i32", "v9:i32 = mul v5, v4"), (Shape::Varying, 0));
 }

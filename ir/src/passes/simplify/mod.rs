@@ -17,8 +17,8 @@ use rustc_hash::FxHashMap;
 use super::Substitution;
 use crate::analysis::{Bits, Cfg, Dominators, KnownBits};
 use crate::{
-    Arith, BinaryOp, Block, Condition, Function, Inst, Loc, Op, ShiftOp, Sign, Terminator, Type, UnaryOp,
-    Value, Values,
+    Arith, BinaryOp, Block, Condition, Function, Inst, InstData, Loc, Op, ShiftOp, Sign, Terminator, Type,
+    UnaryOp, Value, Values,
 };
 
 pub(super) use divide::divides_by_constant;
@@ -116,8 +116,10 @@ impl Simplifier<'_> {
         let (&[result], true) = (&data.results[..], is_function_of_args) else {
             return self.func[self.block].insts.push(inst);
         };
-        (self.loc, self.fuel) = (data.loc, Self::FUEL);
-        let (op, args) = (data.op, std::mem::take(&mut data.args));
+        self.loc = data.loc;
+        self.fuel = Self::FUEL;
+        // Even if it is replaced, the instruction stays whole: known bits may reach it from a later one.
+        let InstData { op, args, .. } = data.clone();
         let value = self.compute(op, args, self.func.ty(result), Some(inst));
         if value != result {
             self.substitution.insert(result, value);

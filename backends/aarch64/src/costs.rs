@@ -1,0 +1,44 @@
+//! What the planner takes each kind of work to cost on a processor.
+//!
+//! The figures are reciprocal throughputs from LLVM's model of each core, in twelfths of a cycle. Those of
+//! vectors are for one instruction on 32-bit lanes.
+
+/// Twelfths of a cycle.
+pub type Cost = u64;
+
+pub const CYCLE: Cost = 12;
+
+#[derive(Debug)]
+pub struct Costs {
+    pub scalar_op: Cost,
+    pub scalar_divide: Cost,
+    pub scalar_load: Cost,
+    pub scalar_store: Cost,
+    pub vector_op: Cost,
+    /// A comparison, or a move between a lane and a scalar register.
+    pub mask_op: Cost,
+    pub vector_divide: Cost,
+    pub vector_load: Cost,
+    pub vector_store: Cost,
+    /// With offsets that count bytes, and with offsets that count elements.
+    pub gather: Cost,
+    pub scaled_gather: Cost,
+    pub scatter: Cost,
+}
+
+impl Costs {
+    pub const NEOVERSE_V2: Self = Self {
+        scalar_op: 3,
+        scalar_divide: 144,
+        scalar_load: 4,
+        scalar_store: 6,
+        vector_op: 3,
+        mask_op: 12,
+        vector_divide: 132,
+        vector_load: 4,
+        vector_store: 6,
+        gather: 12,
+        scaled_gather: 24,
+        scatter: 24,
+    };
+}

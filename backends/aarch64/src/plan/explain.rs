@@ -1,0 +1,198 @@
+//! Says what a plan holds: as a dump, as remarks for the report, and as counts for the tests.
+
+use std::fmt::{self, Display};
+
+use pisac_backend::{Remark, RemarkKind};
+use pisac_ir::analysis::{Assumption, Shape};
+use pisac_ir::passes::{Form, Trace};
+
+use super::address::{Address, PerLane, Precondition};
+use super::body::Body;
+use super::data::{Plan, Role, Visit};
+use super::strategy::Strategy;
+use super::versions::{Version, VersionKind};
+use crate::costs::CYCLE;
+
+impl Plan {
+    /// For the code that runs most: the first version of each body that is no second choice.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let mut remarks = Vec::new();
+        for Visit { role, plan, .. } in self.bodies().into_iter().filter(|visit| !visit.is_second_choice) {
+            let func = &plan.body.func;
+            if role == Role::OneByOne && plan.body.prefix.is_none() {
+                remarks.push(Remark { loc: func.loc, kind: RemarkKind::LaneLoop });
+            }
+            for block in plan.body.divergent_branches() {
+                remarks.push(Remark { loc: func[block].terminator_loc, kind: RemarkKind::DivergentBranch });
+            }
+            for (access, choice) in plan.body.accesses.iter().zip(&plan.versions[0].choices) {
+                let kind = match choice.strategy {
+                    Strategy::Gather if !func[access.inst].results.is_empty() => RemarkKind::Gather,
+                    Strategy::Gather | Strategy::AtomicInVectors => RemarkKind::Scatter,
+                    Strategy::LaneByLane | Strategy::AtomicLaneByLane => RemarkKind::LaneLoop,
+                    _ => continue,
+                };
+                remarks.push(Remark { loc: func[access.inst].loc, kind });
+            }
+        }
+        remarks
+    }
+
+    pub fn count_decisions(&self, trace: &Trace) {
+        trace.count(self.unit.name());
+        for Visit { role, plan, .. } in self.bodies().into_iter().filter(|visit| visit.role != Role::Skeleton)
+        {
+            if role == Role::Fallback {
+                trace.count("fallback for short runs");
+            }
+            for assumed in &plan.body.lanes.assumed {
+                trace.count(assumption_name(&assumed.assumption));
+            }
+            for version in &plan.versions {
+                trace.count(version.kind.name());
+                for (access, choice) in plan.body.accesses.iter().zip(&version.choices) {
+                    trace.count(choice.strategy.word());
+                    if let Some((_, precondition)) = choice.otherwise.and(access.improved.as_ref()) {
+                        trace.count(precondition_name(precondition));
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Form for Plan {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn verify(&self) -> Result<(), String> {
+        for Visit { path, role, plan, .. } in self.bodies() {
+            plan.body.func.verify()?;
+            let last = plan.versions.last().map(|version| version.kind);
+            if matches!(role, Role::Runs | Role::Fallback) && last != Some(VersionKind::Masked) {
+                return Err(format!("no loop of region {path:?} takes the end of a run"));
+            }
+            for version in &plan.versions {
+                let setting = version.setting(&plan.body, self.processor);
+                for (access, choice) in plan.body.accesses.iter().zip(&version.choices) {
+                    let always = choice.otherwise.unwrap_or(choice.strategy);
+                    let is_improved = |(address, _): &_| setting.allows(choice.strategy, access, address);
+                    if !setting.allows(always, access, &access.address)
+                        || choice.otherwise.is_some() && !access.improved.as_ref().is_some_and(is_improved)
+                    {
+                        return Err(format!(
+                            "{choice:?} does not suit {} in region {path:?}",
+                            access.address
+                        ));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{:?}, for {}, tuned for {} lanes", self.name, self.unit.name(), self.processor.lanes())?;
+        for Visit { path, role, plan, .. } in self.bodies() {
+            let path: Vec<String> = path.iter().map(usize::to_string).collect();
+            let role = match role {
+                Role::Skeleton if path.is_empty() => continue,
+                Role::Skeleton => "for each sub-group",
+                Role::InRegisters => "in registers",
+                Role::OneByOne => "one work-item at a time",
+                Role::Runs => "in runs",
+                Role::Fallback => "after several short runs",
+            };
+            writeln!(f, "region {}, {role}:", path.join("."))?;
+            print_body(f, &plan.body)?;
+            for version in &plan.versions {
+                print_version(f, &plan.body, version)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn print_body(f: &mut fmt::Formatter<'_>, body: &Body) -> fmt::Result {
+    let func = &body.func;
+    for &block in &func.layout {
+        write!(f, "{}", func.display_block(block))?;
+    }
+    for value in func.live_insts().flat_map(|inst| &func[inst].results) {
+        if let Shape::Linear(stride) = body.lanes[*value] {
+            writeln!(f, "{value} is linear, by {stride}")?;
+        }
+    }
+    for assumed in &body.lanes.assumed {
+        writeln!(f, "{} {}", assumed.result, assumption_name(&assumed.assumption))?;
+    }
+    for guard in &body.guards {
+        writeln!(f, "a run is idle unless {} is {}", guard.condition, guard.outcome)?;
+    }
+    if let Some(prefix) = body.prefix {
+        let import = prefix.import.map(|import| format!("import {import} + ")).unwrap_or_default();
+        writeln!(f, "only the first {import}{} work-items of a row run", prefix.offset)?;
+    }
+    Ok(())
+}
+
+fn print_version(f: &mut fmt::Formatter<'_>, body: &Body, version: &Version) -> fmt::Result {
+    let cycles = version.cost as f64 / CYCLE as f64;
+    writeln!(f, "{}, {} wide, about {cycles:.1} cycles for each:", version.kind.name(), version.strips)?;
+    for (access, choice) in body.accesses.iter().zip(&version.choices) {
+        write!(f, "    {}: {}", body.func[access.inst].op, choice.strategy)?;
+        match choice.otherwise.zip(access.improved.as_ref()) {
+            Some((otherwise, (address, precondition))) => {
+                writeln!(f, " at {address}, {}, or else {otherwise}", precondition_name(precondition))?;
+            }
+            None => writeln!(f, " at {}", access.address)?,
+        }
+    }
+    Ok(())
+}
+
+fn assumption_name(assumption: &Assumption) -> &'static str {
+    match assumption {
+        Assumption::NoWrap { .. } => "assumes no wrap",
+        Assumption::SameOutcome { .. } => "assumes one outcome",
+        Assumption::NoCarry { .. } => "assumes no carry",
+        Assumption::SameQuotient { .. } => "assumes one quotient",
+        Assumption::Unclamped { .. } => "assumes no clamping",
+        Assumption::SameCrossing(_) => "assumes equal trip counts",
+        Assumption::NoWrapInLoop { .. } => "assumes no wrap in a loop",
+    }
+}
+
+fn precondition_name(precondition: &Precondition) -> &'static str {
+    match precondition {
+        Precondition::NoWrap(_) => "if the index does not wrap",
+        Precondition::RepeatsUnwrapped => "if the repeating index does not wrap",
+        Precondition::Narrow { .. } => "if row and column are small",
+    }
+}
+
+impl Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut terms = Vec::from_iter(self.is_in_workspace.then(|| "context".to_owned()));
+        for part in &self.parts {
+            terms.push(if part.scale == 1 {
+                part.sum.to_string()
+            } else {
+                format!("{} * ({})", part.scale as i64, part.sum)
+            });
+        }
+        terms.extend((self.offset != 0).then(|| self.offset.to_string()));
+        terms.extend(match &self.per_lane {
+            PerLane::Stride(0) => None,
+            PerLane::Stride(stride) => Some(format!("{stride} * lane")),
+            PerLane::Index(index) => Some(format!("{} * {}", index.scale as i64, index.value)),
+            PerLane::Repeated(it) => {
+                Some(format!("{} * ({} + ({} >> {}))", it.index.scale as i64, it.rest, it.id, it.shift))
+            }
+        });
+        f.write_str(&terms.join(" + "))
+    }
+}

@@ -1,0 +1,155 @@
+//! Decides how each region runs, before any code for it exists.
+//!
+//! A *strip* is as many consecutive work-items as a vector has 32-bit lanes, and a *run* is a sequence of
+//! strips for which the region's assumptions hold. The [`Plan`] says which assumptions are made, in which
+//! versions the code exists, and how each version makes each access. Where there is a choice, it goes by
+//! the processor's [costs](crate::costs). The next stage follows the plan and decides nothing, and the
+//! report explains it.
+
+mod address;
+mod assumptions;
+mod body;
+mod data;
+mod estimate;
+mod explain;
+mod guards;
+mod packing;
+mod strategy;
+mod versions;
+
+pub use address::{Address, Index, OffsetVector, PerLane, Precondition, Repetition};
+use assumptions::{Runs, may_fail_often};
+pub use body::{Access, Body};
+pub use data::{BodyPlan, Plan, RegionPlan, Schedule, SkeletonPlan};
+pub use estimate::is_arithmetic;
+pub use guards::Prefix;
+pub use packing::Need;
+use pisac_backend::{OptLevel, Options};
+use pisac_ir::analysis::{Assumption, LaneMode};
+use pisac_ir::{Function, Op, SUBGROUP_SIZE, Special};
+pub use strategy::{Strategy, is_unshared, vectors_per_field};
+use versions::{MAX_UNROLLING, Versions, may_run_in_registers};
+pub use versions::{Version, VersionKind};
+
+use crate::costs::Cost;
+use crate::cpu::Processor;
+use crate::regions::{Divided, Region, Skeleton, Unit};
+
+pub fn plan(divided: Divided, processor: Processor, options: &Options) -> Plan {
+    let Divided { name, unit, required_size, width, skeleton, frame } = divided;
+    let planner = Planner {
+        processor,
+        goal: if options.opt_level == OptLevel::O0 { Goal::Size } else { Goal::Speed },
+        mode: if options.stress.all_divergent { LaneMode::Divergent } else { LaneMode::Affine },
+        is_for_sub_group: matches!(unit, Unit::Coroutine | Unit::Call),
+        width: width.filter(|_| unit == Unit::Group),
+        is_width_certain: required_size.is_some(),
+    };
+    Plan { name, processor, unit, required_size, skeleton: planner.skeleton(skeleton), frame }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Goal {
+    Speed,
+    /// One masked loop for each region.
+    Size,
+}
+
+#[derive(Clone, Copy)]
+struct Planner {
+    processor: Processor,
+    goal: Goal,
+    mode: LaneMode,
+    /// Whether the skeleton runs for a sub-group, and not for a work-group.
+    is_for_sub_group: bool,
+    /// The width of work-groups for which rows may run in registers.
+    width: Option<u32>,
+    is_width_certain: bool,
+}
+
+impl Planner {
+    fn skeleton(self, skeleton: Skeleton) -> SkeletonPlan {
+        let code = self.only_version(Body::skeleton(skeleton.func), VersionKind::Scalar);
+        SkeletonPlan {
+            code,
+            regions: skeleton.regions.into_iter().map(|region| self.region(region)).collect(),
+        }
+    }
+
+    fn region(self, Region { func, sub_group }: Region) -> RegionPlan {
+        let reads_local_id =
+            func.live_insts().any(|inst| matches!(func[inst].op, Op::Special(Special::LocalId(_))));
+        let is_by_rows = reads_local_id && !self.is_for_sub_group;
+        let work_items =
+            if sub_group.is_some() { Some(SUBGROUP_SIZE) } else { self.width.filter(|_| is_by_rows) };
+        let in_registers = work_items.and_then(|work_items| self.in_registers(&func, work_items));
+
+        // The length of a loop is often no multiple of its step, so that is no rare reason to give up.
+        let is_rarely_left = |plan: &BodyPlan| {
+            let mut assumptions = plan.body.lanes.assumed.iter().map(|assumed| &assumed.assumption);
+            (sub_group.is_some() || self.is_width_certain)
+                && !assumptions.any(|assumption| matches!(assumption, Assumption::SameCrossing(_)))
+        };
+        let goal = if in_registers.as_ref().is_some_and(is_rarely_left) { Goal::Size } else { self.goal };
+        let general = match sub_group {
+            Some(skeleton) => Schedule::SubGroups(Box::new(
+                Self { goal, is_for_sub_group: true, ..self }.skeleton(skeleton),
+            )),
+            None => Self { goal, ..self }.schedule(func, is_by_rows),
+        };
+        let in_registers = in_registers.filter(|_| !matches!(general, Schedule::OneByOne(_)));
+        RegionPlan { reads_local_id, in_registers, general }
+    }
+
+    fn may_specialize(self) -> bool {
+        self.goal == Goal::Speed && self.mode == LaneMode::Affine
+    }
+
+    fn in_registers(self, func: &Function, work_items: u32) -> Option<BodyPlan> {
+        if !self.may_specialize() || !may_run_in_registers(func, work_items, self.processor) {
+            return None;
+        }
+        let body = Body::region(func.clone(), self.mode, Runs::Exactly(work_items));
+        let version = Versions::new(&body, self.processor).in_registers(work_items)?;
+        Some(BodyPlan { body, versions: vec![version] })
+    }
+
+    fn schedule(self, func: Function, is_by_rows: bool) -> Schedule {
+        let analyse = |func: Function, mode, runs| {
+            let body = Body::region(func, mode, runs);
+            if is_by_rows { body.with_prefix() } else { body }
+        };
+        let runs = Runs::AtLeast(MAX_UNROLLING as u32 * self.processor.lanes());
+        if self.goal == Goal::Size {
+            let usual = self.only_version(analyse(func, self.mode, runs), VersionKind::Masked);
+            return Schedule::Runs { usual: Box::new(usual), fallback: None };
+        }
+        let body = analyse(func.clone(), self.mode, runs);
+        let versions = Versions::new(&body, self.processor).loops();
+        if self.is_better_in_scalars(&body, &versions[0]) {
+            let body = analyse(func, LaneMode::Single, Runs::Unassuming);
+            return Schedule::OneByOne(Box::new(self.only_version(body, VersionKind::Scalar)));
+        }
+        let may_fail =
+            body.lanes.assumed.iter().any(|assumed| may_fail_often(&body.func, &assumed.assumption));
+        let fallback = may_fail.then(|| Body::region(func, self.mode, Runs::Unassuming));
+        let fallback = fallback.map(|body| Box::new(self.only_version(body, VersionKind::Masked)));
+        Schedule::Runs { usual: Box::new(BodyPlan { body, versions }), fallback }
+    }
+
+    fn is_better_in_scalars(self, body: &Body, widest: &Version) -> bool {
+        // A work-item that ran alone could wait for ever on an atomic that its neighbour writes.
+        if !self.may_specialize() || self.is_for_sub_group || body.has(|op| matches!(op, Op::Atomic(_))) {
+            return false;
+        }
+        let lanes = self.processor.lanes() * 4 / widest.kind.lane().bytes();
+        let busy_lanes = body.prefix.and_then(Prefix::as_const).map_or(lanes, |prefix| prefix.min(lanes));
+        busy_lanes == 1
+            || estimate::scalar_cost(body, self.processor.costs) * Cost::from(busy_lanes) < widest.cost
+    }
+
+    fn only_version(self, body: Body, kind: VersionKind) -> BodyPlan {
+        let versions = vec![Versions::new(&body, self.processor).version(kind, 1)];
+        BodyPlan { body, versions }
+    }
+}

@@ -1,0 +1,149 @@
+//! Makes the instructions of a region, for each strip that runs.
+
+use pisac_ir::BinaryOp::{Add, UMin};
+use pisac_ir::{
+    Arith, BinaryOp, Condition, FloatOp, Inst, InstData, Intrinsic, Primitive, Reduction, Scope, Sign, Type,
+    Value,
+};
+use smallvec::SmallVec;
+
+use super::op::{Kind, Op};
+use super::pass::Pass;
+use crate::graph::{Node, Variable};
+use crate::plan::is_arithmetic;
+
+type IrOp = pisac_ir::Op;
+
+impl Pass<'_, '_> {
+    /// Makes the whole body. `result` is the region's, if it has one.
+    pub fn region(&mut self, result: Option<Variable>) {
+        self.follow(Kind::MASK, |this, insts| this.insts(insts, result));
+    }
+
+    /// Varying arithmetic waits until something else needs it, so that strips can take it in turns and need
+    /// fewer registers.
+    fn insts(&mut self, insts: &[Inst], result: Option<Variable>) {
+        let body = self.body;
+        let mut waiting = SmallVec::<[Inst; 16]>::new();
+        for &inst in insts {
+            let data = &body.func[inst];
+            match data.results.first() {
+                Some(&value) if body.lanes.is_in_prologue(value) => {}
+                Some(&value) if is_arithmetic(data) && body.is_varying(value) => {
+                    waiting.extend(body.runs(inst).then_some(inst))
+                }
+                _ if is_arithmetic(data) => self.shared_inst(inst),
+                _ => {
+                    self.arithmetic(&std::mem::take(&mut waiting));
+                    self.region_inst(inst, result);
+                }
+            }
+        }
+        self.arithmetic(&waiting);
+    }
+
+    fn arithmetic(&mut self, insts: &[Inst]) {
+        let func = &self.body.func;
+        for &inst in insts {
+            self.values.nodes[func[inst].results[0]].clear();
+        }
+        for first in self.strips().step_by(self.version.batch) {
+            for data in insts.iter().map(|&inst| &func[inst]) {
+                self.graph.loc = data.loc;
+                for strip in self.strips().skip(first).take(self.version.batch) {
+                    let node = self.varying(data, strip);
+                    self.values.nodes[data.results[0]].push(node);
+                }
+            }
+        }
+    }
+
+    fn varying(&mut self, data: &InstData, strip: usize) -> Node {
+        if self.is_packed() {
+            return self.packed_arithmetic(data, strip);
+        }
+        if let Some(known) = self.known_comparison(data, strip) {
+            return known;
+        }
+        let mut args = self.all_lanes(&data.args, strip);
+        // After an exchange between strips, two of them add the same values.
+        if self.known_lanes().is_some()
+            && is_commutative(data.op)
+            && args.iter().all(|&arg| self.graph[arg].kind.is_vector)
+        {
+            args.sort_unstable();
+        }
+        self.graph.apply(data.op, &args, self.body.func.ty(data.results[0]))
+    }
+
+    fn region_inst(&mut self, inst: Inst, result: Option<Variable>) {
+        let data = &self.body.func[inst];
+        let result = || result.expect("the region has a result");
+        self.graph.loc = data.loc;
+        match data.op {
+            IrOp::Shuffle(mode, segments) => {
+                self.values.nodes[data.results[0]] = self.shuffle(mode, segments, data)
+            }
+            IrOp::Reduce(Reduction::Int(op)) => {
+                let node = self.reduce(op, data);
+                self.values.set_scalar(data.results[0], node);
+            }
+            IrOp::ActiveMask => {
+                self.values.set_scalar(data.results[0], self.graph.constant(Type::I32, u64::MAX))
+            }
+            IrOp::Intrinsic(Intrinsic::Accumulate(op)) => self.accumulate(op, data.args[0], result()),
+            IrOp::Intrinsic(Intrinsic::First) => self.find_first(data.args[0], result()),
+            _ => self.shared_inst(inst),
+        }
+    }
+
+    /// Makes an instruction that skeletons have too.
+    pub fn shared_inst(&mut self, inst: Inst) {
+        let data = &self.body.func[inst];
+        self.graph.loc = data.loc;
+        match (data.op, self.body.access_index(inst)) {
+            (IrOp::Atomic(atomic), Some(index)) => self.atomic(atomic, index),
+            (_, Some(index)) => self.load_or_store(index),
+            // One thread runs a whole work-group.
+            (IrOp::Fence(_, _, Scope::SubGroup | Scope::WorkGroup), _) => {}
+            (IrOp::Fence(_, order, _), _) => self.graph.effect(Op::Fence(order), &[]),
+            _ => self.values.compute(self.graph, data),
+        }
+    }
+
+    fn accumulate(&mut self, op: BinaryOp, value: Value, result: Variable) {
+        for strip in self.strips() {
+            let lanes = self.lanes(value, strip);
+            let so_far = self.graph.read(result);
+            let combined = self.graph.binary(op, so_far, lanes);
+            let combined = self.graph.select(self.mask[strip], combined, so_far);
+            self.graph.write(result, combined);
+        }
+    }
+
+    fn find_first(&mut self, condition: Value, result: Variable) {
+        assert_eq!(self.version.strips, 1, "the lane is counted from the first strip");
+        let holds = self.lanes(condition, 0);
+        let graph = &mut *self.graph;
+        let index = graph.pure(Op::FirstIndex, Kind::I32, &[self.mask[0], holds]);
+        let offset = graph.resize(Sign::Unsigned, self.position.offset, Type::I32);
+        let start = graph.binary(Add, self.values.first.lane, offset);
+        let lane = graph.binary(Add, start, index);
+        let is_none = graph.compare_imm(Condition::SLt, index, 0);
+        let found = graph.select(is_none, index, lane);
+        let so_far = graph.read(result);
+        let first = graph.binary(UMin, so_far, found);
+        graph.write(result, first);
+    }
+}
+
+fn is_commutative(op: IrOp) -> bool {
+    match op {
+        IrOp::Arith(Arith::Binary(op)) => op.is_commutative(),
+        IrOp::Arith(Arith::Float(op, _)) => {
+            matches!(op, FloatOp::Add | FloatOp::Mul | FloatOp::MinNan | FloatOp::MaxNan)
+        }
+        IrOp::Arith(Arith::Primitive(op, _)) => matches!(op, Primitive::MinNum | Primitive::MaxNum),
+        _ => false,
+    }
+}
