@@ -7,6 +7,7 @@ use crate::testing::parse;
 use crate::{Func, Terminator};
 
 /// A function of `v0:i32, v1:i32, v2:i64` that returns one value of type `ty`. A `;` ends a line.
+/// Parsing numbers the values afresh, constants included.
 fn function(ty: &str, body: &str) -> Function {
     let body = body.replace("; ", "\n");
     let text = format!("fn0 = function \"f\" returns {ty} {{\nblock0(v0:i32, v1:i32, v2:i64):\n{body}\n}}");
@@ -44,9 +45,9 @@ fn all_spellings_of_an_index_give_one_sum() {
 fn an_extension_is_opened_only_where_nothing_wraps() {
     let extended =
         |mask: &str| format!("v3:i32 = and v0, {mask}:i32; v4:i32 = add v3, 8:i32; v9:i64 = extend.u v4");
-    assert_eq!(sum("i64", &extended("0xffff")), "v3 + 8");
-    assert_eq!(sum("i64", &extended("0xfffffffc")), "v4");
-    assert_eq!(sum("i32", "v9:i32 = or v0, 1:i32"), "v3");
+    assert_eq!(sum("i64", &extended("0xffff")), "v4 + 8");
+    assert_eq!(sum("i64", &extended("0xfffffffc")), "v6");
+    assert_eq!(sum("i32", "v9:i32 = or v0, 1:i32"), "v4");
 }
 
 /// A loop whose counter `v3` goes from `start` to `v4 = next`, and which repeats while `test` holds.
