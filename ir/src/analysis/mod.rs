@@ -2,6 +2,7 @@
 
 mod affine;
 mod alias;
+mod bytes;
 mod call_graph;
 mod cfg;
 mod dominators;
@@ -13,6 +14,7 @@ mod uses;
 
 pub use affine::*;
 pub use alias::{Location, Locations};
+pub use bytes::{ByteSource, byte_source};
 pub use call_graph::CallGraph;
 pub(crate) use cfg::Lists;
 pub use cfg::{Cfg, EdgeRef};

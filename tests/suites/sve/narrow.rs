@@ -180,3 +180,47 @@ fn fields_keep_their_order_among_other_accesses() {
         checked(&kernel(2, 2, &format!("{loads} zext.16b.8b %h0, %b1; umul.16b %h0, %h0, 999; {rest}")));
     }
 }
+
+/// Loads so many elements of 32 bits, does `each` to every one as `%e`, and stores them.
+fn map(count: usize, each: impl Fn(usize) -> String) -> String {
+    let load = |at| format!("ld.global.32b %w{at}, [%in + {}]; ", 4 * at);
+    let change = |at| each(at).replace("%e", &format!("%w{at}"));
+    let store = |at| format!("st.global.32b [%out + {}], %w{at}; ", 4 * at);
+    let steps: [&dyn Fn(usize) -> String; 3] = [&load, &change, &store];
+    let body: String = steps.into_iter().flat_map(|step| (0..count).map(step)).collect();
+    kernel(4 * count, 4 * count, &body)
+}
+
+#[test]
+fn elements_that_are_treated_alike_are_not_sorted() {
+    for count in [2, 3, 4, 8] {
+        let alike = map(count, |_| "umad.32b %e, %e, %n, 7; ".into());
+        checked(&alike);
+        assert!(plan(&alike).contains(&format!("takes {count} lanes")));
+        for unlike in ["umad.32b %e, %e, %n, AT; ", "xor.32b %e, %e, %i; ", "umul.32b %e, %e, %w0; "] {
+            let source = map(count, |at| unlike.replace("AT", &at.to_string()));
+            assert!(!plan(&source).contains("one for each element"), "{source}");
+        }
+    }
+}
+
+#[test]
+fn bytes_of_a_word_that_are_treated_alike_are_packed() {
+    let each =
+        |name| format!("zext.16b.8b %h0, %v.{name}; umin.16b %h0, %h0, 200; trunc.8b.16b %v.{name}, %h0; ");
+    let body = format!(
+        ".reg .v4.8b %v; ld.global.32b %w0, [%in]; mov.32b %v.xyzw, %w0; {} mov.32b %w0, %v.xyzw; st.global.32b [%out], %w0;",
+        ["x", "y", "z", "w"].map(each).concat()
+    );
+    assert!(checked(&kernel(4, 4, &body)).contains(PACKED));
+}
+
+#[test]
+fn a_work_item_loads_all_its_elements_before_it_stores_any() {
+    for count in [3, 8] {
+        let shifted = map(count, |_| "umad.32b %e, %e, %n, 7; ".into()).replace("[%out + ", "[%past + ");
+        let source = shifted.replacen("st.global", ".reg .64b %past;\niadd.64b %past, %in, 4;\nst.global", 1);
+        assert!(plan(&source).contains("one for each element"));
+        is_right(&source, &[(&[1], &[1])], &[3]);
+    }
+}

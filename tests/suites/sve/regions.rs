@@ -33,6 +33,15 @@ fn constant_shuffles_stay_in_registers() {
 }
 
 #[test]
+fn other_shuffles_leave_a_loop_in_registers() {
+    let body = "mov.32b %k, 0; again: shfl.idx.32b %a, %x, %k, 0xffffffff; and.32b %b, %x, 31; \
+                shfl.idx.32b %b, %a, %b, 0xffffffff; iadd.32b %x, %x, %b; shfl.xor.32b %x, %x, 1, %activemask; shfl.dn.32b %a, %x, %k, 0xffffffff; \
+                umad.32b %x, %x, 3, %a; iadd.32b %k, %k, 1; ucmp.lt.32b %p, %k, %n; goto.cond %p, again;";
+    agrees("", body, &[(&[128], &[64])], &[1, 5]);
+    assert!(plan(&kernel("", body)).contains("in registers"));
+}
+
+#[test]
 fn a_sub_group_in_registers_knows_its_lanes() {
     for id in ["%laneid", "%localid.x"] {
         let tests = [

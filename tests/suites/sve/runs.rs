@@ -225,7 +225,7 @@ fn gaps_between_elements_are_left_alone() {
 
 #[test]
 fn neighbours_read_the_same_element() {
-    for (shift, bits) in [(1, 32), (2, 32), (1, 8)] {
+    for (shift, bits) in [(1, 32), (2, 32), (3, 32), (1, 8), (3, 8)] {
         let widen = if bits == 32 { "mov.32b" } else { "zext.32b.8b" };
         // The id starts anywhere in a repeat, and with the last two numbers it wraps.
         let body = format!(
@@ -239,6 +239,36 @@ fn neighbours_read_the_same_element() {
         agrees("", &unguarded, LINES, &[0, 1, 2, 7, -168_i32 as u32]);
         assert!(!main_loop_gathers(&unguarded));
     }
+}
+
+#[test]
+fn a_repeating_index_may_count_bytes() {
+    let body = "iadd.32b %a, %i, %n; shr.32b %a, %a, 3; shl.32b %a, %a, 2; umad.full.32b %at, %a, 1, %in; \
+                ld.global.32b %x, [%at];";
+    agrees("", body, LINES, &[0, 3, 7]);
+    assert!(!main_loop_gathers(body));
+}
+
+#[test]
+fn indices_from_two_arms_of_a_uniform_branch_stay_linear() {
+    let body = format!(
+        "ucmp.lt.32b %p, %i, %n; goto.cond %p, low; iadd.32b %a, %i, 9; {LOAD_AT_A} goto both; \
+         low: iadd.32b %a, %i, %n; both: mov.32b %b, %x; {LOAD_AT_A} iadd.32b %x, %x, %b;"
+    );
+    is_contiguous(&body, &[0, 50, 999]);
+    agrees("", &body.replace("%p, %i, %n", "%p, %x, 0x80000000"), LINES, &[50]);
+}
+
+#[test]
+fn a_stride_that_may_be_1_gets_a_version_and_the_length_of_a_row_does_not() {
+    const VERSION: &str = "where a stride is 1";
+    for index in ["umul.32b %a, %i, %n;", "umad.32b %a, %n, %i, 5;"] {
+        let body = format!("{index} {LOAD_AT_A}");
+        agrees("", &body, LINES, &[0, 1, 2]);
+        assert!(!gathers(widest_loop(plan(&kernel("", &body)).split_once(VERSION).unwrap().1)));
+    }
+    let transposing = format!("umad.32b %a, %localid.x, %n, %localid.y; {LOAD_AT_A}");
+    assert!(!plan(&kernel("", &transposing)).contains(VERSION));
 }
 
 #[test]

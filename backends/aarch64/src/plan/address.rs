@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 
 use super::assumptions::MAX_STRIDE;
 
+/// Every vector has a multiple of so many lanes.
+pub const MIN_LANES: usize = 4;
 /// Shared and private addresses are below 2^30. If the parts of one that are added in 64 bits each have
 /// at most this many bits, the rest cannot wrap as a signed number.
 const SMALL_BITS: u32 = 28;
@@ -15,8 +17,8 @@ const SMALL_STRIDE: u64 = 1 << (SMALL_BITS - 10);
 const MAX_SLIDING_WIDTH: u32 = 30;
 /// With a larger scale, too few indices would pass the test.
 const MIN_SLIDING_WIDTH: u32 = 26;
-/// Every strip holds a whole number of repeats up to this shift, and so has the same pattern.
-const MAX_REPEAT_SHIFT: u64 = 2;
+/// Up to this shift, a main loop holds a whole number of repeats, and so has the same pattern every time.
+const MAX_REPEAT_SHIFT: u64 = 4;
 
 /// A host address: the sum of all that follows.
 #[derive(Clone, Debug)]
@@ -55,11 +57,12 @@ pub struct Index {
     width: u32,
 }
 
-/// An index that is `rest + (id >> shift)`, where `id` counts the lanes and `rest` is uniform.
+/// An index that is `rest + factor * (id >> shift)`, where `id` counts the lanes and `rest` is uniform.
 #[derive(Clone, Debug)]
 pub struct Repetition {
     pub index: Index,
     pub rest: Sum,
+    pub factor: u64,
     pub id: Value,
     pub shift: u32,
 }
@@ -82,6 +85,18 @@ pub enum Precondition {
     RepeatsUnwrapped,
     /// No lane of `rows`, active or not, needs more than `width` bits, and nor does `column`.
     Narrow { rows: Value, column: Sum, width: u32 },
+}
+
+impl Repetition {
+    /// The bytes from one repeat to the next.
+    pub fn stride(&self) -> u64 {
+        self.factor.wrapping_mul(self.index.scale)
+    }
+
+    /// After how many strips the pattern starts again, at any vector length.
+    pub fn period(&self) -> usize {
+        (1_usize << self.shift).div_ceil(MIN_LANES)
+    }
 }
 
 impl Address {
@@ -205,18 +220,26 @@ impl Addresses<'_> {
     }
 
     /// `value` as one term that is not uniform, and the uniform rest.
-    fn split(self, value: Value, is_opaque: impl Fn(Value) -> bool) -> Option<(Value, Sum)> {
+    fn split(self, value: Value, is_opaque: impl Fn(Value) -> bool) -> Option<(Term, Sum)> {
         let mut rest = self.sum_until(value, is_opaque);
-        let only = rest.take_terms(|term| self.lanes[term.value] != Shape::Uniform).only_term()?;
+        let [only] = rest.take_terms(|term| self.lanes[term.value] != Shape::Uniform).terms[..] else {
+            return None;
+        };
         Some((only, rest))
     }
 
     fn repetition(self, index: Index) -> Option<Repetition> {
         let func = self.affine.func;
-        let (shifted, rest) = self.split(index.value, |_| false)?;
+        let (Term { value: shifted, factor, .. }, rest) = self.split(index.value, |_| false)?;
         let (Arith::Shift(ShiftOp::Right), &[id, count]) = func.as_arith(shifted)? else { return None };
         let shift = func.as_const(count).filter(|count| (1..=MAX_REPEAT_SHIFT).contains(count))? as u32;
-        (self.lanes[id] == Shape::Linear(1)).then_some(Repetition { index, rest, id, shift })
+        (self.lanes[id] == Shape::Linear(1) && factor <= MAX_STRIDE).then_some(Repetition {
+            index,
+            rest,
+            factor,
+            id,
+            shift,
+        })
     }
 
     /// Each work-item may walk along a row of its own: the index is a vector that the loop keeps plus a
@@ -235,8 +258,12 @@ impl Addresses<'_> {
         {
             return None;
         }
-        let (rows, column) =
-            self.split(index.value, &is_invariant).filter(|&(rows, _)| is_invariant(rows))?;
+        let (Term { value: rows, factor: 1, .. }, column) = self.split(index.value, &is_invariant)? else {
+            return None;
+        };
+        if !is_invariant(rows) {
+            return None;
+        }
         let part = Part { sum: column.clone(), sign: Sign::Unsigned, scale: index.scale };
         let index = Index { value: rows, sign: Sign::Unsigned, width, ..index };
         Some((address.with(Some(part), PerLane::Index(index)), Precondition::Narrow { rows, column, width }))

@@ -110,6 +110,13 @@ fn steering_values(func: &Function) -> EntitySet<Value> {
     let mut steering = EntitySet::with_capacity(func.values.len());
     for &block in func.layout.iter().rev() {
         steering.extend(func[block].terminator.operands().iter().copied());
+        for edge in func[block].terminator.edges() {
+            for (&arg, &param) in edge.args.iter().zip(&func[edge.target].params) {
+                if steering.contains(param) {
+                    steering.insert(arg);
+                }
+            }
+        }
         for data in func[block].insts.iter().rev().map(|&inst| &func[inst]) {
             match data.op {
                 Op::Load(_) | Op::Store(_) | Op::Atomic(_) => steering.extend([data.args[0]]),

@@ -12,6 +12,8 @@ use crate::regions::Level;
 
 /// The most fields of a structure load or store.
 pub const MAX_FIELDS: usize = 4;
+/// The most that one access of the IR moves.
+const MAX_RECORD_BYTES: i64 = 32;
 /// A block of at most so many instructions may run with no active lane, which saves testing its mask.
 const MAX_WASTED_INSTS: usize = 12;
 
@@ -24,6 +26,8 @@ pub struct Body {
     pub wave: WavePlan,
     pub guards: Vec<Guard>,
     pub prefix: Option<Prefix>,
+    /// More than one if the body is [elementwise](super::elementwise).
+    pub lanes_per_item: usize,
     /// The loads, stores and atomics, in order.
     pub accesses: Vec<Access>,
     access_indices: SecondaryMap<Inst, Option<u32>>,
@@ -38,6 +42,13 @@ pub struct Access {
     pub fields: usize,
     pub address: Address,
     pub improved: Option<(Address, Precondition)>,
+}
+
+impl Access {
+    /// Of all its fields.
+    pub fn bytes(&self) -> i64 {
+        self.fields as i64 * i64::from(self.element.bytes())
+    }
 }
 
 /// A function and the shapes of its prologue, which must be found again after any change to it.
@@ -63,17 +74,33 @@ impl Body {
         Self::complete(func, nothing, Runs::Unassuming, Vec::new())
     }
 
-    pub fn region(mut func: Function, mode: LaneMode, runs: Runs) -> Self {
-        let mut prologue = Prologue::of(&func, mode, runs);
+    /// Makes `func` ready, and takes a copy of it whose values have the same numbers.
+    pub fn region(func: &mut Function, mode: LaneMode, runs: Runs) -> Self {
+        let mut prologue = Prologue::of(func, mode, runs);
         let is_assumed = |value| prologue.lanes.assumed.iter().any(|assumed| assumed.result == value);
-        if passes::lower_divisions(&mut func, |value| !is_assumed(value)) {
-            prologue = Prologue::of(&func, mode, runs);
+        if passes::lower_divisions(func, |value| !is_assumed(value)) {
+            prologue = Prologue::of(func, mode, runs);
         }
-        if join_narrow_fields(&mut func, &prologue.lanes) {
-            prologue = Prologue::of(&func, mode, runs);
+        if join_fields(func, &prologue.lanes) {
+            prologue = Prologue::of(func, mode, runs);
         }
+        Self::of_ready(func.clone(), prologue, runs)
+    }
+
+    fn of_ready(mut func: Function, prologue: Prologue, runs: Runs) -> Self {
         let guards = take_guards(&mut func, &prologue.lanes);
         Self::complete(func, prologue, runs, guards)
+    }
+
+    /// For a body with only the first of so many elements, all of which lie side by side on the lanes.
+    pub fn elementwise(func: Function, mode: LaneMode, runs: Runs, count: usize) -> Self {
+        let prologue = Prologue::of(&func, mode, runs);
+        let mut body = Self { lanes_per_item: count, ..Self::of_ready(func, prologue, runs) };
+        for access in body.accesses.iter_mut().filter(|access| !access.address.is_uniform()) {
+            assert_eq!(access.address.stride(), Some(count as i64 * access.bytes()));
+            access.address.per_lane = PerLane::Stride(access.bytes());
+        }
+        body
     }
 
     fn complete(
@@ -104,6 +131,7 @@ impl Body {
             wave,
             guards,
             prefix: None,
+            lanes_per_item: 1,
             accesses,
             access_indices,
             needed,
@@ -217,11 +245,11 @@ impl Body {
             (Op::Intrinsic(Intrinsic::Accumulate(_) | Intrinsic::First), _) => false,
             (op, _) => op.has_effects(),
         };
-        let has_uniform_param = |to: Block| func[to].params.iter().any(|&param| self.is_uniform(param));
+        let has_scalar_param = |to: Block| func[to].params.iter().any(|&param| !self.is_varying(param));
         !self.wave[block].can_run_empty()
             || func[block].insts.len() > MAX_WASTED_INSTS
             || func[block].insts.iter().any(ignores_mask)
-            || func[block].terminator.successors().any(has_uniform_param)
+            || func[block].terminator.successors().any(has_scalar_param)
     }
 }
 
@@ -251,11 +279,13 @@ fn accesses(addresses: Addresses, flow: &Flow) -> Vec<Access> {
 
 /// PISA reads a structure of bytes or halves, such as a pixel, a field at a time, and each field alone
 /// would be a gather. Where the fields fill the stride of their address, they become one access.
-fn join_narrow_fields(func: &mut Function, lanes: &Lanes) -> bool {
+fn join_fields(func: &mut Function, lanes: &Lanes) -> bool {
     passes::join_accesses(func, |func, data| {
-        let element = func.ty(data.elements()[0]);
-        let stride = lanes[data.args[0]].stride().filter(|_| element < Type::I32)?;
-        let fields = (2..=MAX_FIELDS).find(|&fields| stride == fields as i64 * i64::from(element.bytes()))?;
-        Some(fields..=fields)
+        let size = i64::from(func.ty(data.elements()[0]).bytes());
+        let stride = lanes[data.args[0]]
+            .stride()
+            .filter(|stride| stride % size == 0 && (1..=MAX_RECORD_BYTES).contains(stride))?;
+        let fields = (stride / size) as usize;
+        (fields > data.elements().len()).then_some(fields..=fields)
     })
 }

@@ -25,7 +25,14 @@ pub struct RegionPlan {
     /// Tried first. It needs the processor's own vector length, work-groups of a suitable width, and
     /// assumptions that hold for all its work-items.
     pub in_registers: Option<BodyPlan>,
+    pub unit_stride: Option<UnitStride>,
     pub general: Schedule,
+}
+
+/// What runs instead of the general schedule when an import is 1.
+pub struct UnitStride {
+    pub import: u32,
+    pub schedule: Schedule,
 }
 
 /// How a region gets through its work-items.
@@ -56,6 +63,8 @@ pub enum Role {
     OneByOne,
     Runs,
     Fallback,
+    /// Runs, where a stride is 1.
+    UnitStride,
 }
 
 /// A body and its place in the plan.
@@ -86,6 +95,11 @@ impl SkeletonPlan {
                 |role, is_second_choice, plan| Visit { path: path.clone(), role, is_second_choice, plan };
             visits.extend(region.in_registers.as_ref().map(|plan| visit(Role::InRegisters, false, plan)));
             let is_second_choice = is_second_choice || region.in_registers.is_some();
+            if let Some(UnitStride { schedule: Schedule::Runs { usual, fallback }, .. }) = &region.unit_stride
+            {
+                visits.push(visit(Role::UnitStride, true, usual));
+                visits.extend(fallback.as_deref().map(|plan| visit(Role::Fallback, true, plan)));
+            }
             match &region.general {
                 Schedule::SubGroups(skeleton) => skeleton.visit(&path, is_second_choice, visits),
                 Schedule::OneByOne(plan) => visits.push(visit(Role::OneByOne, is_second_choice, plan)),

@@ -42,8 +42,11 @@ impl Plan {
         trace.count(self.unit.name());
         for Visit { role, plan, .. } in self.bodies().into_iter().filter(|visit| visit.role != Role::Skeleton)
         {
-            if role == Role::Fallback {
-                trace.count("fallback for short runs");
+            match role {
+                Role::Fallback => trace.count("fallback for short runs"),
+                Role::UnitStride => trace.count("version for a stride of 1"),
+                _ if plan.body.lanes_per_item > 1 => trace.count("elementwise"),
+                _ => {}
             }
             for assumed in &plan.body.lanes.assumed {
                 trace.count(assumption_name(&assumed.assumption));
@@ -70,7 +73,9 @@ impl Form for Plan {
         for Visit { path, role, plan, .. } in self.bodies() {
             plan.body.func.verify()?;
             let last = plan.versions.last().map(|version| version.kind);
-            if matches!(role, Role::Runs | Role::Fallback) && last != Some(VersionKind::Masked) {
+            if matches!(role, Role::Runs | Role::UnitStride | Role::Fallback)
+                && last != Some(VersionKind::Masked)
+            {
                 return Err(format!("no loop of region {path:?} takes the end of a run"));
             }
             for version in &plan.versions {
@@ -104,6 +109,7 @@ impl Display for Plan {
                 Role::InRegisters => "in registers",
                 Role::OneByOne => "one work-item at a time",
                 Role::Runs => "in runs",
+                Role::UnitStride => "in runs, where a stride is 1",
                 Role::Fallback => "after several short runs",
             };
             writeln!(f, "region {}, {role}:", path.join("."))?;
@@ -131,6 +137,9 @@ fn print_body(f: &mut fmt::Formatter<'_>, body: &Body) -> fmt::Result {
     }
     for guard in &body.guards {
         writeln!(f, "a run is idle unless {} is {}", guard.condition, guard.outcome)?;
+    }
+    if body.lanes_per_item > 1 {
+        writeln!(f, "each work-item takes {} lanes, one for each element", body.lanes_per_item)?;
     }
     if let Some(prefix) = body.prefix {
         let import = prefix.import.map(|import| format!("import {import} + ")).unwrap_or_default();
@@ -189,9 +198,10 @@ impl Display for Address {
             PerLane::Stride(0) => None,
             PerLane::Stride(stride) => Some(format!("{stride} * lane")),
             PerLane::Index(index) => Some(format!("{} * {}", index.scale as i64, index.value)),
-            PerLane::Repeated(it) => {
-                Some(format!("{} * ({} + ({} >> {}))", it.index.scale as i64, it.rest, it.id, it.shift))
-            }
+            PerLane::Repeated(it) => Some(format!(
+                "{} * ({} + {} * ({} >> {}))",
+                it.index.scale as i64, it.rest, it.factor, it.id, it.shift
+            )),
         });
         f.write_str(&terms.join(" + "))
     }

@@ -10,17 +10,20 @@ mod address;
 mod assumptions;
 mod body;
 mod data;
+mod elementwise;
 mod estimate;
 mod explain;
 mod guards;
 mod packing;
 mod strategy;
+mod unit_stride;
 mod versions;
 
 pub use address::{Address, Index, OffsetVector, PerLane, Precondition, Repetition};
 use assumptions::{Runs, may_fail_often};
 pub use body::{Access, Body};
-pub use data::{BodyPlan, Plan, RegionPlan, Schedule, SkeletonPlan};
+pub use data::{BodyPlan, Plan, RegionPlan, Schedule, SkeletonPlan, UnitStride};
+use elementwise::Elementwise;
 pub use estimate::is_arithmetic;
 pub use guards::Prefix;
 pub use packing::Need;
@@ -28,6 +31,7 @@ use pisac_backend::{OptLevel, Options};
 use pisac_ir::analysis::{Assumption, LaneMode};
 use pisac_ir::{Function, Op, SUBGROUP_SIZE, Special};
 pub use strategy::{Strategy, is_unshared, vectors_per_field};
+use unit_stride::{likely_unit_stride, with_unit_stride};
 use versions::{MAX_UNROLLING, Versions, may_run_in_registers};
 pub use versions::{Version, VersionKind};
 
@@ -44,6 +48,7 @@ pub fn plan(divided: Divided, processor: Processor, options: &Options) -> Plan {
         is_for_sub_group: matches!(unit, Unit::Coroutine | Unit::Call),
         width: width.filter(|_| unit == Unit::Group),
         is_width_certain: required_size.is_some(),
+        prefers_scalars: options.stress.few_registers && options.stress.draw(("scalars", &name), 4) == 0,
     };
     Plan { name, processor, unit, required_size, skeleton: planner.skeleton(skeleton), frame }
 }
@@ -65,6 +70,8 @@ struct Planner {
     /// The width of work-groups for which rows may run in registers.
     width: Option<u32>,
     is_width_certain: bool,
+    /// For tests: wherever they are possible, whatever they cost.
+    prefers_scalars: bool,
 }
 
 impl Planner {
@@ -76,7 +83,7 @@ impl Planner {
         }
     }
 
-    fn region(self, Region { func, sub_group }: Region) -> RegionPlan {
+    fn region(self, Region { mut func, sub_group }: Region) -> RegionPlan {
         let reads_local_id =
             func.live_insts().any(|inst| matches!(func[inst].op, Op::Special(Special::LocalId(_))));
         let is_by_rows = reads_local_id && !self.is_for_sub_group;
@@ -95,10 +102,12 @@ impl Planner {
             Some(skeleton) => Schedule::SubGroups(Box::new(
                 Self { goal, is_for_sub_group: true, ..self }.skeleton(skeleton),
             )),
-            None => Self { goal, ..self }.schedule(func, is_by_rows),
+            None => Self { goal, ..self }.schedule(&mut func, is_by_rows),
         };
         let in_registers = in_registers.filter(|_| !matches!(general, Schedule::OneByOne(_)));
-        RegionPlan { reads_local_id, in_registers, general }
+        let may_version = self.may_specialize() && !self.is_for_sub_group && in_registers.is_none();
+        let unit_stride = may_version.then(|| self.unit_stride(func, &general, is_by_rows)).flatten();
+        RegionPlan { reads_local_id, in_registers, unit_stride, general }
     }
 
     fn may_specialize(self) -> bool {
@@ -109,25 +118,29 @@ impl Planner {
         if !self.may_specialize() || !may_run_in_registers(func, work_items, self.processor) {
             return None;
         }
-        let body = Body::region(func.clone(), self.mode, Runs::Exactly(work_items));
+        let body = Body::region(&mut func.clone(), self.mode, Runs::Exactly(work_items));
         let version = Versions::new(&body, self.processor).in_registers(work_items)?;
         Some(BodyPlan { body, versions: vec![version] })
     }
 
-    fn schedule(self, func: Function, is_by_rows: bool) -> Schedule {
-        let analyse = |func: Function, mode, runs| {
-            let body = Body::region(func, mode, runs);
-            if is_by_rows { body.with_prefix() } else { body }
-        };
+    fn schedule(self, func: &mut Function, is_by_rows: bool) -> Schedule {
+        let placed = |body: Body| if is_by_rows { body.with_prefix() } else { body };
         let runs = Runs::AtLeast(MAX_UNROLLING as u32 * self.processor.lanes());
+        let mut body = placed(Body::region(func, self.mode, runs));
         if self.goal == Goal::Size {
-            let usual = self.only_version(analyse(func, self.mode, runs), VersionKind::Masked);
-            return Schedule::Runs { usual: Box::new(usual), fallback: None };
+            return Schedule::Runs {
+                usual: Box::new(self.only_version(body, VersionKind::Masked)),
+                fallback: None,
+            };
         }
-        let body = analyse(func.clone(), self.mode, runs);
+        if let Some(elementwise) = Elementwise::find(&body) {
+            let mut first = func.clone();
+            elementwise.keep_first(&mut first);
+            body = placed(Body::elementwise(first, self.mode, runs, elementwise.count));
+        }
         let versions = Versions::new(&body, self.processor).loops();
         if self.is_better_in_scalars(&body, &versions[0]) {
-            let body = analyse(func, LaneMode::Single, Runs::Unassuming);
+            let body = placed(Body::region(func, LaneMode::Single, Runs::Unassuming));
             return Schedule::OneByOne(Box::new(self.only_version(body, VersionKind::Scalar)));
         }
         let may_fail =
@@ -137,14 +150,28 @@ impl Planner {
         Schedule::Runs { usual: Box::new(BodyPlan { body, versions }), fallback }
     }
 
+    /// A second schedule for a stride of 1, if `general` gathers by a parameter and that would be much faster.
+    fn unit_stride(self, func: Function, general: &Schedule, is_by_rows: bool) -> Option<UnitStride> {
+        let Schedule::Runs { usual, .. } = general else { return None };
+        let import = likely_unit_stride(&usual.body)?;
+        let schedule = self.schedule(&mut with_unit_stride(func, import), is_by_rows);
+        let Schedule::Runs { usual: special, .. } = &schedule else { return None };
+        (2 * special.versions[0].cost <= usual.versions[0].cost).then_some(UnitStride { import, schedule })
+    }
+
     fn is_better_in_scalars(self, body: &Body, widest: &Version) -> bool {
         // A work-item that ran alone could wait for ever on an atomic that its neighbour writes.
-        if !self.may_specialize() || self.is_for_sub_group || body.has(|op| matches!(op, Op::Atomic(_))) {
+        if !self.may_specialize()
+            || self.is_for_sub_group
+            || body.lanes_per_item > 1
+            || body.has(|op| matches!(op, Op::Atomic(_)))
+        {
             return false;
         }
         let lanes = self.processor.lanes() * 4 / widest.kind.lane().bytes();
         let busy_lanes = body.prefix.and_then(Prefix::as_const).map_or(lanes, |prefix| prefix.min(lanes));
-        busy_lanes == 1
+        self.prefers_scalars
+            || busy_lanes == 1
             || estimate::scalar_cost(body, self.processor.costs) * Cost::from(busy_lanes) < widest.cost
     }
 

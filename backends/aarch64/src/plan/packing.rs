@@ -8,7 +8,7 @@ use pisac_ir::BinaryOp::{Add, And, Mul, Or, SMax, SMin, Sub, UMax, UMin, Xor};
 use pisac_ir::analysis::Shape;
 use pisac_ir::{Arith, Block, FloatMode, Format, Inst, InstData, Op, ShiftOp, Sign, Type, UnaryOp, Value};
 
-use super::body::Body;
+use super::body::{Body, MAX_FIELDS};
 
 /// What an operation needs of the lanes of its operands.
 #[derive(Clone, Copy)]
@@ -46,9 +46,9 @@ impl Body {
             // No value this narrow is linear. A structure is moved with no mask.
             Some(access) => {
                 access.element <= lane
-                    && access.address.stride()
-                        == Some(access.fields as i64 * i64::from(access.element.bytes()))
-                    && (access.fields == 1 || !self.wave[access.block].is_partial)
+                    && access.address.stride() == Some(access.bytes())
+                    && (access.fields == 1
+                        || access.fields <= MAX_FIELDS && !self.wave[access.block].is_partial)
             }
             None if data.op.has_effects() => false,
             None if !self.runs(inst) || data.results.iter().all(|&result| !self.is_varying(result)) => true,

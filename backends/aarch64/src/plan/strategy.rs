@@ -141,7 +141,7 @@ impl Setting<'_> {
 
         let size = i64::from(element.bytes());
         let stride = address.stride();
-        let is_dense = fields <= MAX_FIELDS && stride == Some(fields as i64 * size);
+        let is_dense = fields <= MAX_FIELDS && stride == Some(access.bytes());
         let is_unmasked = self.is_unmasked && !body.wave[access.block].is_partial;
         match strategy {
             Strategy::Scalar => address.is_uniform() && has_uniform_operands,
@@ -162,8 +162,7 @@ impl Setting<'_> {
             }
             Strategy::Reversed => fields == 1 && is_unmasked && stride == Some(-size),
             Strategy::Repeated => {
-                let is_dense =
-                    matches!(&address.per_lane, PerLane::Repeated(it) if it.index.scale == size as u64);
+                let is_dense = matches!(&address.per_lane, PerLane::Repeated(it) if it.stride() == size as u64 && self.strips.is_multiple_of(it.period()));
                 is_dense && fields == 1 && is_unmasked && element <= Type::I32 && !data.results.is_empty()
             }
             _ if matches!(address.per_lane, PerLane::Repeated(_)) => false,

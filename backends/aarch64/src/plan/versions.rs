@@ -2,12 +2,14 @@
 
 use pisac_ir::{Function, Inst, InstData, Intrinsic, Op, SUBGROUP_SIZE, Space, Special, Type};
 
+use super::address::MIN_LANES;
 use super::body::Body;
 use super::estimate::{self, Pressure, VECTOR_REGISTERS};
 use super::guards::Prefix;
 use super::strategy::{Choice, Setting};
 use crate::costs::Cost;
 use crate::cpu::Processor;
+use crate::regions::is_everyone;
 
 /// The most strips side by side in a main loop. More strips spread the scalar work, and hide the latency of
 /// inner loops.
@@ -15,7 +17,9 @@ pub const MAX_UNROLLING: usize = 4;
 /// The most instructions of a main loop. Iterations of a long body without loops overlap well enough in the
 /// processor.
 const MAX_STRAIGHT_SIZE: usize = 160;
-const MAX_LOOPING_SIZE: usize = 640;
+/// The same for a body with loops, and for one that is largely accesses, each of which may need an addition.
+const MAX_LARGE_SIZE: usize = 640;
+const MIN_ACCESS_SHARE: usize = 3;
 /// Each strip keeps a mask for each divergent branch, and there are few predicate registers.
 const MAX_MASKS: usize = 12;
 
@@ -105,8 +109,15 @@ impl<'a> Versions<'a> {
                 .extend(self.body.packed_lane().map(|lane| self.version(VersionKind::Packed(lane), strips)));
             versions.push(self.version(VersionKind::Unmasked, strips));
         }
-        versions.push(self.version(VersionKind::Masked, 1));
+        let fewest =
+            (1..).find(|&strips| self.keeps_items_whole(strips)).expect("some number of strips does");
+        versions.push(self.version(VersionKind::Masked, fewest));
         versions
+    }
+
+    /// A work-item must load all its elements before it stores any, so none may straddle two iterations.
+    fn keeps_items_whole(&self, strips: usize) -> bool {
+        (strips * MIN_LANES).is_multiple_of(self.body.lanes_per_item)
     }
 
     /// How many strips the main loop runs side by side, if it pays to have one.
@@ -122,13 +133,16 @@ impl<'a> Versions<'a> {
         let size = estimate::size(body);
         let branches = body.divergent_branches().count();
         let work_items = body.prefix.and_then(Prefix::as_const).unwrap_or(u32::MAX);
+        let may_be_large = !body.flow.loops.is_empty() || MIN_ACCESS_SHARE * body.accesses.len() >= size;
         let fits = |&strips: &usize| {
-            strips * size <= if body.flow.loops.is_empty() { MAX_STRAIGHT_SIZE } else { MAX_LOOPING_SIZE }
+            strips * size <= if may_be_large { MAX_LARGE_SIZE } else { MAX_STRAIGHT_SIZE }
+                && self.keeps_items_whole(strips)
                 && strips * branches <= MAX_MASKS
                 && strips as u32 * self.processor.lanes() <= work_items
                 && self.pressure.registers(strips, 1) <= VECTOR_REGISTERS
         };
-        [MAX_UNROLLING, 2].into_iter().find(fits)
+        let counts: &[usize] = if self.keeps_items_whole(MAX_UNROLLING) { &[MAX_UNROLLING, 2] } else { &[3] };
+        counts.iter().copied().find(fits)
     }
 
     /// The version for so many work-items at once, if the body can have one and that beats a loop.
@@ -156,10 +170,8 @@ impl<'a> Versions<'a> {
 /// Whether the operations of `func` allow so many work-items to run in registers, which is cheaper to find
 /// out than its [`Body`].
 pub fn may_run_in_registers(func: &Function, work_items: u32, processor: Processor) -> bool {
-    let is_everyone = |members| func.as_const(members) == Some(u32::MAX.into());
     let is_possible = |data: &InstData| match data.op {
-        Op::Shuffle(..) => func.as_const(data.args[1]).is_some() && is_everyone(data.args[2]),
-        Op::Reduce(_) => is_everyone(data.args[1]),
+        Op::Reduce(_) => is_everyone(func, data.args[1]),
         Op::FirstLane | Op::Call(_) | Op::CallIndirect | Op::Intrinsic(Intrinsic::Yield) => false,
         // Rows of another width would straddle two sub-groups, and there the lane starts again.
         Op::Special(Special::LaneId) => SUBGROUP_SIZE.is_multiple_of(work_items),

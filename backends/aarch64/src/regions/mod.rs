@@ -31,6 +31,7 @@ pub use outline::reduction_identity;
 use pisac_backend::shared::SharedLayout;
 use pisac_backend::{OptLevel, indirect};
 use pisac_ir::{Function, Kernel, MAX_WORK_GROUP_SIZE, Op, passes};
+pub use shuffles::is_everyone;
 pub use waiting::{Waiting, Waits};
 
 /// A function after it has been divided.
@@ -108,6 +109,7 @@ fn divide_at_barriers(mut func: Function, shared: &SharedLayout, opt_level: OptL
             let required_size = Some([MAX_FUSED_WIDTH, MAX_WORK_GROUP_SIZE, MAX_WORK_GROUP_SIZE]);
             func.kernel = Some(Kernel { required_size, ..Kernel::default() });
         }
+        shuffles::lower_shuffles(&mut func, &mut frame, shuffles::is_permutation);
         let meets = func.live_insts().any(|inst| Level::SubGroup.is_cut(func[inst].op));
         Region { sub_group: meets.then(|| divide_sub_group(func.clone(), &mut frame)), func }
     };
@@ -130,7 +132,7 @@ fn lay_out(func: &mut Function, owners: Owners, shared: &SharedLayout, opt_level
 }
 
 fn divide_sub_group(mut func: Function, frame: &mut Frame) -> Skeleton {
-    shuffles::lower_shuffles(&mut func, frame);
+    shuffles::lower_shuffles(&mut func, frame, |_, _| false);
     let (func, regions) =
         outline::outline(func, Level::SubGroup, frame).expect("a mask can follow any branch");
     Skeleton { func, regions: regions.into_iter().map(|func| Region { func, sub_group: None }).collect() }

@@ -9,14 +9,28 @@ use pisac_ir::{
 
 use super::frame::{Array, Frame, Owners};
 
-pub fn lower_shuffles(func: &mut Function, frame: &mut Frame) {
+/// Whether `members` names all work-items of the sub-group that are active.
+pub fn is_everyone(func: &Function, members: Value) -> bool {
+    func.as_const(members) == Some(u32::MAX.into())
+        || func.producer(members).is_some_and(|data| data.op == Op::ActiveMask)
+}
+
+/// Whether a shuffle is one permutation, wherever the whole sub-group is active.
+pub fn is_permutation(func: &Function, args: &[Value]) -> bool {
+    func.as_const(args[1]).is_some() && is_everyone(func, args[2])
+}
+
+/// Leaves the shuffles that `is_kept` picks by their operands.
+pub fn lower_shuffles(func: &mut Function, frame: &mut Frame, is_kept: impl Fn(&Function, &[Value]) -> bool) {
     let mut replaced = Substitution::default();
     for index in 0..func.layout.len() {
         let block = func.layout[index];
         for inst in std::mem::take(&mut func[block].insts) {
             let mut builder = Builder { loc: func[inst].loc, func, block };
             match builder.func[inst] {
-                InstData { op: Op::Shuffle(mode, segments), ref args, ref results, .. } => {
+                InstData { op: Op::Shuffle(mode, segments), ref args, ref results, .. }
+                    if !is_kept(builder.func, args) =>
+                {
                     let (args, result) = (args.clone(), results[0]);
                     replaced.insert(result, shuffle(&mut builder, frame, mode, segments, &args));
                 }

@@ -49,7 +49,8 @@ impl Pass<'_, '_> {
                 let Index { sign, scale, .. } = repetition.index;
                 let first = self.first_index(repetition);
                 let skipped = self.graph.shift(ShiftOp::Right, self.position.offset, repetition.shift);
-                terms.extend([first, skipped].map(|index| self.scaled(index, sign, scale)));
+                terms.push(self.scaled(first, sign, scale));
+                terms.push(self.graph.binary_imm(Mul, skipped, repetition.stride()));
             }
         }
         let sum = self.graph.total(terms, Type::I64);
@@ -65,8 +66,9 @@ impl Pass<'_, '_> {
     fn first_index(&mut self, repetition: &Repetition) -> Node {
         let id = self.first_lane(repetition.id);
         let shifted = self.graph.shift(ShiftOp::Right, id, repetition.shift);
+        let scaled = self.graph.binary_imm(Mul, shifted, repetition.factor);
         let rest = self.values.sum(self.graph, &repetition.rest);
-        self.graph.binary(Add, shifted, rest)
+        self.graph.binary(Add, scaled, rest)
     }
 
     pub fn spread(&mut self, address: &Address, displacement: i64, element: Type, strip: usize) -> Spread {
@@ -108,7 +110,7 @@ impl Pass<'_, '_> {
             }
             (Precondition::RepeatsUnwrapped, PerLane::Repeated(repetition)) => {
                 let id = self.values.line(self.graph, repetition.id);
-                let index = Line { first: self.first_index(repetition), stride: 1 };
+                let index = Line { first: self.first_index(repetition), stride: repetition.factor as i64 };
                 let is_id_safe = self.graph.stays_unwrapped(id, Sign::Unsigned, length);
                 let is_index_safe = self.graph.stays_unwrapped(index, repetition.index.sign, length);
                 self.graph.binary(And, is_id_safe, is_index_safe)

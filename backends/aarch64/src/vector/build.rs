@@ -84,6 +84,10 @@ impl Strips {
                 (Arith::Compare(condition), &[a, b]) => Some(self.compare(condition.inverse(), a, b)),
                 _ => None,
             },
+            (Arith::Concat, &[low, high]) => match (self.as_arith(low)?, self.as_arith(high)?) {
+                ((Arith::Truncate, &[a]), (Arith::High, &[b])) if a == b => Some(a),
+                _ => None,
+            },
             (Arith::Truncate, &[a]) => match self.as_arith(a)? {
                 (Arith::Extend(_), &[inner]) => (self.ty(inner) == ty).then_some(inner),
                 _ => None,

@@ -9,13 +9,13 @@
 //!     while any lane is left:        run one strip under a mask
 //! ```
 
-use pisac_ir::BinaryOp::{Add, Sub, UMin};
+use pisac_ir::BinaryOp::{Add, Mul, Sub, UMin};
 use pisac_ir::analysis::Assumption;
 use pisac_ir::{Condition, Type, Value};
 
 use super::op::{Kind, Op, Strips};
 use super::pass::{Pass, Position};
-use super::values::{Ids, Inputs, Values};
+use super::values::{Bundle, Ids, Inputs, Values};
 use crate::graph::{Block, Node, Variable};
 use crate::plan::{BodyPlan, Version, VersionKind};
 
@@ -49,7 +49,8 @@ impl<'a> Run<'a> {
         let last = self.shortened(last, |value| !guarding.contains(value));
         self.graph.write(reached, last);
 
-        let length = self.graph.binary_imm(Add, last, 1);
+        let work_items = self.graph.binary_imm(Add, last, 1);
+        let length = self.graph.binary_imm(Mul, work_items, self.values.body.lanes_per_item as u64);
         let zero = self.graph.constant(Type::I64, 0);
         let cursor = self.graph.assigned(Kind::I64, zero);
         for version in self.versions {
@@ -84,7 +85,7 @@ impl<'a> Run<'a> {
         self.check_guards(after);
         let offset = self.graph.constant(Type::I64, 0);
         let everyone = self.graph.constant(Type::Pred, 1);
-        self.body(version, Position { offset, length }, everyone);
+        self.body(version, Position { offset, length }, Bundle::from_elem(everyone, version.strips));
         self.graph.join(after);
     }
 
@@ -106,7 +107,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn body(&mut self, version: &Version, position: Position, mask: Node) {
+    fn body(&mut self, version: &Version, position: Position, mask: Bundle) {
         Pass::new(self.graph, &mut self.values, version, position, mask).region(self.result);
     }
 
@@ -133,7 +134,7 @@ impl<'a> Run<'a> {
         } else {
             graph.pure(Op::AllPacked(lane), Kind::MASK, &[])
         };
-        self.body(version, Position { offset, length }, everyone);
+        self.body(version, Position { offset, length }, Bundle::from_elem(everyone, version.strips));
 
         let graph = &mut *self.graph;
         let next = graph.binary(Add, offset, step);
@@ -154,11 +155,16 @@ impl<'a> Run<'a> {
         graph.open_loop([cursor, active].into_iter().chain(self.result).collect());
         graph.note("one strip at a time, under a mask");
         let offset = graph.read(cursor);
-        let mask = graph.read(active);
-        self.body(version, Position { offset, length }, mask);
+        let mut masks = Bundle::from_elem(graph.read(active), 1);
+        for strip in 1..version.strips {
+            let skipped = graph.lanes(strip);
+            let start = graph.binary(Add, offset, skipped);
+            masks.push(graph.pure(Op::While, Kind::MASK, &[start, length]));
+        }
+        self.body(version, Position { offset, length }, masks);
 
         let graph = &mut *self.graph;
-        let step = graph.lanes(1);
+        let step = graph.lanes(version.strips);
         let next = graph.binary(Add, offset, step);
         let mask = graph.pure(Op::While, Kind::MASK, &[next, length]);
         graph.write(cursor, next);

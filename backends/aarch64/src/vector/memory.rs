@@ -253,21 +253,27 @@ impl Pass<'_, '_> {
         let low = graph.resize(Sign::Unsigned, id, Type::I32);
         let phase = graph.binary_imm(And, low, (1 << shift) - 1);
         let ramp = graph.ramp(Type::I32, 1);
-        let ids = graph.binary(Add, ramp, phase);
-        let picks = graph.shift(ShiftOp::Right, ids, shift);
-        // Memory beyond the last lane's element may not exist.
+        let step = graph.resize(Sign::Unsigned, lanes, Type::I32);
+        let mut ids = graph.binary(Add, ramp, phase);
+        let mut picks = Bundle::new();
+        for _ in 0..repetition.period() {
+            picks.push(graph.shift(ShiftOp::Right, ids, shift));
+            ids = graph.binary(Add, ids, step);
+        }
+        // One load serves a period. Memory beyond the element of its last lane may not exist.
+        let period = graph.binary_imm(Mul, lanes, picks.len() as u64);
         let phase = graph.resize(Sign::Unsigned, phase, Type::I64);
-        let end = graph.binary(Add, lanes, phase);
+        let end = graph.binary(Add, period, phase);
         let end = graph.binary_imm(Add, end, (1 << shift) - 1);
         let bounds = [graph.constant(Type::I64, 0), graph.shift(ShiftOp::Right, end, shift)];
         let mask = graph.pure(Op::While, Kind::MASK, &bounds);
-        let elements = graph.shift(ShiftOp::Right, lanes, shift);
-        let step = graph.binary_imm(Mul, elements, repetition.index.scale);
+        let elements = graph.shift(ShiftOp::Right, period, shift);
+        let step = graph.binary_imm(Mul, elements, repetition.stride());
 
         let mut loaded = transfer.nothing_loaded();
-        for _ in 0..self.version.strips {
+        for _ in 0..self.version.strips / picks.len() {
             let elements = graph.push(Op::LoadStrip { strip: 0, fields: 1 }, kind, &[mask, pointer]);
-            loaded[0].push(graph.pure(Op::Pick, kind, &[elements, picks]));
+            loaded[0].extend(picks.iter().map(|&picks| graph.pure(Op::Pick, kind, &[elements, picks])));
             pointer = graph.binary(Add, pointer, step);
         }
         loaded

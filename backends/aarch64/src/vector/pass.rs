@@ -28,22 +28,14 @@ pub struct Pass<'a, 'b> {
 }
 
 impl<'a, 'b> Pass<'a, 'b> {
-    /// Every strip starts with `mask`.
     pub fn new(
         graph: &'a mut Strips,
         values: &'a mut Values<'b>,
         version: &'a Version,
         position: Position,
-        mask: Node,
+        mask: Bundle,
     ) -> Self {
-        Self {
-            graph,
-            body: values.body,
-            version,
-            values,
-            position,
-            mask: Bundle::from_elem(mask, version.strips),
-        }
+        Self { graph, body: values.body, version, values, position, mask }
     }
 
     pub fn strips(&self) -> std::ops::Range<usize> {

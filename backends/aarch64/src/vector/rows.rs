@@ -8,7 +8,7 @@ use super::op::{Kind, Op, Strips};
 use super::runs::{Span, SpanKind, Spans};
 use super::values::{Ids, Inputs};
 use crate::graph::{Block, Node, Variable};
-use crate::plan::{BodyPlan, RegionPlan, Schedule, VersionKind};
+use crate::plan::{BodyPlan, RegionPlan, Schedule, UnitStride, VersionKind};
 use crate::regions::reduction_identity;
 
 /// The rows that have one z, and the next of them: its y and its first linear id.
@@ -32,11 +32,18 @@ pub fn region(graph: &mut Strips, plan: &RegionPlan, inputs: Inputs, span: Span)
         graph.assigned(kind, identity)
     });
     let mut spans = Spans { graph, inputs, result };
-    if plan.reads_local_id && span.kind == SpanKind::Row {
-        spans.planes(|this, plane| this.plane(plan, plane));
-    } else {
-        spans.span(&plan.general, span);
+    let after = spans.graph.new_block();
+    if let Some(UnitStride { import, schedule }) = &plan.unit_stride {
+        let is_one = spans.graph.compare_imm(Condition::Eq, inputs.imports[*import as usize], 1);
+        let [special, general] = spans.graph.branch(is_one);
+        spans.graph.enter(special);
+        spans.graph.note("for a stride of 1");
+        spans.all(plan, schedule, span);
+        spans.graph.jump(after);
+        spans.graph.enter(general);
     }
+    spans.all(plan, &plan.general, span);
+    graph.join(after);
     let result = graph.read(result?);
     Some(if let Intrinsic::Accumulate(op) = combining? {
         graph.pure(Op::Reduce(op), Kind::I32, &[result])
@@ -78,6 +85,14 @@ pub fn run_in_registers(graph: &mut Strips, plan: &BodyPlan, inputs: Inputs, fir
 }
 
 impl Spans<'_> {
+    fn all(&mut self, plan: &RegionPlan, schedule: &Schedule, span: Span) {
+        if plan.reads_local_id && span.kind == SpanKind::Row {
+            self.planes(|this, plane| this.plane(plan.in_registers.as_ref(), schedule, plane));
+        } else {
+            self.span(schedule, span);
+        }
+    }
+
     fn span(&mut self, schedule: &Schedule, span: Span) {
         match schedule {
             Schedule::OneByOne(plan) => {
@@ -94,9 +109,9 @@ impl Spans<'_> {
 
     /// Each form has its own loop, so that neither keeps the other's values in registers. If the first
     /// gives up, the second goes on from that row.
-    fn plane(&mut self, plan: &RegionPlan, plane: Plane) {
-        let general = |this: &mut Spans| this.rest_of_plane(plane, |this, row| this.span(&plan.general, row));
-        let Some(special) = &plan.in_registers else { return general(self) };
+    fn plane(&mut self, in_registers: Option<&BodyPlan>, schedule: &Schedule, plane: Plane) {
+        let general = |this: &mut Spans| this.rest_of_plane(plane, |this, row| this.span(schedule, row));
+        let Some(special) = in_registers else { return general(self) };
         let width = self.inputs.group_size[0];
         let otherwise = enter_registers(self.graph, special, |graph, count| {
             graph.compare_imm(Condition::Eq, width, count)

@@ -7,7 +7,7 @@ use super::op::{Kind, Op, Strips};
 use super::pass::{Pass, Position};
 use super::rows::{self, enter_registers, run_in_registers};
 use super::runs::{Span, SpanKind};
-use super::values::{Ids, Inputs, Values};
+use super::values::{Bundle, Ids, Inputs, Values};
 use crate::code::Target;
 use crate::context;
 use crate::graph::Node;
@@ -94,11 +94,14 @@ pub fn skeleton(graph: &mut Strips, plan: &SkeletonPlan, inputs: Inputs, items: 
     }
     let position = Position { offset: graph.constant(Type::I64, 0), length: graph.constant(Type::I64, 1) };
     let values = &mut Values::new(body, inputs, items.first);
-    Pass::new(graph, values, &plan.code.versions[0], position, mask).follow(Kind::I32, |pass, insts| {
-        for &inst in insts {
-            pass.skeleton_inst(inst, &plan.regions, items);
-        }
-    });
+    Pass::new(graph, values, &plan.code.versions[0], position, Bundle::from_elem(mask, 1)).follow(
+        Kind::I32,
+        |pass, insts| {
+            for &inst in insts {
+                pass.skeleton_inst(inst, &plan.regions, items);
+            }
+        },
+    );
     if let Some(after) = after {
         graph.enter(after);
     }

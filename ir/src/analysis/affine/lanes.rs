@@ -184,8 +184,15 @@ impl Lanes {
             }
         });
         for &block in &func.layout {
-            for &param in func[block].params.iter().filter(|&&param| !uniformity.is_uniform(param)) {
-                self.shapes[param] = Shape::Varying;
+            // Where all work-items come by the same edge, lines of one stride join to a line.
+            let may_join = !uniformity.is_divergent_join(block) && flow.loops.headed_by(block).is_none();
+            for (index, &param) in
+                func[block].params.iter().enumerate().filter(|&(_, &param)| !uniformity.is_uniform(param))
+            {
+                let mut shapes = flow.cfg.incoming(block).iter().map(|edge| self[edge.get(func).args[index]]);
+                let first = shapes.next().filter(|&first| may_join && first != Shape::Uniform);
+                self.shapes[param] =
+                    first.filter(|&first| shapes.all(|shape| shape == first)).unwrap_or(Shape::Varying);
             }
             for data in func[block].insts.iter().map(|&inst| &func[inst]) {
                 for &result in &data.results {
