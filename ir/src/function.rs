@@ -57,6 +57,8 @@ pub struct BlockData {
     pub terminator_loc: Loc,
     /// The label that the block had in the source.
     pub label: Option<Box<str>>,
+    /// Whether it is the slow path of an expansion, which few programs ever take.
+    pub is_rare: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

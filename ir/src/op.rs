@@ -88,7 +88,7 @@ pub enum Arith {
     BitExtract(Sign),
     /// `base, field, width, offset -> i32`, as PISA's `bfi`.
     BitInsert,
-    /// `a, b, c -> i32`: each result bit is bit `a + 2b + 4c` of the table.
+    /// `a, b, c -> T`, on `i32` or `i64`: each result bit is bit `a + 2b + 4c` of the table.
     BitTable(u8),
     /// `high, low, count -> i32`. Five bits of the count are read.
     Funnel(Direction),
@@ -555,6 +555,9 @@ impl Op {
 }
 
 impl Arith {
+    /// The [table](Self::BitTable) that takes the bits of `b` where `a` is set, and those of `c` elsewhere.
+    pub const BIT_SELECT: u8 = 0xd8;
+
     /// The extension or truncation from one type to another, if they differ.
     pub fn resize(sign: Sign, from: Type, to: Type) -> Option<Self> {
         (from != to).then_some(if from < to { Self::Extend(sign) } else { Self::Truncate })

@@ -209,9 +209,8 @@ fn is_arith_typed(arith: Arith, args: &[Type], result: Type) -> bool {
         Arith::High => args.len() == 1 && first.bits() == 2 * result.bits(),
         Arith::Concat => all(2, first) && 2 * first.bits() == result.bits(),
         Arith::BitInsert => all(4, I32) && result == I32,
-        Arith::BitExtract(_) | Arith::BitTable(_) | Arith::Funnel(_) | Arith::Dot4(..) => {
-            all(3, I32) && result == I32
-        }
+        Arith::BitTable(_) => all(3, result) && result >= I32,
+        Arith::BitExtract(_) | Arith::Funnel(_) | Arith::Dot4(..) => all(3, I32) && result == I32,
         Arith::Float(op, mode) => {
             all(op.arity(), result)
                 && result == mode.format.ty()

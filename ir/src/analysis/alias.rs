@@ -12,7 +12,7 @@ use crate::{Function, InstData, Op, Space, Type};
 const MAX_OFFSET: u64 = 1 << 30;
 
 /// The bytes that a load or a store touches.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Location {
     pub space: Space,
     pub element: Type,
@@ -27,6 +27,15 @@ impl Location {
     /// Whether the two are elements of one type at known distances.
     pub fn is_alike(self, other: Self) -> bool {
         (self.space, self.base, self.element) == (other.space, other.base, other.element)
+    }
+
+    /// The bytes of both and those between, if their distance is known.
+    pub fn hull(self, other: Self) -> Option<Self> {
+        self.is_alike(other).then(|| Self {
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+            ..self
+        })
     }
 
     pub fn may_overlap(self, other: Self) -> bool {

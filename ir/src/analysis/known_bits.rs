@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Affine, Cfg, EdgeRef, Sum};
 use crate::{
-    Arith, BinaryOp, Block, Condition, Def, Function, Inst, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE, ShiftOp,
-    Sign, Special, Type, UnaryOp, Value, ValueData,
+    Arith, BinaryOp, Block, Condition, Def, Function, Inst, InstData, MAX_WORK_GROUP_SIZE, Op, SUBGROUP_SIZE,
+    ShiftOp, Sign, Special, Type, UnaryOp, Value, ValueData,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,11 +115,22 @@ impl KnownBits {
     }
 
     pub fn compute(func: &Function) -> Self {
+        Self::with_alignments(func, |_| None)
+    }
+
+    /// For a back end, which knows what the addresses that some instructions give are multiples of.
+    pub fn with_alignments(func: &Function, alignment: impl Fn(&InstData) -> Option<u32>) -> Self {
         let cfg = Cfg::compute(func);
         let mut this = Self::for_function(func);
         for &block in &func.layout {
             this.learn_params(func, &cfg, block);
-            func[block].insts.iter().for_each(|&inst| this.learn(func, inst));
+            for &inst in &func[block].insts {
+                this.learn(func, inst);
+                if let Some(bytes) = alignment(&func[inst]) {
+                    let address = func[inst].results[0];
+                    this.known[address] = Some(Bits::ANY.aligned(bytes.ilog2()).fit(func.ty(address)));
+                }
+            }
         }
         this
     }

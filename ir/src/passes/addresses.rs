@@ -53,6 +53,17 @@ pub(super) fn regroup_addresses(func: &mut Function) {
     }
 }
 
+/// Whether these terms of a 64-bit sum add up to an unsigned 32-bit number.
+pub(super) fn fits_word<'a>(affine: Affine, terms: impl IntoIterator<Item = &'a Term>) -> bool {
+    let reach = |term: &Term| match term.extension {
+        Sign::Unsigned if affine.func.ty(term.value) < Type::I64 => {
+            affine.bits.get(affine.func, term.value).max.saturating_mul(term.factor)
+        }
+        _ => u64::MAX,
+    };
+    terms.into_iter().map(reach).fold(0, u64::saturating_add) <= u32::MAX.into()
+}
+
 /// Terms of one rank are best added to each other first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
@@ -92,14 +103,8 @@ impl Regrouper {
 
     /// Whether the varying terms add up to 32 bits. That and a uniform base is what both targets address best.
     fn has_small_offset(&self, func: &Function, sum: &Sum) -> bool {
-        let reach = |term: &Term| match term.extension {
-            Sign::Unsigned if func.ty(term.value) < sum.ty => {
-                self.bits.get(func, term.value).max.saturating_mul(term.factor)
-            }
-            _ => u64::MAX,
-        };
         let varying = sum.terms.iter().filter(|term| self.rank(term).varies);
-        sum.ty == Type::I64 && varying.map(reach).fold(0, u64::saturating_add) <= u32::MAX.into()
+        sum.ty == Type::I64 && fits_word(Affine::new(func, &self.bits), varying)
     }
 
     fn add_up(&self, builder: &mut Builder, mut sum: Sum) -> Value {

@@ -3,25 +3,29 @@
 
 use std::fs;
 
+use cranelift_entity::PrimaryMap;
+
 use super::*;
 use crate::testing::parse;
-use crate::verify;
+use crate::{Global, GlobalVariable, verify};
 
-fn run_pass(name: &str, func: &mut Function) {
+fn run_pass(name: &str, func: &mut Function, globals: &PrimaryMap<Global, GlobalVariable>) {
     let tuning = Tuning::GPU;
     match name {
+        "fold-constants" => _ = constants::fold_loads(func, globals),
         "hoist" => hoist::hoist_invariants(func),
         "if-convert" => _ = if_convert::convert_branches(func),
         "infer-spaces" => _ = spaces::infer_spaces(func),
         "join-accesses" => _ = join_accesses(func, join_accesses::common_widths),
         "lower-divisions" => _ = lower_divisions(func, |_| true),
         "promote" => _ = promote::promote_slots(func),
+        "reduce-strength" => _ = strength::reduce_strength(func),
         "regroup-addresses" => addresses::regroup_addresses(func),
         "reuse-loads" => _ = reuse_loads::reuse_loads(func),
         "rotate" => _ = rotate::rotate_loops(func),
         "simplify" => simplify(func),
         "unroll" => _ = unroll::unroll_loops(func, tuning, &mut 4096),
-        "unroll-at-run-time" => _ = unroll_at_run_time::unroll_shared_loops(func, tuning),
+        "unroll-at-run-time" => _ = unroll_at_run_time::unroll_loops(func, tuning),
         _ => panic!("there is no pass `{name}`"),
     }
 }
@@ -39,7 +43,7 @@ fn passes_leave_what_the_files_say() {
         let mut module = parse(input);
         for func in module.functions.values_mut() {
             for name in names.split(' ') {
-                run_pass(name, func);
+                run_pass(name, func, &module.globals);
                 verify::function(func).unwrap();
             }
             compact(func);

@@ -6,7 +6,7 @@ use super::canonical::shape_loops;
 use crate::analysis::{Loop, Loops};
 use crate::{Function, InstData, Op, Space, Value, sized_map};
 
-pub(super) fn hoist_invariants(func: &mut Function) {
+pub fn hoist_invariants(func: &mut Function) {
     let (cfg, loops) = shape_loops(func);
     if loops.is_empty() {
         return;
@@ -24,6 +24,7 @@ pub(super) fn hoist_invariants(func: &mut Function) {
         insts.retain(|&inst| {
             let data = &func[inst];
             let may_leave = match (data.op, headed) {
+                _ if func[block].is_rare => &[],
                 _ if is_speculable(func, data) => &starts[..],
                 // A header runs whenever its preheader does, so its loads may fault there just as well.
                 (Op::Load(space), Some(this))

@@ -84,8 +84,13 @@ fn chains(
         };
         let is_store = data.op.has_effects();
         closed.extend(open.extract_if(.., |chain| chain.ends_at(location, is_store)));
-        for chain in open.iter_mut().filter(|chain| is_store && !chain.is_store) {
-            chain.crossed.push(location);
+        if is_store {
+            // The earlier members of its chain may move down to this store.
+            let earlier = open.iter().filter(|chain| chain.is_store).flat_map(|chain| &chain.members);
+            let stored = earlier.fold(location, |all, member| all.hull(member.location).unwrap_or(all));
+            for chain in open.iter_mut().filter(|chain| !chain.is_store) {
+                chain.crossed.push(stored);
+            }
         }
         let Some(widths) = widths(func, data) else { continue };
         let member = Member { location, index };

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{
     Trace, addresses, canonical, compact, constants, hoist, if_convert, inline, join_accesses,
-    lower_divisions, promote, reuse_loads, rotate, simplify, spaces, unroll, unroll_at_run_time,
+    lower_divisions, promote, reuse_loads, rotate, simplify, spaces, strength, unroll, unroll_at_run_time,
 };
 use crate::{Function, Global, GlobalVariable, Module, Working};
 
@@ -20,6 +20,8 @@ pub struct Tuning {
     pub(super) varying_array_bytes: u32,
     /// Whether the back end follows indices through divisions by constants, and so lowers those itself.
     keeps_divisions: bool,
+    /// Whether loops get pointers that step. A vector CPU does better with indices, which lanes share.
+    reduces_strength: bool,
 }
 
 impl Tuning {
@@ -29,6 +31,7 @@ impl Tuning {
         run_time_unrolled_size: 0,
         varying_array_bytes: 0,
         keeps_divisions: true,
+        reduces_strength: false,
     };
     pub const GPU: Self = Self {
         unrolled_size: 640,
@@ -36,6 +39,7 @@ impl Tuning {
         run_time_unrolled_size: 128,
         varying_array_bytes: 128,
         keeps_divisions: false,
+        reduces_strength: true,
     };
 }
 
@@ -91,7 +95,12 @@ impl Pipeline<'_> {
                 self.run_and_simplify("promote", promote::promote_slots);
                 self.fold_constants();
             }
-            self.run_and_simplify("unroll", |func| unroll_at_run_time::unroll_shared_loops(func, tuning));
+            if tuning.reduces_strength {
+                self.run_and_simplify("reduce-strength", strength::reduce_strength);
+            }
+            self.run_and_simplify("unroll-at-run-time", |func| {
+                unroll_at_run_time::unroll_loops(func, tuning)
+            });
         }
         self.run_and_simplify("promote", |func| promote::promote_varying_arrays(func, tuning));
         if !tuning.keeps_divisions {

@@ -1,6 +1,6 @@
 //! Unrolls innermost loops whose trip count is a constant: wholly if they are small enough, and
 //! otherwise by a factor of the count. An outer loop is unrolled, wholly, only where that may get a
-//! private array out of memory.
+//! private array out of memory, or makes the counts of its inner loops constant.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -8,11 +8,13 @@ use super::Tuning;
 use super::canonical::{close_loops, shape_loops};
 use super::copy::Copier;
 use super::promote::has_small_array;
-use crate::analysis::{Affine, Inductions, KnownBits};
+use crate::analysis::{Affine, Cfg, Crossing, Inductions, KnownBits, Loop, Loops};
 use crate::{Block, Edge, Function, Terminator};
 
 const MAX_FACTOR: usize = 8;
 const MAX_NEST_BLOCKS: usize = 64;
+/// How many times larger than one unrolled loop a nest may become.
+const TRIANGLE_GROWTH: usize = 4;
 
 /// `budget` is how many instructions may still be added. Returns whether anything changed.
 pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usize) -> bool {
@@ -30,7 +32,7 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
             continue;
         }
         let is_nest = outer.contains(this);
-        if is_nest && !(wants_nests && loops.range(this).len() <= MAX_NEST_BLOCKS) {
+        if is_nest && loops.range(this).len() > MAX_NEST_BLOCKS {
             continue;
         }
         let body = &cfg.order()[loops.range(this)];
@@ -48,10 +50,17 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
             .iter()
             .flat_map(|&block| &func[block].insts)
             .any(|&inst| func[inst].op.space() == Some(crate::Space::Private));
-        let whole_limit = match (has_private, is_nest) {
-            (true, _) => tuning.unrolled_size.max(2048),
-            (false, false) => tuning.unrolled_size,
-            (false, true) => continue,
+        let is_small_triangle = || {
+            let inner_size = size_of_dependent_loops(func, &cfg, &loops, &inductions, this);
+            let total = (inner_size * trips).saturating_mul(trips) / 2;
+            (1..=TRIANGLE_GROWTH * tuning.unrolled_size).contains(&total)
+        };
+        let whole_limit = if has_private && (wants_nests || !is_nest) {
+            tuning.unrolled_size.max(2048)
+        } else if !is_nest || is_small_triangle() {
+            tuning.unrolled_size
+        } else {
+            continue;
         };
         let partial = (2..=MAX_FACTOR)
             .rev()
@@ -89,6 +98,30 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
     func.layout =
         cfg.order().iter().flat_map(|&block| [block].into_iter().chain(after[block].clone())).collect();
     true
+}
+
+/// The instructions in the loops directly inside `outer` whose count follows its counter and nothing else.
+fn size_of_dependent_loops(
+    func: &Function,
+    cfg: &Cfg,
+    loops: &Loops,
+    inductions: &Inductions,
+    outer: Loop,
+) -> usize {
+    let is_known_in_each_turn = |value| {
+        let recurrence = inductions.recurrence(outer, value);
+        recurrence.is_some_and(|it| it.start.terms.is_empty() && it.step.terms.is_empty())
+    };
+    let depends = |&inner: &Loop| {
+        inductions.trip_count(inner).is_none()
+            && inductions.latch_test(inner).is_some_and(|Crossing { counter, bound, .. }| {
+                counter.step.terms.is_empty()
+                    && counter.start.values().chain([bound]).all(is_known_in_each_turn)
+            })
+    };
+    let headed = cfg.order()[loops.range(outer)].iter().filter_map(|&block| loops.headed_by(block));
+    let inner = headed.filter(|&inner| loops.parent(inner) == Some(outer)).filter(depends);
+    inner.map(|inner| func.size(&cfg.order()[loops.range(inner)])).sum()
 }
 
 /// The branch at the end of a loop.

@@ -1,22 +1,26 @@
-//! Unrolls small loops over shared memory whose trip count is uniform, but known only at run time.
+//! Unrolls small loops over memory whose trip count is uniform, but known only at run time.
 //!
 //! A main loop does several iterations at once while that many are left, and the old loop does the
-//! rest. Shared addresses wrap as their offsets do, so the copies share one base and their accesses
-//! can be joined. A global address from a 32-bit index gains neither, since the index might wrap.
+//! rest. The copies of an access to shared memory, or through a pointer that steps, have one base and
+//! can be joined. Global loads that cannot be are still in flight together, unless a store lies between.
 
 use cranelift_entity::SecondaryMap;
 
-use super::Tuning;
 use super::branches::shows_convergence;
 use super::canonical::{close_loops, shape_loops};
 use super::copy::Copier;
+use super::{Tuning, remove_dead_code};
 use crate::analysis::{Affine, Crossing, Direction, Inductions, KnownBits, Uniformity};
-use crate::{Arith, BinaryOp, Block, Builder, Condition, Edge, Function, Space, Terminator, Value};
+use crate::{
+    Arith, BinaryOp, Block, Builder, Condition, Edge, Function, Op, Sign, Space, Terminator, Type, Value,
+};
 
-const FACTORS: [usize; 2] = [8, 4];
+/// The numbers of copies to try. A global load holds its registers for far longer than a shared one.
+const SHARED_FACTORS: &[usize] = &[8, 4];
+const GLOBAL_FACTORS: &[usize] = &[4];
 
 /// Returns whether anything changed.
-pub(super) fn unroll_shared_loops(func: &mut Function, tuning: Tuning) -> bool {
+pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning) -> bool {
     if !func.layout.iter().any(|&block| factor(func, block, tuning).is_some()) {
         return false;
     }
@@ -43,17 +47,30 @@ pub(super) fn unroll_shared_loops(func: &mut Function, tuning: Tuning) -> bool {
     }
     func.layout =
         cfg.order().iter().flat_map(|&block| [block].into_iter().chain(after[block].clone())).collect();
+    if !chosen.is_empty() {
+        // The last copy must lose its own test before that could be merged with the one after the loop.
+        remove_dead_code(func);
+    }
     !chosen.is_empty()
 }
 
 /// How many copies of `body` to make, if it is a loop by itself and of the kind that gains.
 fn factor(func: &Function, body: Block, tuning: Tuning) -> Option<usize> {
     let ops = || func[body].insts.iter().map(|&inst| func[inst].op);
-    let is_suitable = func[body].terminator.successors().filter(|&target| target == body).count() == 1
-        && !ops().any(shows_convergence)
-        && ops().any(|op| op.space() == Some(Space::Shared));
-    let size = func.size(&[body]);
-    FACTORS.into_iter().find(|factor| is_suitable && size * factor <= tuning.run_time_unrolled_size)
+    if func[body].terminator.successors().filter(|&target| target == body).count() != 1
+        || ops().any(shows_convergence)
+    {
+        return None;
+    }
+    let loads_global = || ops().any(|op| matches!(op, Op::Load(Space::Global | Space::Const)));
+    let factors = if ops().any(|op| op.space() == Some(Space::Shared)) {
+        SHARED_FACTORS
+    } else if loads_global() && !ops().any(Op::has_effects) {
+        GLOBAL_FACTORS
+    } else {
+        &[]
+    };
+    factors.iter().copied().find(|factor| func.size(&[body]) * factor <= tuning.run_time_unrolled_size)
 }
 
 /// A loop of one block, which repeats while its counter has not reached a bound.
@@ -106,14 +123,7 @@ impl CountedLoop {
         let before = before.build(&mut builder);
         let bound = self.test.bound;
         let skipped = self.factor as u64 - 1;
-        let distance = if self.step > 0 {
-            builder.binary(BinaryOp::Sub, bound, before)
-        } else {
-            builder.binary(BinaryOp::Sub, before, bound)
-        };
-        let is_far = builder.compare_imm(Condition::UGt, distance, skipped * self.step.unsigned_abs());
-        let is_short = builder.compare(self.is_short, before, bound);
-        let has_enough = builder.binary(BinaryOp::And, is_short, is_far);
+        let has_enough = self.has_room(&mut builder, before, skipped * self.step.unsigned_abs());
         // Where there are enough iterations, this lies between the first counter and the bound.
         let limit = builder.binary_imm(BinaryOp::Sub, bound, skipped.wrapping_mul(self.step as u64));
         builder.terminate(Terminator::Branch(has_enough, [Edge::new(header, &entry.args), entry]));
@@ -125,12 +135,42 @@ impl CountedLoop {
         let counter = self.tested_counter(builder.func, &test);
         test.edges_mut()[back].target = self.body;
         builder.block = rest;
+        if let Terminator::Branch(condition, _) = &mut test {
+            let comparison = builder.func.producer(*condition).expect("the test is a comparison").clone();
+            *condition = builder.value(comparison.op, &comparison.args, Type::Pred);
+        }
         builder.terminate(test);
         builder.block = latch;
         let has_enough = builder.compare(self.is_short, counter, limit);
         builder.terminate(Terminator::Branch(has_enough, [Edge::new(header, &again), Edge::new(rest, &[])]));
         blocks.push(rest);
         blocks
+    }
+
+    /// Whether `counter` is short of the bound by more than `distance`.
+    fn has_room(&self, builder: &mut Builder, counter: Value, distance: u64) -> Value {
+        let ty = builder.ty(counter);
+        let bound = self.test.bound;
+        if let Some(bits) = builder.func.as_const(counter) {
+            // Adding the sign bit turns the signed order into the unsigned one.
+            let bias = if self.is_short.sign() == Some(Sign::Signed) { ty.sign_bit() } else { 0 };
+            let moved = if self.step > 0 {
+                (bits ^ bias).checked_add(distance)
+            } else {
+                (bits ^ bias).checked_sub(distance)
+            };
+            if let Some(moved) = moved.filter(|&moved| moved <= ty.mask()) {
+                return builder.compare_imm(self.is_short.swapped(), bound, moved ^ bias);
+            }
+        }
+        let gap = if self.step > 0 {
+            builder.binary(BinaryOp::Sub, bound, counter)
+        } else {
+            builder.binary(BinaryOp::Sub, counter, bound)
+        };
+        let is_far = builder.compare_imm(Condition::UGt, gap, distance);
+        let is_short = builder.compare(self.is_short, counter, bound);
+        builder.binary(BinaryOp::And, is_short, is_far)
     }
 
     fn tested_counter(&self, func: &Function, test: &Terminator) -> Value {

@@ -250,6 +250,7 @@ impl Body {
             self.values.insert(name.index(), self.func.append_param(block, ty));
         }
         self.func[block].label = cursor.optional("label", Cursor::string)?.map(Into::into);
+        self.func[block].is_rare = cursor.eat("rare");
         cursor.expect(":")?;
         loop {
             cursor.end_line()?;

@@ -122,7 +122,7 @@ impl Function {
             let data = &self[block];
             write!(f, "{block}{}", parenthesized(self.definitions(&data.params)))?;
             attribute(f, "label", data.label.as_deref().map(quoted))?;
-            writeln!(f, ":")?;
+            writeln!(f, "{}:", if data.is_rare { " rare" } else { "" })?;
             for &inst in &data.insts {
                 let inst = &self[inst];
                 let assigns = if inst.results.is_empty() { "" } else { " = " };

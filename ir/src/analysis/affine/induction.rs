@@ -143,8 +143,7 @@ impl<'a> Inductions<'a> {
         let counters = start.take_terms(|term| !is_invariant(term));
         let mut step = Sum::constant(start.ty, 0);
         for term in counters.terms {
-            // A narrower counter may wrap where its extension does not.
-            if func.def(term.value) != Def::Param(header) || func.ty(term.value) < start.ty {
+            if func.def(term.value) != Def::Param(header) {
                 return None;
             }
             let index = func[header].params.iter().position(|&param| param == term.value)?;
@@ -152,10 +151,36 @@ impl<'a> Inductions<'a> {
             if !increment.terms.iter().copied().all(is_invariant) {
                 return None;
             }
-            start.add_value(func, entry.get(func).args[index], Sign::Unsigned, term.factor);
-            step.add(&increment.truncated(func, start.ty), term.factor);
+            start.add_value(func, entry.get(func).args[index], term.extension, term.factor);
+            if increment.ty >= start.ty {
+                step.add(&increment.truncated(func, start.ty), term.factor);
+            } else if increment.terms.is_empty() && self.never_wraps(this, term, index, increment.offset()) {
+                step.add_constant((increment.offset() as u64).wrapping_mul(term.factor));
+            } else {
+                return None;
+            }
         }
         Some(Recurrence { start, step })
+    }
+
+    /// Whether the extension of `counter`, the parameter with this index, goes up by `step` as it does itself.
+    fn never_wraps(&self, this: Loop, counter: Term, index: usize, step: i64) -> bool {
+        let func = self.affine.func;
+        let size = 1i128 << func.ty(counter.value).bits();
+        let lowest = if counter.extension == Sign::Signed { -size / 2 } else { 0 };
+        let ends = self.affine.range(counter.value, counter.extension);
+        if ends.iter().all(|end| (lowest..lowest + size).contains(&(end + i128::from(step)))) {
+            return true;
+        }
+        // Counting up from zero meets every other number before it comes back to zero.
+        let [first, next] = self.edges(this).map(|edge| edge.get(func).args[index]);
+        let ends_at_invariant = |(condition, repeats_if): (Value, bool)| {
+            let test = Arith::Compare(if repeats_if { Condition::Ne } else { Condition::Eq });
+            matches!(func.as_arith(condition), Some((op, &[a, b]))
+                if op == test && (a == next && self.is_invariant(this, b) || b == next && self.is_invariant(this, a)))
+        };
+        (counter.extension, func.as_const(first), step) == (Sign::Unsigned, Some(0), 1)
+            && self.latch_condition(this).is_some_and(ends_at_invariant)
     }
 
     /// The comparison `value` as one of a counter with an invariant.

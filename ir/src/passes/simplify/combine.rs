@@ -11,10 +11,12 @@ impl Simplifier<'_> {
     pub(super) fn combine(&mut self, arith: Arith, args: &[Value], ty: Type) -> Option<Value> {
         let a = args[0];
         match arith {
-            Arith::Binary(op) => match self.func.as_const(args[1]) {
-                Some(constant) => self.combine_with_const(op, a, constant, ty),
-                None => self.combine_binary(op, a, args[1], ty),
-            },
+            Arith::Binary(op) => {
+                self.on_truth_value(op, [a, args[1]], ty).or_else(|| match self.func.as_const(args[1]) {
+                    Some(constant) => self.combine_with_const(op, a, constant, ty),
+                    None => self.combine_binary(op, a, args[1], ty),
+                })
+            }
             Arith::Shift(op) => self.combine_shift(op, a, args[1], ty),
             Arith::Compare(condition) => self.combine_compare(condition, a, args[1]),
             Arith::Select => self.combine_select(a, args[1], args[2], ty),
@@ -60,10 +62,6 @@ impl Simplifier<'_> {
                 let (inner, count) = self.shifted(ShiftOp::Left, a)?;
                 self.binary_imm(Mul, inner, constant << count)
             }
-            And if constant == 1 => {
-                let (Sign::Signed, predicate) = self.extended_predicate(a)? else { return None };
-                self.resize(Sign::Unsigned, predicate, ty)
-            }
             UDiv | SDiv | URem | SRem => self.simplify_division(op, a, constant)?,
             _ => return None,
         })
@@ -71,7 +69,12 @@ impl Simplifier<'_> {
 
     fn combine_binary(&mut self, op: BinaryOp, a: Value, b: Value, ty: Type) -> Option<Value> {
         use BinaryOp::*;
-        let non_negative = self.bits(a).is_non_negative(ty) && self.bits(b).is_non_negative(ty);
+        if matches!(op, Or | Xor | Add)
+            && let Some(value) = self.joining_idiom(op, a, b, ty)
+        {
+            return Some(value);
+        }
+        let non_negative = || self.bits(a).is_non_negative(ty) && self.bits(b).is_non_negative(ty);
         Some(match op {
             Sub if self.func.as_const(a) == Some(0) => self.unary(UnaryOp::Neg, b),
             Sub => self.binary(Add, a, self.operand_of(NEG, b)?),
@@ -80,8 +83,8 @@ impl Simplifier<'_> {
                     self.operand_of(NEG, b).map(|b| (a, b)).or(self.operand_of(NEG, a).map(|a| (b, a)))?;
                 self.binary(Sub, kept, taken)
             }
-            SDiv if non_negative => self.binary(UDiv, a, b),
-            SRem if non_negative => self.binary(URem, a, b),
+            SDiv if non_negative() => self.binary(UDiv, a, b),
+            SRem if non_negative() => self.binary(URem, a, b),
             // PISA has no logic on predicates, so producers do it on numbers.
             And | Or | Xor => {
                 let ((sign, p), (other_sign, q)) = (self.extended_predicate(a)?, self.extended_predicate(b)?);
@@ -93,6 +96,23 @@ impl Simplifier<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// An operation on a constant and on a predicate as a number, where it gives such a number again.
+    fn on_truth_value(&mut self, op: BinaryOp, args: [Value; 2], ty: Type) -> Option<Value> {
+        use BinaryOp::*;
+        let at = args.iter().position(|&arg| self.func.as_const(arg).is_some())?;
+        let (sign, predicate) =
+            self.extended_predicate(args[1 - at]).filter(|_| matches!(op, Add | Sub | And | Xor))?;
+        let mut operands = [self.func.as_const(args[at])?; 2];
+        let outcomes = [1, 0].map(|truth| {
+            operands[1 - at] = evaluate(Arith::Extend(sign), &[truth], Type::Pred, ty);
+            evaluate(Arith::Binary(op), &operands, ty, ty)
+        });
+        let is_truth_value =
+            outcomes.contains(&0) && (outcomes.contains(&1) || outcomes.contains(&ty.mask()));
+        let [if_true, if_false] = is_truth_value.then_some(outcomes)?.map(|bits| self.constant(ty, bits));
+        Some(self.emit(Arith::Select, &[predicate, if_true, if_false], ty))
     }
 
     fn extended_predicate(&self, value: Value) -> Option<(Sign, Value)> {

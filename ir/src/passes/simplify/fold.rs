@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Rules, Simplifier};
-use crate::analysis::Bits;
+use crate::analysis::{Bits, byte_source};
 use crate::eval::{evaluate, evaluate_packed};
 use crate::{
     Arith, BinaryOp, Condition, Def, Denormals, FloatOp, Op, ShiftOp, Sign, Space, Type, UnaryOp, Value,
@@ -47,8 +47,12 @@ impl Simplifier<'_> {
             (Arith::Extend(sign), Some((Arith::Truncate, &[wide]))) => {
                 same_type(wide).filter(|&wide| self.bits(wide).fits(sign, self.func.ty(a).bits()))
             }
-            (Arith::Concat, Some((Arith::Truncate, &[wide]))) => {
-                self.operand_of(Arith::High, args[1]).filter(|&other| other == wide)
+            (Arith::Concat, Some((Arith::Truncate, _))) => {
+                let whole = self.operand_of(Arith::High, args[1])?;
+                let byte = |value, index| byte_source(self.func, &self.known, value, index);
+                (0..self.func.ty(a).bytes())
+                    .all(|index| byte(a, index) == byte(whole, index))
+                    .then_some(whole)
             }
             (Arith::Float(FloatOp::Neg, mode), Some((inner, &[x]))) => {
                 (inner == arith && mode.denormals == Denormals::Keep).then_some(x)

@@ -6,6 +6,7 @@
 mod combine;
 mod divide;
 mod fold;
+mod idioms;
 mod narrow;
 
 use std::cell::OnceCell;
@@ -17,8 +18,8 @@ use rustc_hash::FxHashMap;
 use super::Substitution;
 use crate::analysis::{Bits, Cfg, Dominators, KnownBits};
 use crate::{
-    Arith, BinaryOp, Block, Condition, Function, Inst, InstData, Loc, Op, ShiftOp, Sign, Terminator, Type,
-    UnaryOp, Value, Values,
+    Arith, BinaryOp, Block, Condition, Function, Inst, InstData, Loc, Op, Segments, ShiftOp, ShuffleMode,
+    Sign, Terminator, Type, UnaryOp, Value, Values,
 };
 
 pub(super) use divide::divides_by_constant;
@@ -112,6 +113,10 @@ impl Simplifier<'_> {
     fn visit(&mut self, inst: Inst) {
         let data = &mut self.func[inst];
         data.args.iter_mut().for_each(|arg| *arg = self.substitution.resolve(*arg));
+        if data.op == Op::Shuffle(ShuffleMode::Index, Segments::Whole) && matches!(self.rules, Rules::All) {
+            self.recognize_shuffle(inst);
+        }
+        let data = &mut self.func[inst];
         let is_function_of_args = data.op.is_pure() || matches!(data.op, Op::LoadParam(_));
         let (&[result], true) = (&data.results[..], is_function_of_args) else {
             return self.func[self.block].insts.push(inst);
