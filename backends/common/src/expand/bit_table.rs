@@ -45,9 +45,14 @@ static FORMULAS: LazyLock<[Option<Formula>; 256]> = LazyLock::new(|| {
 });
 
 pub fn expand(table: u8, inputs: [Bits<'_>; 3]) -> Bits<'_> {
+    if table == Arith::BIT_SELECT {
+        // One of several formulas that are equally short. Selectors look for this one.
+        let [mask, ones, zeros] = inputs;
+        return ((ones ^ zeros) & mask) ^ zeros;
+    }
     match FORMULAS[usize::from(table)].expect("a formula for every table") {
         Formula::Input(index) => inputs[index],
-        Formula::Constant => inputs[0].i32((table as i8).into()),
+        Formula::Constant => inputs[0].constant(table as i8 as u64),
         Formula::Not(inner) => !expand(inner, inputs),
         Formula::Binary(op, a, b) => expand(a, inputs).binary(op, expand(b, inputs)),
     }
@@ -55,6 +60,5 @@ pub fn expand(table: u8, inputs: [Bits<'_>; 3]) -> Bits<'_> {
 
 /// The bits of `ones` where `mask` is set, and those of `zeros` elsewhere.
 pub fn choose<'e>(mask: Bits<'e>, ones: Bits<'e>, zeros: Bits<'e>) -> Bits<'e> {
-    const TABLE: u8 = INPUTS[0] & INPUTS[1] | !INPUTS[0] & INPUTS[2];
-    mask.emitter.arith(Arith::BitTable(TABLE), &[mask, ones, zeros], Type::I32)
+    mask.emitter.arith(Arith::BitTable(Arith::BIT_SELECT), &[mask, ones, zeros], Type::I32)
 }

@@ -5,6 +5,7 @@
 
 use pisac_ir::{Arith, BinaryOp, Condition, Denormals, FloatMode, FloatOp, Format, Sign, Type, UnaryOp};
 
+use super::emitter::Shared;
 use super::integer::negate_where;
 use super::operands::{Bits, Float};
 
@@ -14,13 +15,37 @@ pub fn expand<'e>(op: BinaryOp, a: Bits<'e>, b: Bits<'e>) -> Bits<'e> {
     match op {
         SRem if a.has(Arith::Binary(SDiv)) => a - a.binary(SDiv, b) * b,
         URem if a.has(Arith::Binary(UDiv)) => a - a.binary(UDiv, b) * b,
+        SDiv | SRem if a.ty() == Type::I64 => divide_long(Sign::Signed, a, b)[usize::from(op == SRem)],
+        UDiv | URem if a.ty() == Type::I64 => divide_long(Sign::Unsigned, a, b)[usize::from(op == URem)],
         SDiv => negate_where((a ^ b).sign_mask(), on_magnitudes(UDiv)),
         SRem => negate_where(a.sign_mask(), on_magnitudes(URem)),
-        _ => {
-            let division = if a.ty() == Type::I64 { divide_wide(a, b) } else { divide_word(a, b) };
-            if op == UDiv { division.quotient } else { division.remainder }
-        }
+        UDiv => divide_word(a, b).quotient,
+        _ => divide_word(a, b).remainder,
     }
+}
+
+/// The quotient and the remainder of two `i64`. Most are sizes and indices that fit in 32 bits, where
+/// division takes a tenth of the time.
+fn divide_long<'e>(sign: Sign, a: Bits<'e>, b: Bits<'e>) -> [Bits<'e>; 2] {
+    let of_large = || match sign {
+        Sign::Unsigned => {
+            let division = divide_wide(a, b);
+            [division.quotient, division.remainder]
+        }
+        Sign::Signed => {
+            let division = divide_wide(a.unary(UnaryOp::Abs), b.unary(UnaryOp::Abs));
+            [
+                negate_where((a ^ b).sign_mask(), division.quotient),
+                negate_where(a.sign_mask(), division.remainder),
+            ]
+        }
+    };
+    a.emitter.shared(Shared::WideDivision(sign, a.value, b.value), || {
+        let [a_low, a_high] = a.halves();
+        let [b_low, b_high] = b.halves();
+        let of_small = [BinaryOp::UDiv, BinaryOp::URem].map(|op| a_low.binary(op, b_low).unsigned(Type::I64));
+        a.emitter.unless((a_high | b_high).differs(0), of_small, of_large)
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,8 @@ use std::cell::{Cell, OnceCell, Ref, RefCell};
 
 use pisac_ir::eval::evaluate;
 use pisac_ir::{
-    Arith, Block, Builder, Diagnostic, Edge, Format, Function, Inst, Loc, Op, Terminator, Type, Value, Values,
+    Arith, Block, Builder, Diagnostic, Edge, Format, Function, Inst, Loc, Op, Sign, Terminator, Type, Value,
+    Values,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -24,7 +25,16 @@ pub struct Emitter<'t> {
     quiet_params: QuietParams,
     /// The results of flushing operations, which need no second flush.
     pub flushed: RefCell<FxHashSet<(Value, Format)>>,
+    /// What [`Emitter::shared`] has made since the start of the block that is being expanded.
+    shared: RefCell<Vec<(Shared, [Value; 2])>>,
     error: OnceCell<Diagnostic>,
+}
+
+/// Work with a branch in it that two operations may have in common. No later pass could merge it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shared {
+    WideDivision(Sign, Value, Value),
+    QuarterTurns(Value),
 }
 
 impl<'t> Emitter<'t> {
@@ -36,6 +46,7 @@ impl<'t> Emitter<'t> {
             layout: RefCell::default(),
             loc: Cell::default(),
             flushed: RefCell::default(),
+            shared: RefCell::default(),
             error: OnceCell::new(),
         }
     }
@@ -60,6 +71,7 @@ impl<'t> Emitter<'t> {
 
     /// Empties `block` and goes on in it. Gives what it held.
     pub fn reopen(&self, block: Block) -> (Vec<Inst>, Terminator, Loc) {
+        self.shared.borrow_mut().clear();
         self.layout.borrow_mut().push(block);
         let data = &mut self.func.borrow_mut()[block];
         let insts = Vec::with_capacity(data.insts.len());
@@ -137,8 +149,24 @@ impl<'t> Emitter<'t> {
         let (join, results) = self.create_block(&usual);
         let edges = [Edge::new(detour, &[]), Edge::new(join, &values(&usual))];
         self.go_on_after(Terminator::Branch(condition.value, edges), detour);
+        self.func.borrow_mut()[detour].is_rare = true;
+        let shared = self.shared.take();
         self.go_on_after(Terminator::Jump(Edge::new(join, &values(&rare()))), join);
+        self.shared.replace(shared);
         std::array::from_fn(|index| self.bits(results[index]))
+    }
+
+    /// What `make` gives, which is made only once for neighbours with the same `key`.
+    pub fn shared<'e>(&'e self, key: Shared, make: impl FnOnce() -> [Bits<'e>; 2]) -> [Bits<'e>; 2] {
+        /// How far back the search goes, which keeps a long block linear.
+        const WINDOW: usize = 16;
+        let earlier = self.shared.borrow().iter().rev().take(WINDOW).find(|entry| entry.0 == key).copied();
+        if let Some((_, values)) = earlier {
+            return values.map(|value| self.bits(value));
+        }
+        let made = make();
+        self.shared.borrow_mut().push((key, made.map(|bits| bits.value)));
+        made
     }
 
     /// Applies `step` to its own result until that stays the same.

@@ -8,6 +8,7 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
 use pisac_ir::{Arith, BinaryOp, Direction, FloatOp, Format, Sign, Type};
 
+use super::emitter::Shared;
 use super::operands::{Bits, Float};
 
 /// `(sin(r) - r) / r^3`, in `r^2`.
@@ -28,12 +29,12 @@ pub fn of_small(op: FloatOp, x: Float<'_>) -> Float<'_> {
 }
 
 pub fn of_any(op: FloatOp, x: Float<'_>) -> Float<'_> {
-    let size = x.magnitude();
-    evaluate(
-        op,
-        x,
-        x.bits.emitter.unless(size.above(HUGE), reduce_small(size), || reduce_huge(x.magnitude())),
-    )
+    let emitter = x.bits.emitter;
+    let reduced = emitter.shared(Shared::QuarterTurns(x.bits.value), || {
+        let size = x.magnitude();
+        emitter.unless(size.above(HUGE), reduce_small(size), || reduce_huge(x.magnitude()))
+    });
+    evaluate(op, x, reduced)
 }
 
 /// The quarter turns, right in their low two bits, and the remainder.
