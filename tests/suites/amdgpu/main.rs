@@ -1,5 +1,6 @@
 //! Holds AMD code objects, and the code for the host that goes with them, to LLVM's tools.
 
+mod cliffs;
 mod code_object;
 mod hardware;
 mod hazards;

@@ -10,12 +10,12 @@ const WORK_ITEMS: u32 = 40;
 /// The input, and the output, of each work-item.
 const BYTES: usize = 2048;
 
-fn each(count: usize, line: impl Fn(usize) -> String) -> String {
+pub fn each(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|index| line(index) + "\n").collect()
 }
 
 /// `body` reads from `%from` and writes to `%to`; `%in` is the same for all.
-fn kernel(functions: &str, body: &str) -> String {
+pub fn kernel(functions: &str, body: &str) -> String {
     format!(
         ".version 0.1;\n.target 100;\n{functions}\n\
          .kernel .reqd_work_group_size({WORK_ITEMS}, 1, 1)\n\
@@ -28,7 +28,7 @@ fn kernel(functions: &str, body: &str) -> String {
 }
 
 /// Compares processors with the interpreter, and returns the assembly for `gfx1100`.
-fn run(source: &str, builds: &[Build]) -> String {
+pub fn run(source: &str, builds: &[Build]) -> String {
     let program = Program::new([("test.pisa", source)]).unwrap();
     let mut rng = fastrand::Rng::with_seed(1);
     let size = BYTES * WORK_ITEMS as usize;
@@ -53,7 +53,7 @@ fn run(source: &str, builds: &[Build]) -> String {
     compile(&compiler("gfx1100"), source).assembly().unwrap()
 }
 
-fn metadata(assembly: &str, key: &str) -> u32 {
+pub fn metadata(assembly: &str, key: &str) -> u32 {
     assembly.lines().find_map(|line| line.trim().strip_prefix(key)?.strip_prefix(": ")?.parse().ok()).unwrap()
 }
 
@@ -186,6 +186,7 @@ fn shared_variables_that_no_kernel_reaches_together_overlap() {
     let triangle = include_str!("../../kernels/shared-layout.pisa");
     let chain = triangle.split_once("//! run ca").unwrap().0;
     let assembly = compile(&compiler("gfx1100"), chain).assembly().unwrap();
-    assert_eq!(assembly.matches(".group_segment_fixed_size: 60000").count(), 2);
+    // Each of the two kernels has a second entry for HIP.
+    assert_eq!(assembly.matches(".group_segment_fixed_size: 60000").count(), 4);
     assert!(!assembly.contains("s103"), "each variable has one address");
 }

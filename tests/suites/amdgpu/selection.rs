@@ -321,3 +321,58 @@ fn a_chain_of_short_products_is_a_chain_of_multiply_adds() {
         assert_eq!(assembly.matches("v_mad_u32_u24").count(), 3, "{assembly}");
     }
 }
+
+#[test]
+fn a_permutation_of_bytes_is_one_instruction_however_it_is_spelled() {
+    let snippets = owned([
+        "{ .reg .v4.8b %x, %y; mov.32b %x.xyzw, %a; mov.8b %y.x, %x.w; mov.8b %y.y, %x.z; mov.8b %y.z, %x.y;
+           mov.8b %y.w, %x.x; mov.32b %r, %y.xyzw; }",
+        "shl.32b %r, %b, 24; shr.32b %t, %b, 24; or.32b %r, %r, %t; and.32b %t, %b, 0xff00; shl.32b %t, %t, 8;
+         or.32b %r, %r, %t; shr.32b %t, %b, 8; and.32b %t, %t, 0xff00; or.32b %r, %r, %t;",
+        "and.32b %r, %a, 0xff00ff00; shr.32b %t, %c, 8; and.32b %t, %t, 0xff; or.32b %r, %t, %r;",
+    ]);
+    for assembly in run(&snippets, Results::Bits) {
+        assert_eq!(assembly.matches("v_perm_b32").count(), snippets.len(), "{assembly}");
+        assert!(!assembly.contains("v_lshrrev"), "{assembly}");
+    }
+}
+
+#[test]
+fn wide_rotations_and_bit_selects_work_word_by_word() {
+    let wide = |operation: String| {
+        format!(
+            "{{ .reg .64b %x, %y, %z; ld.global.64b %x, [%from]; ld.global.64b %y, [%from + 8]; {operation}
+             trunc.32b.64b %r, %x; shr.64b %x, %x, 32; trunc.32b.64b %t, %x; isub.32b %r, %r, %t; }}"
+        )
+    };
+    let funnel = |(count, op, low)| {
+        wide(format!("shr.64b %z, {low}, {}; shl.64b %x, %x, {count}; {op}.64b %x, %z, %x;", 64 - count))
+    };
+    let mut snippets = [(5, "or", "%x"), (32, "xor", "%y"), (47, "iadd", "%y")].map(funnel).to_vec();
+    snippets.push(wide(
+        "iadd.64b %z, %x, 77; xor.64b %x, %x, %y; and.64b %x, %x, %z; xor.64b %x, %x, %y;".into(),
+    ));
+    for assembly in run(&snippets, Results::Bits) {
+        assert_eq!(
+            ["v_alignbit_b32", "v_bfi_b32"].map(|name| assembly.matches(name).count()),
+            [4, 2],
+            "{assembly}"
+        );
+    }
+}
+
+#[test]
+fn simple_factors_need_no_slow_multiplication() {
+    let snippets = [640, 31, 0x8000_0001u32].map(|factor| format!("umad.32b %r, %a, {factor}, %b;"));
+    for assembly in run(&snippets, Results::Bits) {
+        assert!(!assembly.contains("v_mul_lo_u32"), "{assembly}");
+    }
+}
+
+#[test]
+fn the_magnitude_of_a_half_is_one_instruction() {
+    let snippets = owned(["fabs.hf %g.x, %h.y; fabs.hf %g.y, %h.x; mov.32b %r, %g.xy;"]);
+    for assembly in run(&snippets, Results::Bits) {
+        assert!(!assembly.contains("v_cndmask"), "{assembly}");
+    }
+}

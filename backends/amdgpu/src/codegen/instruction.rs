@@ -120,6 +120,10 @@ impl Instruction for Inst {
         (self.op, self.sources(), self.mods, self.mode) == (other.op, other.sources(), other.mods, other.mode)
     }
 
+    fn is_apart_from(&self, other: &Self) -> bool {
+        matches!((&self.bytes, &other.bytes), (Some(own), Some(others)) if !own.may_overlap(**others))
+    }
+
     /// A comparison that only its branch reads becomes a `v_cmpx`. An undefined word should not take a
     /// register any sooner than it must.
     fn fuses_with(&self, next: &Self) -> bool {

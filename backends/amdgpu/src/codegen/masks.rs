@@ -1,8 +1,8 @@
 //! Turns the graph that a lane follows into the one that the wave follows, with EXEC as its mask.
 //!
 //! The [`WavePlan`] says where the wave goes and which lanes run each block. A mask that is needed
-//! later is a variable in an SGPR. The moves that VGPR allocation put on an edge run at the end of
-//! the edge's source, under the mask of that edge.
+//! later is a variable in an SGPR, unless the lanes hold [tickets](super::tickets). The moves that VGPR
+//! allocation put on an edge run at the end of the edge's source, under the mask of that edge.
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use pisac_backend::machine::{Block, remove_dead_code};
@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use super::mir::{BlockData, Edge, File, Graph, Inst, Op, Test, Word};
 use super::ssa;
+use super::tickets::{NO_TICKET, Tickets, ticket_for};
 use crate::code::Note;
 use crate::isa::Opcode::{self, *};
 
@@ -20,6 +21,9 @@ const CHEAPER_THAN_BRANCH: usize = 6;
 
 struct Lowering<'a> {
     plan: &'a WavePlan,
+    tickets: &'a Tickets,
+    /// The lanes that entered the function, if any block has tickets.
+    entry_lanes: Word,
     graph: Graph,
     /// The variable with the lanes of each block where lanes wait.
     variables: SecondaryMap<IrBlock, Word>,
@@ -45,11 +49,14 @@ pub fn lower(
     mut lanes: Graph,
     positions: &SecondaryMap<IrBlock, Block>,
     plan: &WavePlan,
+    tickets: &Tickets,
 ) -> Graph {
     let room = PrimaryMap::with_capacity(2 * lanes.blocks.len());
     let mut blocks = std::mem::replace(&mut lanes.blocks, room);
     let mut lowering = Lowering {
         plan,
+        tickets,
+        entry_lanes: Word::OFF,
         graph: lanes,
         variables: sized_map(func.blocks.len()),
         equals: sized_map(func.blocks.len()),
@@ -61,6 +68,7 @@ pub fn lower(
     for &block in &func.layout {
         match plan[block].lanes {
             Lanes::Arriving => continue,
+            _ if tickets.blocks.contains(&block) => continue,
             Lanes::SameAs(dominator) => lowering.equals[dominator].push(block),
             Lanes::Pending { cleared_in } => lowering.clears[cleared_in].push(block),
         }
@@ -107,7 +115,11 @@ impl Lowering<'_> {
         let step = self.plan[block];
         self.loc = code.at(0).loc;
         self.start_block();
-        self.current().label = code.label;
+        self.current().label = std::mem::take(&mut code.label);
+        let has_tickets = !self.tickets.blocks.is_empty();
+        if has_tickets {
+            self.start_tickets(&mut code);
+        }
         for waiting in std::mem::take(&mut self.clears[block]) {
             let none = self.compute(s_mov_b32, &[Word::ZERO]);
             self.assign(self.variables[waiting], none);
@@ -115,12 +127,14 @@ impl Lowering<'_> {
 
         let passes_lanes_on = matches!(step.next, Next::Go(to) if self.plan[to].lanes != Lanes::Arriving);
         let is_idle = match code.exit.op {
-            _ if !code.insts.is_empty() => false,
+            _ if !code.insts.is_empty() || has_tickets => false,
             Op::Jump => passes_lanes_on && step.can_run_empty(),
             exit => exit == Op::Machine(s_endpgm),
         };
         self.lanes = Word::EXEC;
-        if step.lanes != Lanes::Arriving {
+        if self.tickets.blocks.contains(&block) {
+            self.collect_tickets(block);
+        } else if step.lanes != Lanes::Arriving {
             self.lanes = File::Scalar.new_word(&mut self.graph);
             self.assign(self.lanes, self.variables[block]);
             if !is_idle {
@@ -139,6 +153,7 @@ impl Lowering<'_> {
             self.skip_if_empty(skip);
         }
 
+        self.current().is_cold = code.is_cold;
         code.insts.splice(..0, self.current().insts.drain(..));
         self.current().insts = code.insts;
         self.loc = code.exit.loc;
@@ -199,6 +214,9 @@ impl Lowering<'_> {
                 last = Some((narrow, exit.moves));
                 continue;
             }
+            if all != Word::EXEC && self.tickets.blocks.contains(&exit.target) {
+                self.set_exec(s_mov_b32, &[all]);
+            }
             self.send_lanes(exit.target, |lowering| {
                 is_private = false;
                 if is_exact && !is_inverse { mask } else { lowering.compute(narrow, &[all, mask]) }
@@ -249,12 +267,45 @@ impl Lowering<'_> {
 
     /// Adds lanes to those that wait at `target`, if it gathers them edge by edge.
     fn send_lanes(&mut self, target: IrBlock, lanes: impl FnOnce(&mut Self) -> Word) {
-        if matches!(self.plan[target].lanes, Lanes::Pending { .. }) {
+        if self.tickets.blocks.contains(&target) {
+            let register = self.tickets.register;
+            let issue = match lanes(self) {
+                Word::EXEC => Inst::machine(v_mov_b32, register, &[ticket_for(target)], self.loc),
+                lanes => {
+                    Inst::machine(v_cndmask_b32, register, &[register, ticket_for(target), lanes], self.loc)
+                }
+            };
+            self.current().insts.push(issue);
+        } else if matches!(self.plan[target].lanes, Lanes::Pending { .. }) {
             let variable = self.variables[target];
             let lanes = lanes(self);
             let more = self.compute(s_or_b32, &[variable, lanes]);
             self.assign(variable, more);
         }
+    }
+
+    /// Clears the tickets of the active lanes where they may hold anything: at the entry, and after a call.
+    fn start_tickets(&mut self, code: &mut BlockData) {
+        let clear = Inst::machine(v_mov_b32, self.tickets.register, &[NO_TICKET], self.loc);
+        if self.entry_lanes == Word::OFF {
+            self.entry_lanes = self.compute(s_mov_b32, &[Word::EXEC]);
+            self.current().insts.push(clear.clone());
+        }
+        if code.insts.iter().any(|inst| inst.op == Op::Call) {
+            code.insts.push(clear);
+        }
+    }
+
+    /// Leaves in EXEC the lanes that hold the ticket for `block`, and takes it from them.
+    fn collect_tickets(&mut self, block: IrBlock) {
+        let register = self.tickets.register;
+        let compare = v_cmp_eq_u32.row().into_exec.expect("a comparison can write EXEC");
+        self.set_exec(s_mov_b32, &[self.entry_lanes]);
+        let insts = [
+            Inst::simple(Op::Machine(compare), &[], &[ticket_for(block), register], self.loc),
+            Inst::machine(v_mov_b32, register, &[NO_TICKET], self.loc),
+        ];
+        self.current().insts.extend(insts);
     }
 
     fn skip_if_empty(&mut self, to: IrBlock) {

@@ -179,6 +179,8 @@ pub struct Inst {
     pub early_clobber: bool,
     pub mods: Modifiers,
     pub mode: Need,
+    /// The bytes of a plain access, where a load might be moved past a store.
+    pub bytes: Option<Box<pisac_ir::analysis::Location>>,
     pub loc: Loc,
 }
 
@@ -193,6 +195,7 @@ impl Inst {
             early_clobber: false,
             mods: Modifiers::default(),
             mode: Need::default(),
+            bytes: None,
             loc,
         }
     }

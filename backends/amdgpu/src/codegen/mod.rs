@@ -5,6 +5,7 @@
 //! first graph; an SGPR is written whatever the mask, so SGPRs are allocated on the second.
 
 mod allocate;
+mod atomics;
 mod convention;
 mod emit;
 mod frame;
@@ -16,10 +17,11 @@ mod pairing;
 mod schedule;
 mod select;
 mod ssa;
+mod tickets;
 
 use pisac_backend::shared::SharedLayout;
 use pisac_backend::wave::WavePlan;
-use pisac_backend::{OptLevel, Options, Program, expand, indirect};
+use pisac_backend::{OptLevel, Options, Program, Remark, expand, indirect};
 use pisac_ir::analysis::Flow;
 use pisac_ir::{
     Diagnostic, Func, Function, MAX_SHARED_BYTES, MAX_WORK_GROUP_SIZE, Module, Op, Space, passes,
@@ -28,10 +30,13 @@ use rayon::prelude::*;
 
 use self::allocate::Pools;
 use self::frame::Frame;
+use self::mir::Word;
 use self::select::Selection;
+use self::tickets::Tickets;
 use crate::abi::{self, Inputs};
 use crate::code::{Code, Entry};
 use crate::cpu::Cpu;
+use crate::isa::Operand;
 use crate::{late, program};
 
 /// What a function must know of the rest of the program.
@@ -63,6 +68,30 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
     program::link(module, finished, cpu, options)
 }
 
+/// The stages that work on the IR.
+fn prepare(func: &mut Function, cpu: Cpu, options: &Options) -> Result<Vec<Remark>, Diagnostic> {
+    let trace = &options.trace;
+    let optimizes = options.opt_level == OptLevel::O2;
+    if optimizes {
+        trace.stage("join-narrow", func, |func| passes::join_accesses(func, select::narrow_widths));
+    }
+    let before = func.insts.len();
+    let remarks = trace.stage("expand", func, |func| expand::function(func, &select::Native(cpu)))?;
+    let has_grown = func.insts.len() > before;
+    if optimizes && has_grown && func.has_backward_edge() {
+        trace.stage("hoist", func, passes::hoist_invariants);
+    }
+    if !optimizes || has_grown {
+        trace.stage("cleanup", func, passes::cleanup);
+    }
+    trace.stage("indirect-calls", func, |func| indirect::group_by_target(func, indirect::Pick::FirstLane));
+    trace.stage("canonicalize", func, passes::canonicalize);
+    if optimizes {
+        trace.stage("combine-atomics", func, atomics::combine);
+    }
+    Ok(remarks)
+}
+
 fn compile_function(
     id: Func,
     func: &mut Function,
@@ -72,13 +101,7 @@ fn compile_function(
     options: &Options,
 ) -> Result<Code, Diagnostic> {
     let trace = &options.trace;
-    let before = func.insts.len();
-    let mut remarks = trace.stage("expand", func, |func| expand::function(func, &select::Native(cpu)))?;
-    if options.opt_level == OptLevel::O0 || func.insts.len() > before {
-        trace.stage("cleanup", func, passes::cleanup);
-    }
-    trace.stage("indirect-calls", func, |func| indirect::group_by_target(func, indirect::Pick::FirstLane));
-    trace.stage("canonicalize", func, passes::canonicalize);
+    let mut remarks = prepare(func, cpu, options)?;
     let func = &*func;
 
     let calls = func.live_insts().any(|inst| matches!(func[inst].op, Op::Call(_) | Op::CallIndirect));
@@ -99,7 +122,10 @@ fn compile_function(
 
     let most_vgprs =
         cpu.max_vgprs(func.kernel.as_ref().map_or(MAX_WORK_GROUP_SIZE, abi::max_work_group_size));
-    let pools = Pools::new(cpu, most_vgprs);
+    let plan = WavePlan::compute(&flow, &uniformity);
+    let ticketed = tickets::choose(&flow.cfg, &plan, options.stress, &func.name);
+    let for_tickets = u32::from(!ticketed.is_empty());
+    let pools = Pools::new(cpu, most_vgprs - for_tickets);
     if options.opt_level == OptLevel::O2 {
         trace.stage("pair-accesses", &mut lanes, pairing::run);
         trace.stage("rematerialize", &mut lanes, |lanes| schedule::rematerialize(lanes, pools));
@@ -107,12 +133,12 @@ fn compile_function(
         trace.stage("schedule", &mut lanes, |lanes| schedule::run(lanes, pools));
     }
     let vgprs = allocate::run(&mut lanes, pools.vgprs, options)?;
-    let mut wave = trace
-        .lower("masks", || masks::lower(func, lanes, &positions, &WavePlan::compute(&flow, &uniformity)));
+    let tickets = Tickets { blocks: ticketed, register: Word::Fixed(Operand::Vgpr(vgprs as u8)) };
+    let mut wave = trace.lower("masks", || masks::lower(func, lanes, &positions, &plan, &tickets));
     allocate::run(&mut wave, pools.sgprs, options)?;
     trace.stage("modes", &mut wave, modes::place);
 
-    let storage = frame.finish(&wave, vgprs, most_vgprs, options);
+    let storage = frame.finish(&wave, vgprs + for_tickets, most_vgprs, options);
     let mut code = trace.time("emit", || emit::run(wave, &storage, func, cpu));
     trace.inspect("emit", &late::Listing { code: &mut code, cpu });
     code.remarks.append(&mut remarks);

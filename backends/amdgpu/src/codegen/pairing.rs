@@ -78,6 +78,8 @@ fn pair_block(graph: &mut Graph, mut insts: Vec<Option<Inst>>) -> Vec<Inst> {
         let (op, offset) = encode(forms, offsets).expect("the offsets are close enough");
         let mut pair = Inst::new(Op::Machine(op), first.loc);
         pair.mods.offset = offset;
+        pair.bytes =
+            first.bytes.as_ref().zip(second.bytes.as_ref()).and_then(|(a, b)| a.hull(**b)).map(Box::new);
         if op.row().loads {
             pair.push_result(&[first.results(), second.results()].concat());
             pair.push_source(&[base]);

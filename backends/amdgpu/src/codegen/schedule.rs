@@ -11,10 +11,11 @@ use crate::isa::{Format, Slot};
 
 /// Tuples make placement take a few more registers than are live.
 const FRAGMENTATION: i32 = 4;
-/// How many VGPRs loads in flight may add to the most that a function needs anyway.
-const VGPRS_FOR_LOADS: i32 = 12;
-/// The same for arithmetic that fills a stall, which gains far fewer cycles for each.
-const VGPRS_FOR_ARITHMETIC: i32 = 0;
+/// Loads in flight may take the VGPRs that cost no occupancy, but for this many. A tight schedule
+/// leaves more gaps.
+const MARGIN_FOR_LOADS: i32 = 4;
+/// How many VGPRs arithmetic that fills a stall may add to the most that a function needs anyway.
+const VGPRS_FOR_ARITHMETIC: i32 = 16;
 
 pub fn rematerialize(graph: &mut Graph, pools: Pools) {
     machine::rematerialize(graph, without_spills(pools));
@@ -26,13 +27,12 @@ pub fn hoist(graph: &mut Graph, pools: Pools) {
 
 pub fn run(graph: &mut Graph, pools: Pools) {
     machine::schedule(graph, timing, |peak| {
-        let with_more = |vgprs: i32| {
-            let mut limits = within_occupancy(peak, pools);
-            let class = File::Vector.class();
-            limits[class] = limits[class].min(peak[class] + vgprs);
-            limits
-        };
-        Limits { slow: with_more(VGPRS_FOR_LOADS), others: with_more(VGPRS_FOR_ARITHMETIC) }
+        let class = File::Vector.class();
+        let mut slow = within_occupancy(peak, pools);
+        slow[class] = (slow[class] - MARGIN_FOR_LOADS).max(slow[class].min(peak[class]));
+        let mut others = slow;
+        others[class] = others[class].min(peak[class] + VGPRS_FOR_ARITHMETIC);
+        Limits { slow, others }
     });
 }
 

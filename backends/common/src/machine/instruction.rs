@@ -34,6 +34,11 @@ pub trait Instruction: Clone + Display {
     /// Whether the two are equal but for their results and their places in the source.
     fn computes_same(&self, other: &Self) -> bool;
 
+    /// Whether both only access memory, and are known to touch different bytes.
+    fn is_apart_from(&self, _other: &Self) -> bool {
+        false
+    }
+
     /// Whether it should stay just before `next`, because the two become one instruction.
     fn fuses_with(&self, _next: &Self) -> bool {
         false

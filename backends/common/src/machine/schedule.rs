@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::liveness::LiveSet;
-use super::{Block, Effects, Function, Instruction, Liveness, Pressure, Reg, Resources};
+use super::{Block, BlockData, Effects, Function, Instruction, Liveness, Pressure, Reg, Resources};
 
 /// How many instructions one may overtake.
 const WINDOW: usize = 128;
@@ -212,7 +212,7 @@ impl Scheduler {
         for reg in liveness.live_out(function, block) {
             self.uses_left[reg] = 1;
         }
-        let mut writers = [None; Resources::COUNT];
+        let mut writers: [Vec<usize>; Resources::COUNT] = Default::default();
         let mut readers: [Vec<usize>; Resources::COUNT] = Default::default();
         let mut family_readers = FxHashMap::<Reg, SmallVec<[usize; 4]>>::default();
         let mut last_with_variable = None;
@@ -243,12 +243,13 @@ impl Scheduler {
             let Effects { reads, writes, .. } = self.units[this].effects;
             let mut after_writers = 0;
             for resource in (reads | writes).indices() {
-                self.link(writers[resource], this, false);
-                after_writers = after_writers.max(writers[resource].map_or(0, |writer| writer + 1));
+                let writer = self.last_conflict(&function[block], this, &writers[resource]);
+                self.link(writer, this, false);
+                after_writers = after_writers.max(writer.map_or(0, |writer| writer + 1));
                 readers[resource].push(this);
             }
             for resource in writes.indices() {
-                writers[resource] = Some(this);
+                writers[resource].push(this);
                 for reader in readers[resource].drain(..) {
                     self.link(Some(reader), this, false);
                 }
@@ -261,6 +262,27 @@ impl Scheduler {
             let urgent_from = self.units[link.from].urgent_from.min(self.units[link.to].urgent_from);
             self.units[link.from].urgent_from = urgent_from;
         }
+    }
+
+    /// The latest of `writers` that `this` must follow. Only a load may pass any, so they stay in order.
+    fn last_conflict<I: Instruction>(
+        &self,
+        block: &BlockData<I>,
+        this: usize,
+        writers: &[usize],
+    ) -> Option<usize> {
+        let only_inst = |unit: usize| {
+            block.insts.get(self.units[unit].insts.clone()).and_then(|insts| match insts {
+                [only] => Some(only),
+                _ => None,
+            })
+        };
+        let load = only_inst(this).filter(|_| self.units[this].effects.writes == Resources::NONE);
+        let may_pass = |writer: usize| {
+            this - writer < WINDOW
+                && load.zip(only_inst(writer)).is_some_and(|(load, store)| load.is_apart_from(store))
+        };
+        writers.iter().copied().rfind(|&writer| !may_pass(writer))
     }
 
     fn link(&mut self, from: Option<usize>, to: usize, carries_value: bool) {

@@ -1,10 +1,11 @@
 //! Addresses: how each space's instructions take them, and how they become generic.
 
 use pisac_ir::analysis::Affine;
-use pisac_ir::{Arith, BinaryOp, Condition, ShiftOp, Sign, Slot, Space, Value};
+use pisac_ir::{Arith, BinaryOp, Condition, Function, InstData, ShiftOp, Sign, Slot, Space, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Selector, Words, constant, low};
+use crate::codegen::Linkage;
 use crate::codegen::convention::STACK_POINTER;
 use crate::codegen::mir::{File, Word};
 use crate::cpu::Feature;
@@ -22,6 +23,22 @@ pub struct Address {
     /// Empty where the instruction has no such operand.
     pub scalar: SmallVec<[Word; 4]>,
     pub offset: i32,
+}
+
+/// What the address that `inst` gives is a multiple of, if it gives one in shared memory.
+pub fn alignment_of(func: &Function, linkage: &Linkage, inst: &InstData) -> Option<u32> {
+    /// The runtime aligns the memory of a shared parameter to this, and no access needs more.
+    const WIDEST: u32 = 16;
+    match inst.op {
+        pisac_ir::Op::SharedAddress(variable) => {
+            let addresses = linkage.shared.addresses(variable).iter();
+            Some(1 << addresses.fold(WIDEST, |bits, &(_, address)| bits | address).trailing_zeros())
+        }
+        pisac_ir::Op::LoadParam(index) if func.as_const(inst.args[0]) == Some(0) => {
+            (func.kernel.as_ref()?.params[index as usize].pointee == Some(Space::Shared)).then_some(WIDEST)
+        }
+        _ => None,
+    }
 }
 
 impl Selector<'_> {
@@ -107,23 +124,44 @@ impl Selector<'_> {
     }
 
     fn global_address(&mut self, value: Value, fits: impl Fn(i64) -> bool) -> Address {
-        let (value, offset) = self.split_offset(value, |_, offset| fits(offset));
+        let (value, offset) = self.split_offset(value, |_, _| true);
         let (base, index, offset) = match self.base_and_index(value) {
             _ if self.is_scalar(value) => (value, Word::ZERO, offset),
             Some((base, index)) => {
                 let (base, more) = self.split_offset(base, |_, more| fits(offset.wrapping_add(more)));
-                let offset = offset + more;
+                let offset = offset.wrapping_add(more);
                 let (index, more) = self.split_offset(index, |index, more| {
                     fits(offset.wrapping_add(more)) && self.is_index(index)
                 });
-                (base, self.word(index), offset + more)
+                (base, self.word(index), offset.wrapping_add(more))
             }
             None => {
-                let vector = self.tuple(&self.words(value), File::Vector);
-                return Address { vector, scalar: smallvec![Word::OFF], offset: offset as i32 };
+                let (base, offset) = self.within_reach(self.words(value), offset, fits);
+                return Address {
+                    vector: self.tuple(&base, File::Vector),
+                    scalar: smallvec![Word::OFF],
+                    offset,
+                };
             }
         };
-        self.indexed_address(self.words(base), index, offset as i32)
+        let (base, offset) = self.within_reach(self.words(base), offset, fits);
+        self.indexed_address(base, index, offset)
+    }
+
+    /// Adds to `base` the part of `offset` that does not fit. It is rounded, so that neighbours share the sum.
+    fn within_reach(&mut self, base: Words, offset: i64, fits: impl Fn(i64) -> bool) -> (Words, i32) {
+        if fits(offset) {
+            return (base, offset as i32);
+        }
+        let lowest = i64::from(*self.cpu.vector_offsets().start());
+        let rest = offset.wrapping_sub(lowest).rem_euclid(-2 * lowest) + lowest;
+        let rest = if fits(rest) { rest } else { 0 };
+        let added = offset.wrapping_sub(rest);
+        if !self.far_bases.contains_key(&(base, added)) {
+            let sum = self.add_pairs(BinaryOp::Add, base, constant(added as u64));
+            self.far_bases.insert((base, added), sum);
+        }
+        (self.far_bases[&(base, added)], rest as i32)
     }
 
     pub(super) fn indexed_address(&mut self, base: Words, index: Word, offset: i32) -> Address {

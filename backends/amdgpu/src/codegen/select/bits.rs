@@ -4,7 +4,9 @@
 
 use pisac_ir::eval::evaluate;
 use pisac_ir::{Arith, BinaryOp, Condition, Direction, ShiftOp, Sign, Type, Value};
+use smallvec::SmallVec;
 
+use super::bytes::Byte;
 use super::{Selector, Words, constant, low};
 use crate::codegen::mir::Word;
 use crate::isa::Opcode::*;
@@ -176,11 +178,17 @@ impl Selector<'_> {
             }
         };
         let field = self.shift_word(ShiftOp::Left, field, offset);
-        if [mask, field, base].iter().any(|word| word.is_vector()) {
-            return self.alu(v_bfi_b32, [mask, field, base]);
+        self.bit_select([mask, field, base])
+    }
+
+    /// The bits of `ones` where `mask` is set, and those of `zeros` elsewhere.
+    pub(super) fn bit_select(&mut self, sources @ [mask, ones, zeros]: [Word; 3]) -> Word {
+        if sources.iter().any(|word| word.is_vector()) {
+            return self.alu(v_bfi_b32, sources);
         }
-        let (field, rest) = (self.apply(BinaryOp::And, field, mask), self.alu(s_and_not1_b32, [base, mask]));
-        self.apply(BinaryOp::Or, field, rest)
+        let taken = self.apply(BinaryOp::And, ones, mask);
+        let rest = self.alu(s_and_not1_b32, [zeros, mask]);
+        self.apply(BinaryOp::Or, taken, rest)
     }
 
     pub(super) fn funnel(&mut self, direction: Direction, args: &[Value]) -> Word {
@@ -240,7 +248,10 @@ impl Selector<'_> {
         }) {
             return self.wide_field(sign, self.words(source), 0, from.bits());
         }
-        let word = match source.and_then(|source| self.part_of_word(source)) {
+        let upper_bytes =
+            (from < Type::I32).then(|| self.field_of(a)).flatten().filter(|first| first.index > 0);
+        let part = upper_bytes.map(|first| (first.word, 8 * first.index));
+        let word = match part.or_else(|| self.part_of_word(source?)) {
             Some((whole, offset)) if offset + from.bits() <= 32 => {
                 self.field(sign, whole, offset, from.bits())
             }
@@ -254,14 +265,13 @@ impl Selector<'_> {
     }
 
     /// The word that `value` is shifted down from, and by how much.
-    pub(super) fn part_of_word(&self, value: Value) -> Option<(Word, u32)> {
+    fn part_of_word(&self, value: Value) -> Option<(Word, u32)> {
         match self.func.as_arith(value)? {
             (Arith::Shift(ShiftOp::Right | ShiftOp::RightSigned), &[whole, count])
                 if self.func.ty(whole) == Type::I32 =>
             {
                 Some((self.word(whole), self.func.as_const(count).filter(|&count| count < 32)? as u32))
             }
-            (Arith::High, &[whole]) if self.func.ty(whole) == Type::I32 => Some((self.word(whole), 16)),
             _ => None,
         }
     }
@@ -296,13 +306,10 @@ impl Selector<'_> {
             32 => return [a, b],
             _ if a == Word::ZERO => self.shift_by(ShiftOp::Left, b, bits),
             _ if b == Word::ZERO => self.widened(lower, Sign::Unsigned),
-            _ if is_vector && (self.extension[lower] == Some(Sign::Unsigned) || a.as_const().is_some()) => {
-                let a = self.widened(lower, Sign::Unsigned);
-                self.alu(v_lshl_or_b32, [b, Word::constant(bits), a])
-            }
-            // Each byte of the selector names a byte of the result: 0 to 3 in `a`, and 4 to 7 in `b`.
             _ if is_vector => {
-                self.alu(v_perm_b32, [b, a, Word::constant(if bits == 16 { 0x0504_0100 } else { 0x0400 })])
+                let halves =
+                    [a, b].into_iter().flat_map(|word| (0..bits / 8).map(move |index| Byte { word, index }));
+                self.assemble(&halves.collect::<SmallVec<[Byte; 4]>>())
             }
             16 => self.pack_halves(a, b),
             _ => {

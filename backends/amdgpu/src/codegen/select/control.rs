@@ -40,6 +40,7 @@ impl Selector<'_> {
             self.out.positions[block] = self.out.graph.blocks.next_key();
             let mut data = BlockData::new(Inst::new(Op::Jump, func[block].terminator_loc));
             let edge_block = data.clone();
+            data.is_cold = func[block].is_rare;
             data.label.name.clone_from(&func[block].label);
             for &param in func[block].params.iter().filter(|_| block != func.entry()) {
                 for half in 0..self.width(param) {
@@ -75,6 +76,7 @@ impl Selector<'_> {
         self.scc = None;
         self.lane_words = None;
         self.copies.clear();
+        self.far_bases.clear();
         self.loc = data.insts.first().map_or(data.terminator_loc, |&inst| self.func[inst].loc);
         self.insts().reserve(data.insts.len() + data.insts.len() / 2 + 2);
         for &param in &data.params {

@@ -8,6 +8,7 @@ use pisac_ir::{
     Arith, BinaryOp, Denormals, FloatMode, FloatOp, Format, Primitive, Rounding, Sign, Type, Value,
 };
 
+use super::bytes::Byte;
 use super::operands::Source;
 use super::{Selector, Words, constant, integer, low};
 use crate::codegen::mir::{File, Word};
@@ -213,6 +214,12 @@ impl Selector<'_> {
 
     pub(super) fn float(&mut self, op: FloatOp, mode: FloatMode, args: &[Value]) -> Option<Words> {
         use FloatOp::*;
+        if op == Abs {
+            // The maximum of a value and itself changes nothing, but makes a NaN quiet.
+            self.keep_denormals(mode.format);
+            let magnitude = Source { abs: true, ..self.words(args[0]).into() };
+            return Some(self.alu_wide(self::opcode(Max, mode, self.cpu)?, &[magnitude; 2]));
+        }
         let (format, mut opcode) = (mode.format, opcode(op, mode, self.cpu)?);
         match op {
             Neg => return Some(self.change_sign(BinaryOp::Xor, args[0], format)),
@@ -351,11 +358,11 @@ impl Selector<'_> {
             Arith::FloatToInt(from, ..) => self.float_source(a, from),
             Arith::IntToFloat(to, ..) => {
                 self.need_mode(FloatMode::ieee(to));
-                if let Some((word, byte)) =
+                if let Some(Byte { word, index }) =
                     self.as_byte(a).filter(|_| to == Format::F32 && !self.is_scalar(a))
                 {
                     let opcodes = [v_cvt_f32_ubyte0, v_cvt_f32_ubyte1, v_cvt_f32_ubyte2, v_cvt_f32_ubyte3];
-                    return Some(low(self.alu(opcodes[byte], [word])));
+                    return Some(low(self.alu(opcodes[index as usize], [word])));
                 }
                 self.words(a).into()
             }
@@ -384,21 +391,9 @@ impl Selector<'_> {
         Some(if is_uniform_integer { low(self.copy(words[0], File::Scalar)) } else { words })
     }
 
-    /// The word and the index of the unsigned byte that an `i32` is.
-    fn as_byte(&self, value: Value) -> Option<(Word, usize)> {
-        let inner = match self.func.as_arith(value)? {
-            (Arith::Binary(BinaryOp::And), &[inner, mask]) if self.func.as_const(mask) == Some(0xff) => inner,
-            (Arith::Extend(Sign::Unsigned), &[byte]) if self.func.ty(byte) == Type::I8 => {
-                match self.func.as_arith(byte) {
-                    Some((Arith::Truncate, &[inner])) => inner,
-                    _ => byte,
-                }
-            }
-            _ => return None,
-        };
-        let (word, offset) =
-            self.part_of_word(inner).filter(|(_, offset)| offset % 8 == 0).unwrap_or((self.word(inner), 0));
-        Some((word, offset as usize / 8))
+    /// The unsigned byte that an `i32` is.
+    fn as_byte(&self, value: Value) -> Option<Byte> {
+        self.fits(value, Sign::Unsigned, 8).then(|| self.byte(value, 0))
     }
 
     pub(super) fn packed(&mut self, op: Arith, args: &[Value]) -> Option<Word> {

@@ -3,6 +3,7 @@
 use pisac_ir::{Arith, FloatMode, FloatOp, Format, Primitive, Rounding, Value};
 
 use super::Selector;
+use super::bytes::Byte;
 use super::operands::Source;
 use crate::codegen::mir::{File, Word};
 use crate::isa::Opcode::{self, *};
@@ -91,12 +92,8 @@ impl Selector<'_> {
     }
 
     fn half_source(&self, half: Value) -> Mixed {
-        let whole = match self.func.as_arith(half) {
-            Some((Arith::Truncate, &[whole])) => whole,
-            _ => half,
-        };
-        match self.part_of_word(whole) {
-            Some((word, 16)) if word.is_vector() => Mixed::UpperHalf(word.into()),
+        match self.field_of(half) {
+            Some(Byte { word, index: 2 }) if word.is_vector() => Mixed::UpperHalf(word.into()),
             _ => Mixed::LowerHalf(self.float_source(half, Format::F16)),
         }
     }
@@ -125,7 +122,10 @@ impl Selector<'_> {
     }
 
     /// Two halves that are each an `f` rounded to `bf`, joined.
-    pub(super) fn narrow_pair(&mut self, halves: &[Value]) -> Option<Word> {
+    pub(super) fn narrow_pair(&mut self, op: Arith, halves: &[Value]) -> Option<Word> {
+        if op != Arith::Concat {
+            return None;
+        }
         let [lower, upper] = [halves[0], halves[1]].map(|half| match self.absorbable(half)? {
             (Arith::FloatConvert { from: Format::F32, to: Format::Bf16, .. }, &[single]) => Some(single),
             _ => None,

@@ -44,6 +44,23 @@ pub fn packed_opcode(op: BinaryOp) -> Option<(Opcode, bool)> {
     })
 }
 
+/// A factor in terms of powers of two, by their exponents.
+#[derive(Clone, Copy)]
+enum Shifts {
+    Sum(u32, u32),
+    LessOne(u32),
+}
+
+impl Shifts {
+    fn of(factor: u32) -> Option<Self> {
+        if factor.count_ones() == 2 {
+            Some(Self::Sum(factor.ilog2(), factor.trailing_zeros()))
+        } else {
+            factor.wrapping_add(1).is_power_of_two().then(|| Self::LessOne(factor.count_ones()))
+        }
+    }
+}
+
 impl Selector<'_> {
     /// The scalar instruction if no source is a VGPR, and otherwise the vector one.
     pub(super) fn either<const N: usize>(
@@ -118,16 +135,7 @@ impl Selector<'_> {
         }
         let sign = match op {
             SAddSat | SSubSat => return Some(self.saturating(op, a, b)),
-            Mul if is_vector
-                && self.word(b).as_const().is_some_and(|bits| bits.wrapping_sub(1).is_power_of_two()) =>
-            {
-                let count = Word::constant((self.word(b).as_const()? - 1).ilog2());
-                return Some(self.alu(v_lshl_add_u32, [self.word(a), count, self.word(a)]));
-            }
-            Mul if is_vector => match self.short_product(a, b) {
-                Some((multiply, _)) => return Some(self.alu(multiply, [self.word(a), self.word(b)])),
-                None => None,
-            },
+            Mul if is_vector => return Some(self.vector_product(a, b)),
             SMin | SMax => Some(Sign::Signed),
             UMin | UMax => Some(Sign::Unsigned),
             _ => None,
@@ -139,6 +147,24 @@ impl Selector<'_> {
             None => self.word(value),
         });
         Some(self.apply(op, a, b))
+    }
+
+    /// The general multiplication runs at a quarter of the rate, so two other instructions are faster.
+    fn vector_product(&mut self, a: Value, b: Value) -> Word {
+        let word = self.word(a);
+        match (self.word(b).as_const().and_then(Shifts::of), self.short_product(a, b)) {
+            (Some(Shifts::Sum(high, 0)), _) => self.alu(v_lshl_add_u32, [word, Word::constant(high), word]),
+            (_, Some((multiply, _))) => self.alu(multiply, [word, self.word(b)]),
+            (Some(Shifts::Sum(high, low)), _) => {
+                let addend = self.shift_by(ShiftOp::Left, word, low);
+                self.alu(v_lshl_add_u32, [word, Word::constant(high), addend])
+            }
+            (Some(Shifts::LessOne(count)), _) => {
+                let shifted = self.shift_by(ShiftOp::Left, word, count);
+                self.apply(BinaryOp::Sub, shifted, word)
+            }
+            (None, None) => self.apply(BinaryOp::Mul, word, self.word(b)),
+        }
     }
 
     /// One instruction makes both words of a product, where the block wants both.
@@ -229,7 +255,8 @@ impl Selector<'_> {
                 None if v_mad_u32.exists_on(self.cpu) => v_mad_u32,
                 None if self.is_carried_past_overlap(result) => return None,
                 // The scalar unit multiplies four times as fast.
-                None if self.is_scalar(inner) && self.flow.loops.depth(self.block) > 0 => return None,
+                None if self.is_scalar(inner) => return None,
+                None if second.as_const().and_then(Shifts::of).is_some() => return None,
                 None => {
                     let addend = match other.as_const() {
                         Some(bits) if bits as i32 >= -16 => constant(bits as i32 as u64),

@@ -1,10 +1,12 @@
 //! Loads and stores.
 
 use pisac_ir::analysis::User;
-use pisac_ir::{Arith, Condition, SharedVar, Sign, Space, Type, Value};
+use pisac_ir::passes::Widths;
+use pisac_ir::{Arith, Condition, Function, InstData, SharedVar, ShiftOp, Sign, Space, Type, Value};
 use smallvec::SmallVec;
 
 use super::address::Address;
+use super::bytes::Byte;
 use super::coherence::Point;
 use super::{Selector, Words};
 use crate::codegen::convention;
@@ -12,10 +14,16 @@ use crate::codegen::mir::{File, Inst, Op, Word};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Ordering};
 
-/// The most words that one vector access moves.
-const VECTOR_WORDS: usize = 4;
+/// The bytes that one vector access can move, widest first.
+const VECTOR_SIZES: [usize; 6] = [16, 12, 8, 4, 2, 1];
 
 pub type Data = SmallVec<[Word; 8]>;
+
+/// Bytes and shorts are joined too, since a vector access needs no alignment in global memory.
+pub fn narrow_widths(func: &Function, access: &InstData) -> Widths {
+    let is_narrow = func.ty(access.elements()[0]) < Type::I32;
+    (is_narrow && matches!(access.op.space()?, Space::Global | Space::Const | Space::Shared)).then_some(2..=8)
+}
 
 /// Picks among the instructions for global, generic, private and shared memory.
 fn in_space(space: Space, [global, generic, private, shared]: [Opcode; 4]) -> Opcode {
@@ -87,6 +95,7 @@ impl Selector<'_> {
         let mut inst = Inst::new(Op::Machine(op), self.loc);
         inst.mods = Modifiers { offset: address.offset + mods.offset, ..mods };
         inst.early_clobber = op.clobbers_early(self.cpu);
+        inst.bytes = self.bytes.map(Box::new);
         if !result.is_empty() {
             inst.push_result(result);
         }
@@ -125,8 +134,14 @@ impl Selector<'_> {
         (is_unchanged && op.exists_on(self.cpu)).then_some(op)
     }
 
+    /// Whether these elements of an access share words.
+    fn are_packed(&self, elements: &[Value]) -> bool {
+        elements.len() > 1 && self.func.ty(elements[0]) < Type::I32
+    }
+
     pub(super) fn load(&mut self, space: Space, address: Value, results: &[Value]) {
-        let Some(op) = self.scalar_load_opcode(space, results[0]).filter(|_| self.is_scalar(address)) else {
+        let may_be_scalar = self.is_scalar(address) && !self.are_packed(results);
+        let Some(op) = self.scalar_load_opcode(space, results[0]).filter(|_| may_be_scalar) else {
             // A register that is loaded but never read would be waited for as soon as it is reused.
             let last_read = results.iter().rposition(|&result| !self.uses.users(result).is_empty());
             return self.load_vector(space, address, &results[..=last_read.unwrap_or(0)], None);
@@ -200,6 +215,12 @@ impl Selector<'_> {
         results: &[Value],
         ordering: Option<Ordering>,
     ) {
+        if self.are_packed(results) {
+            for piece in pieces {
+                self.load_packed(space, address, piece, results);
+            }
+            return;
+        }
         let sign = self.wanted_extension(results[0]);
         self.extension[results[0]] = Some(sign);
         let data = self.define_data(results, File::Vector);
@@ -207,6 +228,32 @@ impl Selector<'_> {
             let mods = Modifiers { offset: piece.offset, ordering, ..Modifiers::default() };
             self.access(load_opcode(space, piece.bytes, sign), piece.of(&data), address, &[], mods);
         }
+    }
+
+    /// Each element is shifted down, which is dead code if its readers can take it where it lies.
+    fn load_packed(&mut self, space: Space, address: &Address, piece: &Piece, results: &[Value]) {
+        let size = self.func.ty(results[0]).bytes() as usize;
+        let data: Data = (0..piece.bytes.div_ceil(4)).map(|_| self.new_word(File::Vector)).collect();
+        let mods = Modifiers { offset: piece.offset, ..Modifiers::default() };
+        self.access(load_opcode(space, piece.bytes, Sign::Unsigned), &data, address, &[], mods);
+        for (&result, start) in
+            results[piece.offset as usize / size..].iter().zip((0..piece.bytes).step_by(size))
+        {
+            let first = Byte { word: data[start / 4], index: start as u32 % 4 };
+            self.loaded_parts[result] = Some(first);
+            self.words[result][0] = self.shift_by(ShiftOp::Right, first.word, 8 * first.index);
+            let is_topmost = start + size == piece.bytes || (start + size).is_multiple_of(4);
+            self.extension[result] = is_topmost.then_some(Sign::Unsigned);
+        }
+    }
+
+    /// The words that hold a piece of these narrow elements.
+    fn pack(&mut self, piece: &Piece, values: &[Value]) -> Data {
+        let size = self.func.ty(values[0]).bytes() as usize;
+        let indices = piece.offset as usize..piece.offset as usize + piece.bytes;
+        let bytes: SmallVec<[Byte; 16]> =
+            indices.map(|index| self.byte(values[index / size], (index % size) as u32)).collect();
+        bytes.chunks(4).map(|bytes| self.assemble(bytes)).collect()
     }
 
     pub(super) fn store(
@@ -222,7 +269,9 @@ impl Selector<'_> {
         let data = self.data(values);
         for piece in pieces {
             let mods = Modifiers { offset: piece.offset, ordering, ..Modifiers::default() };
-            self.access(store_opcode(space, piece.bytes), &[], &address, &[piece.of(&data)], mods);
+            let words =
+                if self.are_packed(values) { self.pack(&piece, values) } else { piece.of(&data).into() };
+            self.access(store_opcode(space, piece.bytes), &[], &address, &[&words], mods);
         }
     }
 
@@ -230,13 +279,16 @@ impl Selector<'_> {
     /// aligned to its size is slow.
     pub(super) fn pieces(&self, space: Space, address: Value, values: &[Value]) -> SmallVec<[Piece; 2]> {
         let element = self.func.ty(values[0]).bytes() as usize;
-        let alignment = || element.max(1 << self.alignment_bits(address).min(4));
-        let most = if space == Space::Shared { alignment() } else { 4 * VECTOR_WORDS };
+        let alignment = || element.max(1 << self.known.get(self.func, address).trailing_zeros().min(4));
+        let most = if space == Space::Shared { alignment() } else { VECTOR_SIZES[0] };
         let total = element * values.len();
-        (0..total)
-            .step_by(most)
-            .map(|offset| Piece { offset: offset as i32, bytes: most.min(total - offset) })
-            .collect()
+        let mut pieces = SmallVec::new();
+        let mut offset = 0;
+        while let Some(&bytes) = VECTOR_SIZES.iter().find(|&&bytes| bytes <= most.min(total - offset)) {
+            pieces.push(Piece { offset: offset as i32, bytes });
+            offset += bytes;
+        }
+        pieces
     }
 
     /// Where a variable's address differs between the kernels that may call this function, the one
@@ -254,16 +306,6 @@ impl Selector<'_> {
             }
         }
         word
-    }
-
-    /// How many low bits of a shared address are known to be zero.
-    pub(super) fn alignment_bits(&self, address: Value) -> u32 {
-        let (base, offset) = self.split_offset(address, |_, _| true);
-        let base_bits = match self.word(base).as_const() {
-            Some(base) => base.trailing_zeros(),
-            None => self.known.get(self.func, base).trailing_zeros(),
-        };
-        base_bits.min(offset.trailing_zeros())
     }
 }
 

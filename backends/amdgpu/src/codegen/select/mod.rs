@@ -10,6 +10,7 @@
 mod address;
 mod atomic;
 mod bits;
+mod bytes;
 mod call;
 mod coherence;
 mod compare;
@@ -30,10 +31,14 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_backend::float_mode::Need;
 use pisac_backend::machine;
 use pisac_backend::{Options, Remark};
-use pisac_ir::analysis::{Flow, KnownBits, Uniformity, Uses};
-use pisac_ir::{Arith, Block, Def, Diagnostic, Function, InstData, Loc, Op, Sign, Type, Value, sized_map};
+use pisac_ir::analysis::{Flow, KnownBits, Location, Locations, Uniformity, Uses};
+use pisac_ir::{
+    Arith, BinaryOp, Block, Def, Diagnostic, Function, InstData, Loc, Op, Sign, Type, Value, sized_map,
+};
+use rustc_hash::FxHashMap;
 
 pub use self::inputs::inputs_read;
+pub use self::memory::narrow_widths;
 pub use self::native::Native;
 pub use self::placement::uniformity;
 use super::frame::Frame;
@@ -68,9 +73,13 @@ struct Selector<'a> {
     words: SecondaryMap<Value, Words>,
     /// How the rest of the word of an `i8` or `i16` is filled, where that is known.
     extension: SecondaryMap<Value, Option<Sign>>,
+    /// Where a narrow value lies that was loaded together with others.
+    loaded_parts: SecondaryMap<Value, Option<bytes::Byte>>,
     /// The variables that carry the scalar block parameters.
     variables: SecondaryMap<Value, Words>,
     copies: operands::Copies,
+    /// The sums of a base and a large offset that the block has made.
+    far_bases: FxHashMap<(Words, i64), Words>,
     entry: inputs::Entry,
     /// The lane's number, and four times that, once the block has made them.
     lane_words: Option<Words>,
@@ -84,6 +93,8 @@ struct Selector<'a> {
     loc: Loc,
     /// The floating-point mode that new instructions need.
     mode: Need,
+    /// The bytes that the instruction being lowered touches, if the scheduler may ask.
+    bytes: Option<Location>,
     /// The predicate that SCC holds.
     scc: Option<Value>,
 }
@@ -105,7 +116,7 @@ pub fn run(
         flow,
         uniformity,
         uses: Uses::compute(func),
-        known: KnownBits::compute(func),
+        known: KnownBits::with_alignments(func, |inst| address::alignment_of(func, linkage, inst)),
         in_vgprs: EntitySet::new(),
         out: Selection {
             graph: Graph::new(&func.name, func.loc),
@@ -114,7 +125,10 @@ pub fn run(
         },
         words: sized_map(func.values.len()),
         extension: sized_map(func.values.len()),
+        loaded_parts: SecondaryMap::new(),
         variables: SecondaryMap::new(),
+        far_bases: FxHashMap::default(),
+        bytes: None,
         copies: operands::Copies::default(),
         entry: inputs::Entry::default(),
         lane_words: None,
@@ -132,11 +146,19 @@ pub fn run(
     if func.kernel.is_some() && linkage.shared.varies_by_kernel() {
         selector.set_fixed(convention::KERNEL, Word::constant(linkage.id.as_u32()));
     }
+    let mut locations = None;
     for &block in &func.layout {
         selector.begin_block(block, &resets[block]);
+        let mut ops = func[block].insts.iter().map(|&inst| func[inst].op);
+        let loads_after_store =
+            ops.any(|op| matches!(op, Op::Store(_))) && ops.any(|op| matches!(op, Op::Load(_)));
         for (index, &inst) in func[block].insts.iter().enumerate() {
             (selector.index, selector.loc) = (index, func[inst].loc);
+            if loads_after_store {
+                selector.bytes = locations.get_or_insert_with(|| Locations::new(func)).of(func, &func[inst]);
+            }
             selector.lower(&func[inst])?;
+            selector.bytes = None;
             selector.mode = Need::default();
             if options.stress.all_divergent {
                 func[inst].results.iter().for_each(|&result| selector.move_to_vgprs(result));
@@ -208,6 +230,12 @@ impl<'a> Selector<'a> {
 
     fn arith(&mut self, op: Arith, args: &[Value], result: Value) -> Option<Words> {
         let ty = self.func.ty(result);
+        if matches!(op, Arith::Concat | Arith::Binary(BinaryOp::Or))
+            && matches!(ty, Type::I16 | Type::I32)
+            && let Some(word) = self.narrow_pair(op, args).or_else(|| self.permutation_of_bytes(result))
+        {
+            return Some(low(word));
+        }
         Some(match op {
             Arith::Unary(op) if ty == Type::I64 => self.wide_unary(op, args[0])?,
             Arith::Unary(op) => low(self.unary(op, args[0])),
@@ -220,11 +248,18 @@ impl<'a> Selector<'a> {
             Arith::Extend(sign) => self.extend(sign, args[0], result),
             Arith::Truncate => low(self.truncate(args[0], result)),
             Arith::High => low(self.high(args[0], result)),
-            Arith::Concat => self.narrow_pair(args).map_or_else(|| self.concat(args[0], args[1]), low),
+            Arith::Concat => self.concat(args[0], args[1]),
             Arith::BitExtract(sign) => low(self.bit_extract(sign, args)),
             Arith::BitInsert => low(self.bit_insert(args)),
             Arith::Funnel(direction) => low(self.funnel(direction, args)),
             Arith::Dot4(a, b) => low(self.dot4(a, b, args)?),
+            Arith::BitTable(Arith::BIT_SELECT) => {
+                let mut words = Words::default();
+                for (half, word) in words.iter_mut().enumerate().take(self.width(result)) {
+                    *word = self.bit_select([0, 1, 2].map(|at| self.words(args[at])[half]));
+                }
+                words
+            }
             Arith::BitTable(_) => return None,
             Arith::Float(op, mode) => self.float(op, mode, args)?,
             Arith::Primitive(op, format) => self.primitive(op, format, args)?,

@@ -1,7 +1,7 @@
 //! What selection takes. Everything else is expanded first.
 
 use pisac_backend::expand::Target;
-use pisac_ir::{Arith, Atomic, BinaryOp, FloatOp, Reduction, Type, UnaryOp};
+use pisac_ir::{Arith, Atomic, BinaryOp, FloatMode, FloatOp, Format, Reduction, Type, UnaryOp};
 
 use super::{atomic, float, integer, subgroup};
 use crate::cpu::{Cpu, Feature};
@@ -17,7 +17,8 @@ impl Target for Native {
             Arith::Binary(SMin | UMin | SMax | UMax) => result < Type::I64,
             Arith::Binary(SAddSat | SSubSat) => matches!(result, Type::I16 | Type::I32),
             Arith::Binary(SMulHigh | UMulHigh) => result == Type::I32,
-            Arith::Binary(SDiv | UDiv | SRem | URem) | Arith::BitTable(_) => false,
+            Arith::Binary(SDiv | UDiv | SRem | URem) => false,
+            Arith::BitTable(table) => table == Arith::BIT_SELECT,
             Arith::Shift(_) | Arith::Compare(_) | Arith::Select => true,
             Arith::Extend(_) | Arith::Truncate | Arith::High | Arith::Concat => true,
             Arith::BitExtract(_) | Arith::BitInsert | Arith::Funnel(_) => true,
@@ -28,6 +29,7 @@ impl Target for Native {
             {
                 false
             }
+            Arith::Float(FloatOp::Abs, mode) => mode == FloatMode::ieee(Format::F16),
             Arith::Float(op, mode) => float::opcode(op, mode, self.0).is_some(),
             Arith::FloatCompare(_, format) => float::column(format).is_some(),
             Arith::Primitive(op, format) => float::primitive_opcode(op, format, self.0).is_some(),

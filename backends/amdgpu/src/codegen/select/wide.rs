@@ -48,6 +48,11 @@ impl Selector<'_> {
 
     pub(super) fn wide_binary(&mut self, op: BinaryOp, a: Value, b: Value, result: Value) -> Option<Words> {
         use BinaryOp::*;
+        if matches!(op, Or | Xor | Add)
+            && let Some(words) = self.wide_funnel(a, b).or_else(|| self.wide_funnel(b, a))
+        {
+            return Some(words);
+        }
         if op == Add
             && let Some(sum) = self.fuse_sum(a, b).or_else(|| self.fuse_sum(b, a))
         {
@@ -72,6 +77,22 @@ impl Selector<'_> {
             And | Or | Xor => self.combine_pairs(op, self.sparse_words(a), self.sparse_words(b)),
             _ => return None,
         })
+    }
+
+    /// Joins a left and a right shift whose constant counts add up to 64, as those of a rotation do.
+    fn wide_funnel(&mut self, left: Value, right: Value) -> Option<Words> {
+        let (Arith::Shift(ShiftOp::Left), &[upper, up]) = self.func.as_arith(left)? else { return None };
+        let (Arith::Shift(ShiftOp::Right), &[lower, down]) = self.func.as_arith(right)? else { return None };
+        let count = self.func.as_const(down).filter(|count| (1..64).contains(count))?;
+        let pairs = [self.words(lower), self.words(upper)];
+        if self.func.as_const(up)? != 64 - count || !any_vector(&pairs) {
+            return None;
+        }
+        let words = &pairs.as_flattened()[count as usize / 32..];
+        Some([0, 1].map(|half| match count as u32 % 32 {
+            0 => words[half],
+            count => self.alu(v_alignbit_b32, [words[half + 1], words[half], Word::constant(count)]),
+        }))
     }
 
     /// `product + addend` as a multiply-add, where `product` is a multiplication or a shift.
