@@ -242,7 +242,15 @@ impl Compiled {
         step: &'static str,
         make: impl FnOnce() -> Result<T, pisac_ir::Diagnostic>,
     ) -> Result<T, Error> {
-        contained(|| self.trace.time(step, make).map_err(|fault| self.sources.error(&fault)))
+        contained(|| {
+            // Writing changes no code, so what there is to see after it is the finished program.
+            if self.trace.dumps_after.iter().any(|wanted| wanted == step) {
+                let sources = &self.sources.map;
+                let text = assembly::render(&self.program.listing(sources), sources, assembly::Style::Plain);
+                self.trace.record().dumps.push(passes::Dump { stage: step, function: String::new(), text });
+            }
+            self.trace.time(step, make).map_err(|fault| self.sources.error(&fault))
+        })
     }
 }
 

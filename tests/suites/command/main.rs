@@ -3,9 +3,11 @@
 mod builds;
 mod code;
 mod constants;
+mod docs;
 mod failures;
 mod languages;
 mod linking;
+mod loops;
 mod outputs;
 mod races;
 mod released;
