@@ -1,7 +1,8 @@
-//! A function with its registers allocated, which still lacks its prologue and its addresses.
+//! Lists of real instructions, for compiled functions and for the run time.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
-use pisac_backend::Remark;
+use std::fmt::{self, Display, Formatter};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use pisac_ir::{Func, Loc, Symbol};
 
 use crate::isa::{Inst, Reg};
@@ -10,19 +11,8 @@ use crate::isa::{Inst, Reg};
 pub struct Label(u32);
 entity_impl!(Label, "label");
 
-#[derive(Clone, Debug, Default)]
-pub struct Body {
-    pub code: Code,
-    pub frame: Frame,
-    /// How the launcher calls a kernel.
-    pub entry: Entry,
-    /// Whether a kernel needs shared or private addresses. If it does not, and makes no call, a small
-    /// frame lies on the stack of the thread that launches it.
-    pub needs_workspace: bool,
-    /// The number of spill and reload instructions.
-    pub spills: u32,
-    pub remarks: Vec<Remark>,
-}
+/// The saved `x29` and `x30`.
+pub const RECORD_BYTES: i32 = 16;
 
 /// Below `x29` lie the vectors, and from `sp` upwards the bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +23,34 @@ pub struct Frame {
     pub align: u32,
 }
 
+/// An amount of stack that depends on the vector length.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Depth {
+    pub bytes: u64,
+    pub vectors: u64,
+}
+
+impl Depth {
+    pub fn of(frame: Frame) -> Self {
+        let padding = u64::from(frame.align.saturating_sub(16));
+        let bytes = RECORD_BYTES as u64 + frame.bytes.next_multiple_of(16) + padding;
+        Self { bytes, vectors: frame.vectors.into() }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { bytes: self.bytes + other.bytes, vectors: self.vectors + other.vectors }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self { bytes: self.bytes.max(other.bytes), vectors: self.vectors.max(other.vectors) }
+    }
+
+    pub fn at_vector_bits(self, bits: u64) -> u64 {
+        self.bytes + self.vectors * bits / 8
+    }
+}
+
+/// How the launcher calls a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Entry {
     /// One call runs a row of work-groups, from the x of `GROUP_ID` up to `GROUP_END`.
@@ -47,6 +65,21 @@ pub struct Code {
     pub items: Vec<Item>,
     /// Each label, with the name that it had in the source.
     pub labels: PrimaryMap<Label, Option<Box<str>>>,
+}
+
+impl Code {
+    /// The word at which each label lies, if each item takes so many `words`.
+    pub fn label_positions(&self, words: impl Fn(&Item) -> i64) -> SecondaryMap<Label, Option<i64>> {
+        let mut positions = SecondaryMap::with_capacity(self.labels.len());
+        let mut position = 0;
+        for item in &self.items {
+            if let Item::Label(label) = item {
+                positions[*label] = Some(position);
+            }
+            position += words(item);
+        }
+        positions
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +107,21 @@ impl Item {
     }
 }
 
+/// As a line of a dump.
+impl Display for Item {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Inst(inst) => write!(f, "    {inst}"),
+            Self::Branch(inst, label) => write!(f, "    {}", inst.to(&label.to_string())),
+            Self::Reference(inst, target) => write!(f, "    {}", inst.to(&target.to_string())),
+            Self::Label(label) => write!(f, "{label}:"),
+            Self::Return(_) => write!(f, "    return"),
+            Self::Unwind(rule) => write!(f, "    // {rule:?}"),
+            Self::Note(text) => write!(f, "    // {text}"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
     Symbol(Symbol),
@@ -89,6 +137,16 @@ pub enum Target {
     /// What the launcher needs to know about a kernel.
     Descriptor(Func),
     Libc(Libc),
+}
+
+impl Display for Target {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Symbol(Symbol::Function(id)) => write!(f, "{id}"),
+            Self::Symbol(Symbol::Global(id)) => write!(f, "{id}"),
+            _ => write!(f, "{self:?}"),
+        }
+    }
 }
 
 /// An object has a launcher for each way in which its kernels run.

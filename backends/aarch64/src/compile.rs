@@ -1,17 +1,21 @@
 //! The pipeline, from a module of IR to a program.
 
 use pisac_backend::shared::SharedLayout;
-use pisac_backend::{Options, Program, expand};
+use pisac_backend::{OptLevel, Options, Program, Remark, RemarkKind, expand};
 use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Diagnostic, Function, Loc, Module, Op, Working, passes};
 use rayon::prelude::*;
 
-use crate::code::{Body, Entry};
-use crate::cpu::Cpu;
+use crate::allocate::{self, Registers};
+use crate::code::{Depth, Entry, Frame};
+use crate::context::{self, MAX_WORKSPACE_BYTES};
+use crate::cpu::{Cpu, Processor};
+use crate::emit::{self, Body, Guard};
+use crate::encode::{self, Routine};
 use crate::isa::Feature;
 use crate::output::Linked;
 use crate::regions::{Unit, Waiting, Waits};
-use crate::{allocate, context, plan, regions, routine, select, vector};
+use crate::{machine, plan, regions, select, vector};
 
 pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
     let (shared, waiting) = (context::shared_layout(&module)?, Waiting::compute(&module));
@@ -21,8 +25,7 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
         .into_par_iter()
         .map(|(id, func)| {
             let _working = Working::start();
-            let body = body(func.take(), waiting.of(id), &shared, cpu, options)?;
-            options.trace.time("encode", || routine::finish(body, func, cpu.processor().features, options))
+            routine(func.take(), waiting.of(id), &shared, cpu, options)
         })
         .collect();
     // The first error in the order of the functions, whichever thread found one first.
@@ -30,14 +33,17 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
     Ok(Box::new(Linked::new(module, cpu, options, &shared, calls, routines)?))
 }
 
-fn body(
+fn routine(
     mut func: Function,
     waits: Waits,
     shared: &SharedLayout,
     cpu: Cpu,
     options: &Options,
-) -> Result<Body, Diagnostic> {
-    let (trace, loc) = (&options.trace, func.loc);
+) -> Result<Routine, Diagnostic> {
+    let trace = &options.trace;
+    let loc = func.loc;
+    let name = func.name.clone();
+    let guard = if func.kernel.is_some() { Guard::Unchecked } else { Guard::Checked };
     let needs_workspace = func.live_insts().any(|inst| {
         matches!(
             func[inst].op,
@@ -59,13 +65,51 @@ fn body(
     let plan = trace.lower("plan", || plan::plan(divided, cpu.processor(), options));
     plan.count_decisions(trace);
     let code = trace.lower("vector", || vector::emit(&plan));
-    let machine = trace.time("select", || select::select(code, features));
-    let mut body = trace.time("allocate", || allocate::allocate(&machine, plan.frame, loc, options))?;
+    let machine = trace.lower("select", || select::select(code, loc, features));
+    let objects = Frame { vectors: 0, bytes: plan.frame.bytes, align: plan.frame.align };
+    let Body { code, frame, spills, .. } = finish(machine, objects, guard, cpu.processor(), options)?;
+    let encoded = trace.time("encode", || encode::encode(code, cpu.processor().features, loc))?;
 
-    body.remarks.extend(emulations.into_iter().chain(plan.remarks()));
-    body.remarks.retain(|remark| remark.loc != Loc::NONE);
-    body.remarks.sort_unstable();
-    body.remarks.dedup();
+    let mut remarks: Vec<_> = spills.iter().map(|&loc| Remark { loc, kind: RemarkKind::Spill }).collect();
+    remarks.extend(emulations.into_iter().chain(plan.remarks()));
+    remarks.retain(|remark| remark.loc != Loc::NONE);
+    remarks.sort_unstable();
+    remarks.dedup();
     let entry = if plan.unit == Unit::Coroutine { Entry::SubGroup } else { Entry::Rows };
-    Ok(Body { entry, needs_workspace, ..body })
+    let spills = spills.len() as u32;
+    let routine = Routine { name, encoded, frame, entry, needs_workspace, spills, remarks };
+    trace.inspect("encode", &routine);
+    Ok(routine)
+}
+
+/// The stages on machine code.
+fn finish(
+    mut function: machine::Function,
+    objects: Frame,
+    guard: Guard,
+    processor: Processor,
+    options: &Options,
+) -> Result<Body, Diagnostic> {
+    let trace = &options.trace;
+    let registers = Registers::new(options.stress);
+    trace.stage("spill-early", &mut function, |function| allocate::spill_early(function, options.stress));
+    trace.stage("rematerialize", &mut function, |function| registers.rematerialize(function));
+    if options.opt_level == OptLevel::O2 {
+        trace.stage("hoist-invariants", &mut function, |function| registers.hoist(function));
+        if std::env::var_os("NOSCHED").is_none() {
+            trace.stage("schedule", &mut function, |function| registers.schedule(function, processor));
+        }
+    }
+    trace.stage("allocate", &mut function, |function| registers.allocate(function, options))?;
+    let body = trace.lower("emit", || emit::emit(&function, objects, guard, options.stress));
+    if Depth::of(body.frame).at_vector_bits(128) >= MAX_WORKSPACE_BYTES.into() {
+        let message = format!(
+            "the private memory of `{}` takes {} MiB for the work-items that run together, and the limit is {} MiB",
+            function.name,
+            body.frame.bytes >> 20,
+            MAX_WORKSPACE_BYTES >> 20
+        );
+        return Err(Diagnostic::error(function.loc, message));
+    }
+    Ok(body)
 }

@@ -1,4 +1,4 @@
-//! The AArch64 SVE2 back end of pisac.
+//! The AArch64 SVE back end of pisac.
 
 mod allocate;
 mod assembler;
@@ -7,13 +7,14 @@ mod compile;
 mod context;
 mod costs;
 mod cpu;
-mod frame;
+mod emit;
+mod encode;
 mod graph;
 mod isa;
+mod machine;
 mod output;
 mod plan;
 mod regions;
-mod routine;
 mod runtime;
 mod select;
 mod vector;

@@ -10,7 +10,6 @@ pub mod machine;
 pub mod names;
 mod options;
 mod output;
-pub mod regalloc;
 pub mod shared;
 pub mod wave;
 

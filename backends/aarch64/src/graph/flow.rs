@@ -36,10 +36,8 @@ struct Ancestry {
 
 #[derive(Clone)]
 struct LoopInfo {
-    preheader: Block,
     header: Block,
     parent: Option<Loop>,
-    depth: usize,
 }
 
 /// Blocks are *entered* in an order that is topological without the back edges, each loop contiguous.
@@ -75,9 +73,8 @@ impl Flow {
         self.order.push(block);
     }
 
-    pub(super) fn open_loop(&mut self, preheader: Block, header: Block) {
-        let depth = self.open.map_or(1, |outer| self.loops[outer].depth + 1);
-        self.open = Some(self.loops.push(LoopInfo { preheader, header, parent: self.open, depth }));
+    pub(super) fn open_loop(&mut self, header: Block) {
+        self.open = Some(self.loops.push(LoopInfo { header, parent: self.open }));
     }
 
     /// Ends the innermost open loop, and returns its header.
@@ -130,22 +127,14 @@ impl Flow {
         self.position(later).saturating_sub(self.position(earlier)) <= MAX_DISTANCE
     }
 
-    /// Where to compute something for `block` whose operands are ready at position `ready`: before
-    /// the outermost loop in which they do not change. Cold code stays cold.
-    pub(super) fn hoist(&self, mut block: Block, ready: u32) -> Block {
-        let start = block;
-        while let Some(this) = self.blocks[block].innermost
-            && self.position(self.loops[this].header) > ready
-            && self.is_near(self.loops[this].header, start)
-            && self.blocks[self.loops[this].preheader].is_cold == self.blocks[block].is_cold
-        {
-            block = self.loops[this].preheader;
-        }
-        block
+    /// Whether a value of the `earlier` block can be read in the `later` one, and is worth keeping for it.
+    pub fn is_at_hand(&self, earlier: Block, later: Block) -> bool {
+        self.is_near(earlier, later) && self.dominates(earlier, later)
     }
 
-    pub fn deepest_nest(&self) -> usize {
-        self.loops.values().map(|info| info.depth).max().unwrap_or(0)
+    /// The position of the header of the innermost loop around `block`, or else that of the entry.
+    pub(super) fn loop_start(&self, block: Block) -> u32 {
+        self.blocks[block].innermost.map_or(0, |this| self.position(self.loops[this].header))
     }
 
     pub fn share_a_loop(&self, a: Block, b: Block) -> bool {

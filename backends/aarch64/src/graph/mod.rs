@@ -2,10 +2,8 @@
 //!
 //! Running work-items on lanes makes much redundant code: each strip asks for the same addresses,
 //! and each instruction for the same constants. Rather than clean that up afterwards, a graph merges
-//! every pure node with its like and places it outside the loops that do not change it. What nothing
-//! reads is dropped at the end, so its users may make whatever they might need.
-//!
-//! The same structure holds strip code and then machine code, over one [`Flow`].
+//! every pure node with its like, and notes which loops do not change it. What nothing reads is dropped
+//! at the end, so its users may make whatever they might need.
 
 mod flow;
 mod sink;
@@ -46,6 +44,9 @@ pub struct NodeData<Op: Operation> {
     pub kind: Op::Kind,
     pub args: Nodes,
     pub block: Block,
+    /// The position of the first block in which all that it depends on is known. A loop that starts later
+    /// does not change it.
+    pub level: u32,
     pub loc: Loc,
 }
 
@@ -94,11 +95,6 @@ impl<Op: Operation> Graph<Op> {
         let mut flow = Flow::default();
         let entry = flow.blocks.push(Default::default());
         flow.enter(entry);
-        Self::over(flow)
-    }
-
-    /// A graph with empty blocks.
-    pub fn over(flow: Flow) -> Self {
         Self {
             block: flow.entry(),
             flow,
@@ -112,13 +108,14 @@ impl<Op: Operation> Graph<Op> {
     }
 
     fn create(&mut self, op: Op, kind: Op::Kind, args: &[Node], block: Block) -> Node {
-        self.nodes.push(NodeData { op, kind, args: Nodes::from_slice(args), block, loc: self.loc })
+        let level = self.flow.position(block);
+        self.nodes.push(NodeData { op, kind, args: Nodes::from_slice(args), block, level, loc: self.loc })
     }
 
     /// A node that needs no code and is valid everywhere.
     pub fn leaf(&mut self, op: Op, kind: Op::Kind) -> Node {
         let (block, nodes) = (self.flow.entry(), &mut self.nodes);
-        let data = || NodeData { op, kind, args: Nodes::new(), block, loc: Loc::NONE };
+        let data = || NodeData { op, kind, args: Nodes::new(), block, level: 0, loc: Loc::NONE };
         *self.known.entry((op, kind, Nodes::new())).or_insert_with(|| nodes.push(data()))
     }
 
@@ -131,15 +128,19 @@ impl<Op: Operation> Graph<Op> {
         let Self { flow, nodes, known, .. } = self;
         let fresh = nodes.next_key();
         let node = known.entry((op, kind, Nodes::from_slice(args))).or_insert(fresh);
-        let is_at_hand = |block| flow.is_near(block, self.block) && flow.dominates(block, self.block);
-        if *node != fresh && is_at_hand(nodes[*node].block) {
+        if *node != fresh && flow.is_at_hand(nodes[*node].block, self.block) {
             return *node;
         }
         *node = fresh;
-        let ready = args.iter().map(|&arg| flow.position(nodes[arg].block)).max().unwrap_or(0);
-        let block = flow.hoist(self.block, ready);
-        self.code[block].nodes.push(fresh);
-        self.create(op, kind, args, block)
+        let level = args.iter().map(|&arg| nodes[arg].level).max().unwrap_or(0);
+        self.push(op, kind, args);
+        self.nodes[fresh].level = level;
+        fresh
+    }
+
+    /// Whether `node` is computed anew in each turn of the innermost loop around `block`.
+    pub fn varies_in(&self, node: Node, block: Block) -> bool {
+        self.flow.share_a_loop(self[node].block, block) && self[node].level >= self.flow.loop_start(block)
     }
 
     /// A node that stays where it is.

@@ -2,6 +2,9 @@
 //!
 //! A read never follows a back edge. A variable that keeps its value from one iteration to the next
 //! must be named when the loop is opened; any other starts each iteration as it was before the loop.
+//!
+//! [`pisac_ir::ssa`] cannot do this job: it answers a read with a stand-in until the graph is complete,
+//! and here the value must be known at once, since what is built from it is folded and merged on the spot.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -132,9 +135,9 @@ impl<Op: Operation> Graph<Op> {
 
     /// Goes on in the header of a new loop.
     pub fn open_loop(&mut self, carried: Vec<Variable>) {
-        let (preheader, header) = (self.block, self.new_block());
+        let header = self.new_block();
         self.pass(&carried, header);
-        self.flow.open_loop(preheader, header);
+        self.flow.open_loop(header);
         self.enter(header);
         for &variable in &carried {
             let param = self.param(header, self.variables.data[variable].kind);

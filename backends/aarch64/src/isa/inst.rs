@@ -1,7 +1,6 @@
 //! A machine instruction, before or after register allocation.
 
 use pisac_ir::{Loc, Order, Type};
-use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
 
 use super::{Field, Opcode, Reg, Role};
 
@@ -94,7 +93,7 @@ pub struct Inst {
 }
 
 impl Inst {
-    const MAX_REGS: usize = 7;
+    pub const MAX_REGS: usize = 7;
 
     pub fn new(op: Opcode, size: Size, regs: &[Reg]) -> Self {
         let fields = op.row().format.regs;
@@ -176,32 +175,6 @@ impl Inst {
 
     pub fn roles(&self) -> impl Iterator<Item = (Reg, Role)> + '_ {
         self.regs.iter().zip(self.fields()).map(|(&reg, field)| (reg, field.role))
-    }
-
-    /// The allocator's view of the virtual registers, in order. Physical ones are left out, so they
-    /// must be ones that it does not hand out.
-    pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
-        let tied = self.roles().filter(|(reg, _)| reg.is_virtual()).position(|(_, role)| role == Role::Tied);
-        self.regs.iter().zip(self.fields()).filter_map(move |(reg, field)| {
-            let constraint = match (field.fixed().and_then(Reg::as_physical), field.role, tied) {
-                (Some(fixed), ..) => OperandConstraint::FixedReg(fixed),
-                (None, Role::Def, Some(input)) => OperandConstraint::Reuse(input),
-                (None, Role::Governing, _) => OperandConstraint::Limit(8),
-                _ => OperandConstraint::Reg,
-            };
-            let (kind, position) = match field.role {
-                Role::Def => (OperandKind::Def, OperandPos::Late),
-                _ => (OperandKind::Use, OperandPos::Early),
-            };
-            Some(Operand::new(reg.as_virtual()?, constraint, kind, position))
-        })
-    }
-
-    /// Replaces the virtual registers, in the order of [`Self::operands`].
-    pub fn assign(&mut self, physical: impl IntoIterator<Item = Reg>) {
-        for (reg, physical) in self.regs_mut().iter_mut().filter(|reg| reg.is_virtual()).zip(physical) {
-            *reg = physical;
-        }
     }
 
     /// Whether the instruction exists with these sizes and immediates, whatever its registers.

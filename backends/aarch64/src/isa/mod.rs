@@ -6,6 +6,7 @@
 
 mod constant;
 mod feature;
+mod form;
 mod formats;
 mod immediate;
 mod inst;
@@ -18,6 +19,7 @@ mod table;
 
 pub use constant::load_constant;
 pub use feature::{Capabilities, Feature};
+pub use form::Form;
 pub use inst::*;
 pub use reg::*;
 pub use row::*;

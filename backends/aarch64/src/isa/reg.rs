@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use regalloc2::{PReg, RegClass, VReg};
+use regalloc2::{PReg, RegClass};
 
 /// A register file. A scalar float lives in the low bits of a Z register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -88,24 +88,8 @@ impl Reg {
         self.0 & Self::VIRTUAL != 0
     }
 
-    pub fn as_virtual(self) -> Option<VReg> {
-        self.is_virtual().then(|| VReg::new(self.index() as usize, self.class().into()))
-    }
-
     pub fn as_physical(self) -> Option<PReg> {
         (!self.is_virtual()).then(|| PReg::new(self.index() as usize, self.class().into()))
-    }
-}
-
-impl From<VReg> for Reg {
-    fn from(reg: VReg) -> Self {
-        Self::new_virtual(reg.class().into(), reg.vreg() as u32)
-    }
-}
-
-impl From<PReg> for Reg {
-    fn from(reg: PReg) -> Self {
-        Self::physical(reg.class().into(), reg.hw_enc() as u32)
     }
 }
 

@@ -15,8 +15,8 @@ use pisac_ir::{Diagnostic, Func, Loc, Module, Symbol};
 use super::symbols::{Binding, Names};
 use crate::code::{Code, Item, Target};
 use crate::cpu::{Cpu, Features};
+use crate::encode::{self, Encoded, MAX_CODE_BYTES, Routine};
 use crate::isa::Class;
-use crate::routine::{self, Encoded, MAX_CODE_BYTES, Routine};
 use crate::runtime::{self, Descriptor, Export};
 
 pub const FUNCTION_ALIGN: u64 = 16;
@@ -51,7 +51,7 @@ struct Exported {
 
 impl Exported {
     fn new(name: String, code: Code, features: Features) -> Result<Self, Diagnostic> {
-        Ok(Self { name, encoded: routine::encode(code, features, Loc::NONE)? })
+        Ok(Self { name, encoded: encode::encode(code, features, Loc::NONE)? })
     }
 
     fn placed(&self) -> Placed<'_> {
@@ -149,7 +149,7 @@ impl Linked {
         for section in linked.text() {
             bytes += section.bytes.next_multiple_of(FUNCTION_ALIGN);
             if bytes > MAX_CODE_BYTES as u64 {
-                return Err(routine::too_much_code(section.functions[0].loc));
+                return Err(encode::too_much_code(section.functions[0].loc));
             }
         }
         Ok(linked)
@@ -219,7 +219,7 @@ fn services(
         if !services.contains_key(&target)
             && let Some(code) = runtime::service(target, features)
         {
-            let encoded = routine::encode(code, features, Loc::NONE)?;
+            let encoded = encode::encode(code, features, Loc::NONE)?;
             wanted.extend(encoded.targets());
             services.insert(target, encoded);
         }

@@ -6,11 +6,10 @@ use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Func, Module, Symbol};
 
 use super::abi::DEFAULT_STACK_BYTES;
-use crate::code::{Entry, Item, Launcher, Target};
+use crate::code::{Depth, Entry, Item, Launcher, Target};
 use crate::context::shared_params;
-use crate::frame::Depth;
+use crate::encode::Routine;
 use crate::isa::{Inst, Opcode};
-use crate::routine::Routine;
 
 // The offsets of the 32-bit fields.
 /// Zeros if any size will do.

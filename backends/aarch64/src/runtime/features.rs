@@ -1,8 +1,7 @@
 //! Asks Linux whether the processor can run the object's code.
 
-use crate::code::{Code, Label, Libc, Target};
+use crate::code::{Code, Label, Libc, RECORD_BYTES, Target};
 use crate::cpu::Features;
-use crate::frame::RECORD_BYTES;
 use crate::isa::Opcode::*;
 use crate::isa::Size::D;
 use crate::isa::{Capabilities, Feature, Reg};

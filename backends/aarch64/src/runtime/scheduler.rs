@@ -8,9 +8,8 @@ use pisac_ir::SUBGROUP_SIZE;
 
 use super::launcher::{T, call_body};
 use super::workspace::{HEADROOM, count_sub_groups};
-use crate::code::{Code, Target};
+use crate::code::{Code, RECORD_BYTES, Target};
 use crate::context::{self, BASE};
-use crate::frame::RECORD_BYTES;
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
 use crate::isa::{Cond, Reg};

@@ -5,11 +5,12 @@ use pisac_ir::{Arith, Format, Rounding, Sign, Type};
 use super::{Place, Selector, float};
 use crate::graph::Node;
 use crate::isa::Opcode::*;
+use crate::isa::Reg;
 use crate::isa::Size::{self, D, S};
 
 impl Selector<'_> {
     /// One half of a vector of 32 bits, extended to 64.
-    pub(super) fn unpack(&mut self, z: Node, sign: Sign, half: usize) -> Node {
+    pub(super) fn unpack(&mut self, z: Reg, sign: Sign, half: usize) -> Reg {
         let opcodes = if sign == Sign::Signed { [ZSunpklo, ZSunpkhi] } else { [ZUunpklo, ZUunpkhi] };
         self.make(opcodes[half].of(D), &[z])
     }
@@ -40,7 +41,7 @@ impl Selector<'_> {
     }
 
     /// A value of 32 bits or fewer, extended to its whole lane.
-    fn fill_lanes(&mut self, node: Node, sign: Sign) -> Node {
+    fn fill_lanes(&mut self, node: Node, sign: Sign) -> Reg {
         let (ty, z) = (self.source.ty(node), self.z(node, 0));
         if ty == Type::I32 || self.banks.loaded_sign(self.source, node) == Some(sign) {
             return z;

@@ -5,6 +5,7 @@ use pisac_ir::{Arith, FloatOp, Format, Primitive, Rounding, Sign};
 use super::{Part, Selector};
 use crate::graph::Node;
 use crate::isa::Opcode::{self, *};
+use crate::isa::Reg;
 use crate::isa::Size::D;
 
 /// The form of `op` that leaves inactive lanes as its first operand has them.
@@ -28,7 +29,7 @@ pub(super) fn to_integral(rounding: Rounding) -> Opcode {
 }
 
 impl Selector<'_> {
-    pub(super) fn float(&mut self, op: FloatOp, rounding: Rounding, args: &[Node], part: Part) -> Node {
+    pub(super) fn float(&mut self, op: FloatOp, rounding: Rounding, args: &[Node], part: Part) -> Reg {
         let form = |opcode: Opcode| opcode.of(part.size()).rounding(rounding);
         let opcode = match (op, rounding) {
             (FloatOp::Add, _) => return self.on_z(form(ZFadd), args, part),
@@ -51,7 +52,7 @@ impl Selector<'_> {
     }
 
     /// Operations on `hf` that are native once a signalling NaN has been made quiet.
-    fn on_quiet(&mut self, op: FloatOp, args: &[Node], part: Part) -> Node {
+    fn on_quiet(&mut self, op: FloatOp, args: &[Node], part: Part) -> Reg {
         let (size, mask) = (part.size(), self.all(part));
         let [a, b] =
             [args[0], args[args.len() - 1]].map(|arg| self.under(ZFmaxnmM.of(size), mask, &[arg, arg], part));
@@ -66,7 +67,7 @@ impl Selector<'_> {
         }
     }
 
-    fn fma(&mut self, rounding: Rounding, args: &[Node], part: Part) -> Node {
+    fn fma(&mut self, rounding: Rounding, args: &[Node], part: Part) -> Reg {
         let [(a, first), (b, second), (sum, negates_sum)] =
             [0, 1, 2].map(|index| match self.source.as_arith(args[index]) {
                 Some((Arith::Float(FloatOp::Neg, _), &[inner])) if !part.is_packed => (inner, true),
@@ -87,7 +88,7 @@ impl Selector<'_> {
         )
     }
 
-    pub(super) fn primitive(&mut self, op: Primitive, args: &[Node], part: Part) -> Node {
+    pub(super) fn primitive(&mut self, op: Primitive, args: &[Node], part: Part) -> Reg {
         let (size, mask, z) = (part.size(), self.all(part), self.z(args[0], part.half));
         match op {
             Primitive::Magnitude => self.unary(ZFabsM.of(size), mask, z),

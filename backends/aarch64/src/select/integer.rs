@@ -3,10 +3,11 @@
 use pisac_ir::BinaryOp as B;
 use pisac_ir::{Arith, BinaryOp, Direction, ShiftOp, Sign, Type, UnaryOp};
 
-use super::{Form, Part, Selector};
-use crate::graph::{Node, Nodes};
+use super::{Part, Regs, Selector};
+use crate::graph::Node;
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{self, D, S};
+use crate::isa::{Form, Reg};
 
 /// The form of `op` that leaves inactive lanes as its first operand has them.
 pub(super) fn merging(op: BinaryOp) -> Option<Opcode> {
@@ -28,7 +29,7 @@ pub(super) fn merging(op: BinaryOp) -> Option<Opcode> {
 }
 
 impl Selector<'_> {
-    pub(super) fn integer(&mut self, arith: Arith, args: &[Node], part: Part) -> Node {
+    pub(super) fn integer(&mut self, arith: Arith, args: &[Node], part: Part) -> Reg {
         match arith {
             Arith::Unary(op) => self.integer_unary(op, args[0], part),
             Arith::Binary(op) => self
@@ -50,7 +51,7 @@ impl Selector<'_> {
     }
 
     /// One half of a product. Before SVE2, a multiplication needs a predicate.
-    fn multiply(&mut self, op: BinaryOp, args: &[Node], part: Part) -> Node {
+    fn multiply(&mut self, op: BinaryOp, args: &[Node], part: Part) -> Reg {
         let (plain, predicated) = match op {
             B::SMulHigh => (ZSmulh, ZSmulhM),
             B::UMulHigh => (ZUmulh, ZUmulhM),
@@ -63,17 +64,17 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn on_z(&mut self, form: Form, args: &[Node], part: Part) -> Node {
-        let args: Nodes = args.iter().map(|&arg| self.z(arg, part.half)).collect();
+    pub(super) fn on_z(&mut self, form: Form, args: &[Node], part: Part) -> Reg {
+        let args: Regs = args.iter().map(|&arg| self.z(arg, part.half)).collect();
         self.make(form, &args)
     }
 
-    pub(super) fn under(&mut self, form: Form, mask: Node, args: &[Node], part: Part) -> Node {
-        let args: Nodes = [mask].into_iter().chain(args.iter().map(|&arg| self.z(arg, part.half))).collect();
+    pub(super) fn under(&mut self, form: Form, mask: Reg, args: &[Node], part: Part) -> Reg {
+        let args: Regs = [mask].into_iter().chain(args.iter().map(|&arg| self.z(arg, part.half))).collect();
         self.make(form, &args)
     }
 
-    fn integer_unary(&mut self, op: UnaryOp, a: Node, part: Part) -> Node {
+    fn integer_unary(&mut self, op: UnaryOp, a: Node, part: Part) -> Reg {
         let (size, mask, z) = (part.size(), self.all(part), self.z(a, part.half));
         let opcode = match op {
             UnaryOp::Neg => ZNegM,
@@ -92,7 +93,7 @@ impl Selector<'_> {
         self.unary(opcode.of(size), mask, z)
     }
 
-    fn integer_binary(&mut self, op: BinaryOp, args: &[Node], part: Part) -> Node {
+    fn integer_binary(&mut self, op: BinaryOp, args: &[Node], part: Part) -> Reg {
         let size = part.size();
         let opcode = match op {
             B::Add => ZAdd,
@@ -120,7 +121,7 @@ impl Selector<'_> {
     }
 
     /// The operation with an immediate, or fused with the one that makes an operand.
-    fn shorter_binary(&mut self, op: BinaryOp, a: Node, b: Node, part: Part) -> Option<Node> {
+    fn shorter_binary(&mut self, op: BinaryOp, a: Node, b: Node, part: Part) -> Option<Reg> {
         if part.is_packed {
             return None;
         }
@@ -163,7 +164,7 @@ impl Selector<'_> {
     }
 
     /// One instruction that both computes `b` and applies `op`.
-    fn fused(&mut self, op: BinaryOp, a: Node, b: Node, part: Part) -> Option<Node> {
+    fn fused(&mut self, op: BinaryOp, a: Node, b: Node, part: Part) -> Option<Reg> {
         let (size, (inner, args)) =
             (part.size(), self.absorbable(b).filter(|_| self.source[b].kind.is_vector)?);
         let count =
@@ -216,7 +217,7 @@ impl Selector<'_> {
     }
 
     /// The product of two extended 32-bit vectors, from its halves. That saves unpacking both.
-    fn widening_product(&mut self, args: &[Node], part: Part) -> Option<Node> {
+    fn widening_product(&mut self, args: &[Node], part: Part) -> Option<Reg> {
         let (Arith::Extend(sign), &[a]) = self.source.as_arith(args[0])? else { return None };
         let b = self.source.as_arith(args[1]).filter(|&(arith, _)| arith == Arith::Extend(sign))?.1[0];
         if part.ty != Type::I64 || [a, b].map(|node| self.source.ty(node)) != [Type::I32; 2] {
@@ -231,10 +232,10 @@ impl Selector<'_> {
     pub(super) fn multiply_add(
         &mut self,
         [into_sum, into_factor]: [Form; 2],
-        mask: Node,
+        mask: Reg,
         [a, b, sum]: [Node; 3],
         part: Part,
-    ) -> Node {
+    ) -> Reg {
         let dies = |node: Node| self.dies_here(node) && matches!(self.places[node], super::Place::Z(_));
         match (dies(sum), dies(a), dies(b)) {
             (false, true, _) => self.under(into_factor, mask, &[a, b, sum], part),
@@ -243,7 +244,7 @@ impl Selector<'_> {
         }
     }
 
-    fn shift(&mut self, op: ShiftOp, a: Node, count: Node, part: Part) -> Node {
+    fn shift(&mut self, op: ShiftOp, a: Node, count: Node, part: Part) -> Reg {
         let (size, bits) = (part.size(), part.ty.bits());
         let (immediate, register, reversed) = match op {
             ShiftOp::Left => (ZLslImm, ZLslM, ZLslrM),
@@ -279,7 +280,7 @@ impl Selector<'_> {
     }
 
     /// `shifted >> count` with its sign, if that only extends a low byte or half.
-    fn low_field(&mut self, shifted: Node, count: u32, part: Part) -> Option<Node> {
+    fn low_field(&mut self, shifted: Node, count: u32, part: Part) -> Option<Reg> {
         let (inner, left) = self.source.as_with_const(shifted, Arith::Shift(ShiftOp::Left))?;
         let opcode = match part.ty.bits().checked_sub(count).filter(|_| left == count.into())? {
             8 => ZSxtbM,
@@ -291,7 +292,7 @@ impl Selector<'_> {
     }
 
     /// A count under `mask`, in each of its halves if the operation is packed.
-    fn low_bits(&mut self, count: Node, mask: u64, part: Part) -> Node {
+    fn low_bits(&mut self, count: Node, mask: u64, part: Part) -> Reg {
         let z = self.z(count, 0);
         if self.source.as_with_const(count, Arith::Binary(B::And)).is_some_and(|(_, kept)| kept <= mask) {
             return z;
@@ -300,7 +301,7 @@ impl Selector<'_> {
         self.make(ZAnd.of(S), &[z, mask])
     }
 
-    fn funnel(&mut self, direction: Direction, args: &[Node], part: Part) -> Node {
+    fn funnel(&mut self, direction: Direction, args: &[Node], part: Part) -> Reg {
         let (high, low) = (self.z(args[0], 0), self.z(args[1], 0));
         let Some(count) = self.source.as_const(args[2]).map(|count| count as u32 & 31) else {
             let count = self.low_bits(args[2], 31, part);

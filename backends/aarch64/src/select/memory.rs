@@ -3,11 +3,12 @@
 use pisac_ir::BinaryOp as B;
 use pisac_ir::{Arith, AtomicOp, Order, ShiftOp, Sign, Type};
 
-use super::{Form, Part, Place, Selector};
-use crate::graph::{Node, Nodes};
+use super::{Part, Place, Regs, Selector};
+use crate::graph::Node;
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{D, S};
-use crate::isa::{Class, Size, ordering};
+use crate::isa::{Class, Form, Reg, Size, ordering};
+use crate::machine::Action;
 use crate::vector::{Offsets, Op};
 
 impl Selector<'_> {
@@ -41,13 +42,13 @@ impl Selector<'_> {
     }
 
     /// Loads into the kind of register that wants the value.
-    pub(super) fn invariant(&mut self, node: Node, class: Class) -> Node {
+    pub(super) fn invariant(&mut self, node: Node, class: Class) -> Reg {
         let (form, operands) = self.scalar_load(node, class);
-        self.make(form, &operands)
+        self.code.pure(Action::InvariantLoad(form), class, &operands)
     }
 
     /// The first of `forms` that can add the constant part of `address`, and the register to add it to.
-    fn with_offset(&mut self, forms: &[Form], address: Node) -> (Form, Node) {
+    fn with_offset(&mut self, forms: &[Form], address: Node) -> (Form, Reg) {
         let folded = self.source.as_with_const(address, Arith::Binary(B::Add)).and_then(|(base, offset)| {
             Some((forms.iter().find_map(|form| form.holding(offset as i64))?, base))
         });
@@ -72,7 +73,7 @@ impl Selector<'_> {
         indexed(a, b).or_else(|| indexed(b, a).filter(|_| element != Size::B))
     }
 
-    fn scalar_load(&mut self, node: Node, class: Class) -> (Form, Nodes) {
+    fn scalar_load(&mut self, node: Node, class: Class) -> (Form, Regs) {
         let (size, address) = (Size::of(self.source.ty(node)), self.source[node].args[0]);
         if class == Class::Z && self.banks.is_broadcast(node) {
             return self.broadcast_load(size, address);
@@ -88,14 +89,14 @@ impl Selector<'_> {
                 }
                 _ => (by_x, index),
             };
-            return (opcode.of(size), Nodes::from_slice(&[self.x(base), self.x(index)]));
+            return (opcode.of(size), Regs::from_slice(&[self.x(base), self.x(index)]));
         }
         let (form, base) = self.with_offset(offset_forms, address);
-        (form, Nodes::from_slice(&[base]))
+        (form, Regs::from_slice(&[base]))
     }
 
     /// The offset has only six bits, so neighbouring loads share the rest of theirs.
-    fn broadcast_load(&mut self, size: Size, address: Node) -> (Form, Nodes) {
+    fn broadcast_load(&mut self, size: Size, address: Node) -> (Form, Regs) {
         let (form, all) = (Ld1r.of(size.max(S)).source(size), self.all_lanes());
         let element = u64::from(size.bytes());
         let parts = self
@@ -107,11 +108,11 @@ impl Selector<'_> {
             Some((base, AddImm.of(D).holding((offset - near) as i64)?, near))
         });
         let Some((base, far, near)) = parts else {
-            return (form, Nodes::from_slice(&[all, self.x(address)]));
+            return (form, Regs::from_slice(&[all, self.x(address)]));
         };
         let base = self.x(base);
         let base = if far.imm == 0 { base } else { self.make(far, &[base]) };
-        (form.imm(near as i64), Nodes::from_slice(&[all, base]))
+        (form.imm(near as i64), Regs::from_slice(&[all, base]))
     }
 
     fn scalar_store(&mut self, address: Node, value: Node) {
@@ -133,7 +134,7 @@ impl Selector<'_> {
         ty: Type,
         form: Offsets,
         args: &[Node],
-    ) -> Vec<(Form, [Node; 3])> {
+    ) -> Vec<(Form, [Reg; 3])> {
         let is_wide = self.source.ty(args[2]) == Type::I64;
         let opcode = opcodes[if is_wide { 2 } else { usize::from(form.sign == Sign::Signed) }]
             [usize::from(form.is_scaled)];
@@ -157,7 +158,7 @@ impl Selector<'_> {
         let opcodes =
             [[GatherUxtw, GatherUxtwScaled], [GatherSxtw, GatherSxtwScaled], [Gather, GatherScaled]];
         let instructions = self.scattered(opcodes, ty, form, args);
-        let loaded: Nodes =
+        let loaded: Regs =
             instructions.into_iter().map(|(form, operands)| self.push(form, &operands)[0]).collect();
         Place::Z(match loaded[..] {
             [low, high] if ty == Type::I64 => [low, high],
@@ -185,7 +186,7 @@ impl Selector<'_> {
 
     fn atomic(&mut self, node: Node, op: AtomicOp, order: Order, args: &[Node]) -> Place {
         let size = Size::of(self.source.ty(node));
-        let mut operands: Nodes = args[1..].iter().chain(&args[..1]).map(|&arg| self.x(arg)).collect();
+        let mut operands: Regs = args[1..].iter().chain(&args[..1]).map(|&arg| self.x(arg)).collect();
         let ordered = |opcode: Opcode| opcode.of(size).imm(ordering(order));
         let form = match op {
             AtomicOp::Load => if order.acquires() { Ldar } else { Ldr }.of(size),

@@ -9,13 +9,14 @@
 //! An instruction that not every processor has is chosen only if `features` has it. The exceptions are
 //! `histcnt`, gathers and scatters, which strip code asks for by name.
 //!
-//! Every node is selected, in order. One that its user has absorbed is left dead, for the graph to drop.
+//! Every node is selected, in order. One that its user has absorbed is left dead, and dropped at the end.
+//! Instructions stay where they are first needed. Later passes take the invariant ones out of loops.
 
 mod banks;
+mod builder;
 mod convert;
 mod float;
 mod integer;
-mod machine;
 mod memory;
 mod packed;
 mod predicate;
@@ -24,18 +25,24 @@ mod strip;
 mod target;
 
 use banks::Banks;
+use builder::{Builder, Regs, Test};
 use cranelift_entity::SecondaryMap;
-pub use machine::{Bank, Form, Machine};
-use pisac_ir::{Arith, Type, sized_map};
+use pisac_backend::machine::remove_dead_code;
+use pisac_ir::passes::Form as _;
+use pisac_ir::{Arith, Loc, Type, sized_map};
+use smallvec::SmallVec;
 pub use target::Sve;
 
 use crate::context;
 use crate::cpu::Features;
-use crate::graph::{Block, Exit, Graph, Node, Nodes};
+use crate::graph::{Block, Exit, Node};
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
-use crate::isa::{Class, Cond, Reg, Size};
+use crate::isa::{Class, Cond, Field, Form, Opcode, Reg, Size};
+use crate::machine::{Action, Function};
 use crate::vector::{Kind, Op, Strips, VectorCode};
+
+const ARGUMENT_REGISTERS: usize = 3;
 
 /// Where a value of the strip code is.
 #[derive(Clone, Copy, Default)]
@@ -44,12 +51,12 @@ enum Place {
     #[default]
     Anywhere,
     /// A predicate is the lowest bit.
-    X(Node),
+    X(Reg),
     /// A predicate, which is whether the condition holds after this comparison.
-    Flags(Node, Cond),
+    Flags(Test, Cond),
     /// The same register twice, unless this is a vector of 64 bits.
-    Z([Node; 2]),
-    P(Node),
+    Z([Reg; 2]),
+    P(Reg),
 }
 
 /// One of the registers of a vector operation.
@@ -74,46 +81,58 @@ struct Selector<'a> {
     reads: SecondaryMap<Node, u32>,
     banks: Banks,
     features: Features,
-    graph: Graph<Machine>,
+    code: Builder<'a>,
+    arguments: Regs,
     places: SecondaryMap<Node, Place>,
 }
 
-pub fn select(code: VectorCode, features: Features) -> Graph<Machine> {
-    let source = &code.graph;
-    let uses = code.uses;
-    let (banks, graph) = (Banks::choose(source, &uses), Graph::over(source.flow.clone()));
+pub fn select(vector: VectorCode, loc: Loc, features: Features) -> Function {
+    let function = Function::new(vector.name(), loc);
+    let VectorCode { graph: source, uses, .. } = vector;
+    let source = &source;
+    let mut code = Builder::new(&source.flow, function, source.nodes.len());
     let mut selector = Selector {
         source,
+        banks: Banks::choose(source, &uses),
         uses,
         reads: sized_map(source.nodes.len()),
-        banks,
         features,
-        graph,
+        arguments: code.push(Action::Arguments, &[Class::X; ARGUMENT_REGISTERS], &[]),
+        code,
         places: sized_map(source.nodes.len()),
     };
     for &block in &source.flow.order {
-        source.code[block].params.iter().for_each(|&param| selector.param(block, param));
+        selector.block(block);
     }
-    for &block in &source.flow.order {
-        selector.graph.block = block;
-        for &node in &source.code[block].nodes {
-            selector.graph.loc = source[node].loc;
-            selector.places[node] = selector.node(node);
-            source[node].args.iter().for_each(|&arg| selector.reads[arg] += 1);
-        }
-        selector.graph.loc = source.code[block].exit_loc;
-        let exit = selector.exit(&source.code[block].exit);
-        selector.graph.set_exit(exit);
-    }
-    selector.graph.prune();
-    selector.graph
+    let mut function = selector.code.function;
+    remove_dead_code(&mut function);
+    function
 }
 
 impl<'a> Selector<'a> {
+    fn block(&mut self, block: Block) {
+        let source = self.source;
+        let code = &source.code[block];
+        self.code.block = block;
+        for &node in &code.nodes {
+            self.code.loc = source[node].loc;
+            self.places[node] = self.node(node);
+            for &arg in &source[node].args {
+                self.reads[arg] += 1;
+            }
+        }
+        self.code.loc = code.exit_loc;
+        match code.exit {
+            Exit::Return => self.code.ret(),
+            Exit::Branch(condition, targets) => self.branch(condition, targets),
+            Exit::Jump(target, ref args) => self.jump(target, args),
+        }
+    }
+
     fn param(&mut self, block: Block, param: Node) {
         let kind = self.source[param].kind;
         let is_vector = kind.is_vector || self.banks.prefers_vector(param);
-        let mut fresh = |class| self.graph.param(block, Bank::Register(class));
+        let mut fresh = |class| self.code.param(block, class);
         self.places[param] = match kind.ty {
             _ if !is_vector => Place::X(fresh(Class::X)),
             Type::Pred => Place::P(fresh(Class::P)),
@@ -122,37 +141,32 @@ impl<'a> Selector<'a> {
         };
     }
 
-    fn exit(&mut self, exit: &Exit) -> Exit {
-        match *exit {
-            Exit::Return => Exit::Return,
-            Exit::Branch(condition, targets) => Exit::Branch(self.branch(condition), targets),
-            Exit::Jump(target, ref args) => {
-                let mut passed = Vec::with_capacity(args.len());
-                for (&arg, &param) in args.iter().zip(&self.source.code[target].params) {
-                    let first = passed.len();
-                    match self.places[param] {
-                        Place::Z([low, high]) => {
-                            passed.extend((0..=usize::from(low != high)).map(|half| self.z(arg, half)))
-                        }
-                        Place::P(_) => passed.push(self.p(arg)),
-                        _ => passed.push(self.x(arg)),
-                    }
-                    // A constant is cheaper to make here than to keep until here and then copy.
-                    for node in &mut passed[first..] {
-                        let made = &self.graph[*node];
-                        if self.source.as_const(arg).is_some() && made.args.is_empty() {
-                            *node = self.graph.push(made.op, made.kind, &[]);
-                        }
-                    }
+    fn jump(&mut self, target: Block, args: &[Node]) {
+        let mut passed = Vec::with_capacity(args.len());
+        for (&arg, &param) in args.iter().zip(&self.source.code[target].params) {
+            if let Place::Anywhere = self.places[param] {
+                self.param(target, param);
+            }
+            let first = passed.len();
+            match self.places[param] {
+                Place::Z([low, high]) if low != high => passed.extend([self.z(arg, 0), self.z(arg, 1)]),
+                Place::Z(_) => passed.push(self.z(arg, 0)),
+                Place::P(_) => passed.push(self.p(arg)),
+                _ => passed.push(self.x(arg)),
+            }
+            // A constant is cheaper to make here than to keep until here and then copy.
+            if self.source.as_const(arg).is_some() {
+                for reg in &mut passed[first..] {
+                    *reg = self.code.again(*reg);
                 }
-                Exit::Jump(target, passed)
             }
         }
+        self.code.jump(target, &passed);
     }
 
     fn node(&mut self, node: Node) -> Place {
         let data = &self.source[node];
-        let (args, in_x) = (&data.args[..], Bank::Register(Class::X));
+        let args = &data.args[..];
         match data.op {
             Op::Arith(arith) if self.is_for_x(node, arith) => self.scalar(node, arith, args),
             Op::Arith(arith) => self.vector(node, arith, args),
@@ -166,9 +180,9 @@ impl<'a> Selector<'a> {
                 let other = Part { half: 1 - part.half, ..part };
                 this.on_z(ZRev.of(part.size().max(S)), args, other)
             }),
-            Op::Frame => Place::X(self.graph.pure(Machine::Frame, in_x, &[])),
-            Op::Argument(register) => Place::X(self.graph.push(Machine::Argument(register), in_x, &[])),
-            Op::Symbol(symbol) => Place::X(self.graph.pure(Machine::Symbol(symbol), in_x, &[])),
+            Op::Frame => Place::X(self.code.pure(Action::Frame, Class::X, &[])),
+            Op::Argument(register) => Place::X(self.arguments[usize::from(register)]),
+            Op::Symbol(symbol) => Place::X(self.code.pure(Action::Address(symbol), Class::X, &[])),
             Op::Lanes(strips) => Place::X(self.make(Cnt.of(S).imm(strips), &[])),
             Op::LaneIndex => Place::Z([self.make(ZIndexImmImm.of(S).imm2(1), &[]); 2]),
             Op::While
@@ -180,13 +194,10 @@ impl<'a> Selector<'a> {
             | Op::Extract
             | Op::Reduce(_) => self.across_lanes(data.op, args),
             Op::Call(_) | Op::CallIndirect => {
-                let args: Nodes = args.iter().map(|&arg| self.x(arg)).collect();
-                let call = if let Op::Call(target) = data.op {
-                    Machine::Call(target)
-                } else {
-                    Machine::CallIndirect
-                };
-                self.graph.push(call, Bank::Nowhere, &args);
+                let args: Regs = args.iter().map(|&arg| self.x(arg)).collect();
+                let call =
+                    if let Op::Call(target) = data.op { Action::Call(target) } else { Action::CallIndirect };
+                self.code.push(call, &[], &args);
                 Place::Anywhere
             }
             _ => self.memory(node, data.op, args),
@@ -212,7 +223,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn elementwise(&mut self, arith: Arith, args: &[Node], part: Part) -> Node {
+    fn elementwise(&mut self, arith: Arith, args: &[Node], part: Part) -> Reg {
         match arith {
             Arith::Select => self.select(args, part),
             Arith::Float(op, mode) => self.float(op, mode.rounding, args, part),
@@ -222,7 +233,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Makes the one or two registers of `node`.
-    fn each_part(&mut self, node: Node, mut make: impl FnMut(&mut Self, Part) -> Node) -> Place {
+    fn each_part(&mut self, node: Node, mut make: impl FnMut(&mut Self, Part) -> Reg) -> Place {
         let Kind { ty, is_vector } = self.source[node].kind;
         let low = make(self, Part { ty, half: 0, is_packed: false });
         let is_double = is_vector && ty == Type::I64;
@@ -230,28 +241,37 @@ impl<'a> Selector<'a> {
     }
 
     /// A pure instruction.
-    fn make(&mut self, form: Form, args: &[Node]) -> Node {
+    fn make(&mut self, form: Form, args: &[Reg]) -> Reg {
         debug_assert!(self.features.has(form.op) || form.op == ZHistcnt, "the processor lacks {:?}", form.op);
-        self.graph.pure(Machine::Inst(form), form.bank(), args)
+        self.code.pure(Action::Plain(form), form.op.row().format.regs[0].class(), args)
     }
 
-    /// An instruction that stays where it is.
-    fn push(&mut self, form: Form, args: &[Node]) -> Nodes {
-        self.graph.push_results(Machine::Inst(form), form.bank(), args, form.result_count())
+    /// An instruction that reads the flags of a comparison.
+    fn conditional(&mut self, op: Opcode, size: Size, (test, holds): (Test, Cond), args: &[Reg]) -> Reg {
+        let (action, sources) = test.read_by(op, size, holds, args);
+        self.code.pure(action, Class::X, &sources)
     }
 
-    /// Whether nothing else reads `node`, and it is not computed outside the current loop. Its one user
+    /// An instruction that touches memory.
+    fn push(&mut self, form: Form, args: &[Reg]) -> Regs {
+        let results = &form.op.row().format.regs[..form.op.result_count()];
+        let classes: SmallVec<[Class; 3]> = results.iter().map(Field::class).collect();
+        self.code.push(Action::Plain(form), &classes, args)
+    }
+
+    /// Whether nothing else reads `node`, and it changes in the current loop. Its one user
     /// may then absorb it.
     fn is_spent(&self, node: Node) -> bool {
         self.uses[node] == 1
-            && self.source.flow.share_a_loop(self.source[node].block, self.graph.block)
+            && self.source.varies_in(node, self.code.block)
             && self.source.as_const(node).is_none()
     }
 
     /// Whether the node being selected is the last to read `node`, and so overwrites it at no cost.
     fn dies_here(&self, node: Node) -> bool {
         self.is_spent(node)
-            || self.source[node].block == self.graph.block
+            || self.source[node].block == self.code.block
+                && self.source.varies_in(node, self.code.block)
                 && self.source.as_const(node).is_none()
                 && self.reads[node] + 1 == self.uses[node]
     }
@@ -261,41 +281,41 @@ impl<'a> Selector<'a> {
         self.source.as_arith(node).filter(|_| self.is_spent(node))
     }
 
-    fn register(&mut self, reg: Reg) -> Node {
-        self.graph.leaf(Machine::Register(reg), Bank::Register(Class::X))
+    fn undefined(&mut self, class: Class) -> Reg {
+        self.code.push(Action::Undefined, &[class], &[])[0]
     }
 
-    fn constant(&mut self, bits: u64) -> Node {
-        self.graph.pure(Machine::Constant(bits), Bank::Register(Class::X), &[])
+    fn constant(&mut self, bits: u64) -> Reg {
+        self.code.pure(Action::Constant(bits), Class::X, &[])
     }
 
     /// A scalar in an `x` register, with anything above its width.
-    fn x(&mut self, node: Node) -> Node {
+    fn x(&mut self, node: Node) -> Reg {
         match (self.places[node], self.source[node].op) {
             (Place::X(x), _) => x,
             (Place::Z([z, _]), _) => self.make(FmovToInt.of(Size::of(self.source.ty(node)).max(S)), &[z]),
             (Place::Flags(..) | Place::P(_), _) => {
-                let (flags, condition) = self.flags(node);
-                self.make(Cset.of(S).imm(condition), &[flags])
+                let flags = self.flags(node);
+                self.conditional(Cset, S, flags, &[])
             }
             (_, Op::Const(bits)) => self.constant(bits),
-            (_, Op::Context) => self.register(context::BASE),
+            (_, Op::Context) => context::BASE,
             (_, Op::Invariant) => self.invariant(node, Class::X),
-            _ => self.graph.undefined(Bank::Register(Class::X)),
+            _ => self.undefined(Class::X),
         }
     }
 
     /// The same, for an operand that may be the zero register.
-    fn x_or_zero(&mut self, node: Node) -> Node {
-        if self.source.as_const(node) == Some(0) { self.register(Reg::ZR) } else { self.x(node) }
+    fn x_or_zero(&mut self, node: Node) -> Reg {
+        if self.source.as_const(node) == Some(0) { Reg::ZR } else { self.x(node) }
     }
 
-    fn z(&mut self, node: Node, half: usize) -> Node {
+    fn z(&mut self, node: Node, half: usize) -> Reg {
         let ty = self.source.ty(node);
         match (self.places[node], self.source[node].op) {
             (Place::Z(halves), _) => halves[half],
             (_, Op::Const(bits)) => self.splat(ty, bits),
-            (_, Op::Undefined) => self.graph.undefined(Bank::Register(Class::Z)),
+            (_, Op::Undefined) => self.undefined(Class::Z),
             (_, Op::Invariant) => self.invariant(node, Class::Z),
             _ => {
                 let x = self.x(node);
@@ -304,7 +324,7 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn splat(&mut self, ty: Type, bits: u64) -> Node {
+    fn splat(&mut self, ty: Type, bits: u64) -> Reg {
         let size = if bits == 0 { D } else { Size::of(ty) };
         let immediate = ZDupImm.of(size).holding(ty.signed(bits));
         let immediate = immediate
@@ -320,16 +340,16 @@ impl<'a> Selector<'a> {
     }
 
     /// The predicate that enables every element of `part`.
-    fn all(&mut self, part: Part) -> Node {
+    fn all(&mut self, part: Part) -> Reg {
         if part.is_packed { self.make(Ptrue.of(part.size()), &[]) } else { self.all_lanes() }
     }
 
-    fn all_lanes(&mut self) -> Node {
+    fn all_lanes(&mut self) -> Reg {
         self.make(Ptrue.of(S), &[])
     }
 
     /// A predicated operation with one operand, on all the lanes of `mask`.
-    fn unary(&mut self, form: Form, mask: Node, z: Node) -> Node {
+    fn unary(&mut self, form: Form, mask: Reg, z: Reg) -> Reg {
         match form.op.zeroing().filter(|&op| self.features.has(op)) {
             Some(op) => self.make(Form { op, ..form }, &[mask, z]),
             None => self.make(form, &[mask, z, z]),
@@ -337,13 +357,7 @@ impl<'a> Selector<'a> {
     }
 
     /// A predicated operation that overwrites its first operand. `reversed` is the same with the operands exchanged.
-    fn destructive(
-        &mut self,
-        form: Form,
-        reversed: Option<crate::isa::Opcode>,
-        args: &[Node],
-        part: Part,
-    ) -> Node {
+    fn destructive(&mut self, form: Form, reversed: Option<Opcode>, args: &[Node], part: Part) -> Reg {
         let (mask, a, b) = (self.all(part), self.z(args[0], part.half), self.z(args[1], part.half));
         match reversed.filter(|_| !self.dies_here(args[0]) && self.dies_here(args[1])) {
             Some(op) => self.make(Form { op, ..form }, &[mask, b, a]),

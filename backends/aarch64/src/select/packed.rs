@@ -2,10 +2,11 @@
 
 use pisac_ir::{Arith, BinaryOp, Type};
 
-use super::{Form, Part, Place, Selector};
-use crate::graph::{Node, Nodes};
+use super::{Part, Place, Regs, Selector};
+use crate::graph::Node;
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{self, B, H, S};
+use crate::isa::{Form, Reg};
 use crate::vector::{Op, Packing};
 
 pub(super) fn packed(ty: Type) -> Part {
@@ -27,7 +28,7 @@ impl Selector<'_> {
                     _ => PNot,
                 };
                 let all = self.all(packed(lane));
-                let operands: Nodes = [all].into_iter().chain(args.iter().map(|&arg| self.p(arg))).collect();
+                let operands: Regs = [all].into_iter().chain(args.iter().map(|&arg| self.p(arg))).collect();
                 return Place::P(self.make(opcode.of(S), &operands));
             }
             Op::Packed(Arith::Select, lane) => {
@@ -53,7 +54,7 @@ impl Selector<'_> {
         Place::Z([z; 2])
     }
 
-    fn add_byte_product(&mut self, args: &[Node]) -> Node {
+    fn add_byte_product(&mut self, args: &[Node]) -> Reg {
         let part = packed(Type::I16);
         if self.features.has(ZUmlalb) {
             return self.on_z(ZUmlalb.of(H), args, part);
@@ -67,22 +68,22 @@ impl Selector<'_> {
         self.make(ZMlaM.of(H), &operands)
     }
 
-    fn load_packed(&mut self, packing: Packing, args: &[Node]) -> Nodes {
+    fn load_packed(&mut self, packing: Packing, args: &[Node]) -> Regs {
         let instructions = self.packed_instructions([Ld1, Ld3], packing, args);
-        let loaded: Nodes =
+        let loaded: Regs =
             instructions.into_iter().flat_map(|(form, operands)| self.push(form, &operands)).collect();
         let fields = match packing.fields {
             3 if packing.vectors() == 1 => self.untied(&loaded),
             _ => self.deinterleave(&loaded, Size::of(packing.element)),
         };
         wider_lanes(packing).fold(fields, |narrow, size| {
-            let halves = |&z: &Node| [ZUunpklo, ZUunpkhi].map(|opcode| self.make(opcode.of(size), &[z]));
+            let halves = |&z: &Reg| [ZUunpklo, ZUunpkhi].map(|opcode| self.make(opcode.of(size), &[z]));
             narrow.iter().flat_map(halves).collect()
         })
     }
 
     fn store_packed(&mut self, packing: Packing, args: &[Node]) {
-        let vectors: Nodes = args[2..].iter().map(|&vector| self.z(vector, 0)).collect();
+        let vectors: Regs = args[2..].iter().map(|&vector| self.z(vector, 0)).collect();
         let fields = wider_lanes(packing).rev().fold(vectors, |wide, size| {
             wide.chunks(2).map(|pair| self.make(ZUzp1.of(if size == S { H } else { B }), pair)).collect()
         });
@@ -102,7 +103,7 @@ impl Selector<'_> {
         [single, triple]: [Opcode; 2],
         Packing { index, fields, element, lane }: Packing,
         args: &[Node],
-    ) -> Vec<(Form, [Node; 2])> {
+    ) -> Vec<(Form, [Reg; 2])> {
         let (fields, lane) = (usize::from(fields), if fields == 1 { lane } else { element });
         let mask = if fields == 1 { self.p(args[0]) } else { self.all(packed(lane)) };
         let base = self.x(args[1]);

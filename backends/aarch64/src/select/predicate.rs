@@ -7,7 +7,7 @@ use pisac_ir::BinaryOp as B;
 use pisac_ir::{Arith, Condition, FloatCondition, FloatOp, Primitive, Type, UnaryOp};
 
 use super::packed::packed;
-use super::{Part, Place, Selector, float, integer};
+use super::{Part, Place, Selector, Test, float, integer};
 use crate::graph::Node;
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
@@ -15,24 +15,23 @@ use crate::isa::{Class, Cond, Reg};
 use crate::vector::Op;
 
 impl Selector<'_> {
-    pub(super) fn p(&mut self, node: Node) -> Node {
+    pub(super) fn p(&mut self, node: Node) -> Reg {
         let end = match (self.places[node], self.source[node].op) {
             (Place::P(p), _) => return p,
             (_, Op::Const(0)) => return self.make(Pfalse.of(S), &[]),
             (_, Op::Const(_)) => return self.all_lanes(),
-            (_, Op::Undefined) => return self.graph.undefined(super::Bank::Register(Class::P)),
-            (Place::Flags(flags, condition), _) => self.make(Csetm.of(D).imm(condition), &[flags]),
+            (_, Op::Undefined) => return self.undefined(Class::P),
+            (Place::Flags(test, holds), _) => self.conditional(Csetm, D, (test, holds), &[]),
             _ => {
                 let x = self.x(node);
                 self.make(Sbfx.of(D).imm2(1), &[x])
             }
         };
-        let zero = self.register(Reg::ZR);
-        self.make(Whilelo.of(S), &[zero, end])
+        self.make(Whilelo.of(S), &[Reg::ZR, end])
     }
 
     /// The predicate for one register of a vector.
-    pub(super) fn mask_for(&mut self, node: Node, part: Part) -> Node {
+    pub(super) fn mask_for(&mut self, node: Node, part: Part) -> Reg {
         let p = self.p(node);
         match part.ty == Type::I64 && self.source[node].kind.is_vector {
             true => self.make([Punpklo, Punpkhi][part.half].of(S), &[p]),
@@ -40,7 +39,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn predicate(&mut self, arith: Arith, args: &[Node]) -> Node {
+    pub(super) fn predicate(&mut self, arith: Arith, args: &[Node]) -> Reg {
         let all = self.all_lanes();
         let (opcode, operands) = match arith {
             Arith::Compare(_) | Arith::FloatCompare(..) => return self.comparison(arith, args, all),
@@ -63,7 +62,7 @@ impl Selector<'_> {
     }
 
     /// `mask & other`, by computing `other` under the mask.
-    fn governed(&mut self, mask: Node, other: Node) -> Option<Node> {
+    fn governed(&mut self, mask: Node, other: Node) -> Option<Reg> {
         if let Op::Packed(arith @ (Arith::Compare(_) | Arith::FloatCompare(..)), lane) = self.source[other].op
             && self.is_spent(other)
         {
@@ -85,7 +84,7 @@ impl Selector<'_> {
         }
     }
 
-    fn comparison(&mut self, arith: Arith, args: &[Node], mask: Node) -> Node {
+    fn comparison(&mut self, arith: Arith, args: &[Node], mask: Reg) -> Reg {
         let ty = self.source.ty(args[0]);
         let mut compare =
             |half: usize| self.compare_part(arith, args, mask, Part { ty, half, is_packed: false });
@@ -96,7 +95,7 @@ impl Selector<'_> {
         self.make(PUzp1.of(S), &halves)
     }
 
-    pub(super) fn compare_part(&mut self, arith: Arith, args: &[Node], mask: Node, part: Part) -> Node {
+    pub(super) fn compare_part(&mut self, arith: Arith, args: &[Node], mask: Reg, part: Part) -> Reg {
         match arith {
             Arith::Compare(condition) => self.compare_integers(condition, args, mask, part),
             Arith::FloatCompare(condition, _) => self.compare_floats(condition, args, mask, part),
@@ -104,7 +103,7 @@ impl Selector<'_> {
         }
     }
 
-    fn compare_integers(&mut self, condition: Condition, args: &[Node], mask: Node, part: Part) -> Node {
+    fn compare_integers(&mut self, condition: Condition, args: &[Node], mask: Reg, part: Part) -> Reg {
         let (immediate, register, is_swapped) = match condition {
             Condition::Eq => (ZCmpeqImm, ZCmpeq, false),
             Condition::Ne => (ZCmpneImm, ZCmpne, false),
@@ -129,7 +128,7 @@ impl Selector<'_> {
         }
     }
 
-    fn compare_floats(&mut self, condition: FloatCondition, args: &[Node], mask: Node, part: Part) -> Node {
+    fn compare_floats(&mut self, condition: FloatCondition, args: &[Node], mask: Reg, part: Part) -> Reg {
         let (with_zero, register, magnitudes) = match condition {
             FloatCondition::Eq => (Some(ZFcmeqZero), ZFcmeq, None),
             FloatCondition::Ne => (Some(ZFcmneZero), ZFcmne, None),
@@ -156,7 +155,7 @@ impl Selector<'_> {
         self.under(opcode.of(part.size()), mask, &operands, part)
     }
 
-    pub(super) fn select(&mut self, args: &[Node], part: Part) -> Node {
+    pub(super) fn select(&mut self, args: &[Node], part: Part) -> Reg {
         let (mask, size) = (self.mask_for(args[0], part), part.size().max(S));
         if let Some(merged) = self.merged(mask, args[1], args[2], part) {
             return merged;
@@ -169,7 +168,7 @@ impl Selector<'_> {
     }
 
     /// `changed` in the active lanes and `kept` in the others, if the one is an operation on the other.
-    fn merged(&mut self, mask: Node, changed: Node, kept: Node, part: Part) -> Option<Node> {
+    fn merged(&mut self, mask: Reg, changed: Node, kept: Node, part: Part) -> Option<Reg> {
         let (arith, args) = self.absorbable(changed).filter(|_| self.source[changed].kind.is_vector)?;
         let size = part.size();
         let (form, is_commutative) = match arith {
@@ -203,7 +202,7 @@ impl Selector<'_> {
             }
             Op::Any => {
                 let p = self.p(args[0]);
-                Place::Flags(self.make(Ptest.of(S), &[p, p]), Cond::Ne)
+                Place::Flags(Test::new(Ptest.of(S), &[p]), Cond::Ne)
             }
             Op::Count => {
                 let p = self.p(args[0]);
@@ -240,18 +239,14 @@ impl Selector<'_> {
         }
     }
 
-    fn first_index(&mut self, mask: Node, holds: Node) -> Node {
+    fn first_index(&mut self, mask: Node, holds: Node) -> Reg {
         let (mask, holds) = (self.p(mask), self.p(holds));
         if self.features.has(Firstp) {
             return self.make(Firstp.of(S), &[mask, holds]);
         }
         let (all, both) = (self.all_lanes(), self.make(PAnd.of(S), &[mask, holds, holds]));
         let before = self.make(Brkb.of(S), &[all, both]);
-        let operands = [
-            self.make(Cntp.of(S), &[all, before]),
-            self.register(Reg::ZR),
-            self.make(Ptest.of(S), &[both, both]),
-        ];
-        self.make(Csinv.of(S).imm(Cond::Ne), &operands)
+        let count = self.make(Cntp.of(S), &[all, before]);
+        self.conditional(Csinv, S, (Test::new(Ptest.of(S), &[both]), Cond::Ne), &[count, Reg::ZR])
     }
 }

@@ -3,11 +3,12 @@
 use pisac_ir::BinaryOp as B;
 use pisac_ir::{Arith, BinaryOp, Condition, Direction, ShiftOp, Sign, Type, UnaryOp};
 
-use super::{Bank, Form, Machine, Place, Selector};
-use crate::graph::Node;
+use super::{Place, Regs, Selector, Test};
+use crate::graph::{Block, Node};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{D, S};
-use crate::isa::{Cond, Reg, Size, Traits};
+use crate::isa::{Cond, Form, Reg, Size};
+use crate::machine::Action;
 
 fn register_size(ty: Type) -> Size {
     Size::of(ty).max(S)
@@ -44,9 +45,9 @@ impl Selector<'_> {
             Arith::Shift(op) => self.scalar_shift(op, args[0], args[1], ty),
             Arith::Funnel(direction) => self.scalar_funnel(direction, args),
             Arith::Select => {
-                let (flags, condition) = self.flags(args[0]);
-                let operands = [self.x_or_zero(args[1]), self.x_or_zero(args[2]), flags];
-                self.make(Csel.of(register_size(ty)).imm(condition), &operands)
+                let flags = self.flags(args[0]);
+                let operands = [self.x_or_zero(args[1]), self.x_or_zero(args[2])];
+                self.conditional(Csel, register_size(ty), flags, &operands)
             }
             Arith::Extend(sign) => self.extended(args[0], sign, register_size(ty)),
             Arith::High => self.on_x(LsrImm.of(register_size(from)).imm(ty.bits()), &args[..1]),
@@ -55,13 +56,13 @@ impl Selector<'_> {
         })
     }
 
-    fn on_x(&mut self, form: Form, args: &[Node]) -> Node {
-        let args: crate::graph::Nodes = args.iter().map(|&arg| self.x(arg)).collect();
+    fn on_x(&mut self, form: Form, args: &[Node]) -> Reg {
+        let args: Regs = args.iter().map(|&arg| self.x(arg)).collect();
         self.make(form, &args)
     }
 
     /// `node` with its upper bits made right for a register of this size.
-    fn extended(&mut self, node: Node, sign: Sign, size: Size) -> Node {
+    fn extended(&mut self, node: Node, sign: Sign, size: Size) -> Reg {
         let from = self.source.ty(node);
         if from.bits() >= size.bits() {
             return self.x(node);
@@ -70,8 +71,8 @@ impl Selector<'_> {
             return self.constant(if sign == Sign::Signed { from.signed(bits) as u64 } else { bits });
         }
         if let Place::Flags(flags, condition) = self.places[node] {
-            let form = if sign == Sign::Signed { Csetm.of(size) } else { Cset.of(S) };
-            return self.make(form.imm(condition), &[flags]);
+            let (op, size) = if sign == Sign::Signed { (Csetm, size) } else { (Cset, S) };
+            return self.conditional(op, size, (flags, condition), &[]);
         }
         let x = self.x(node);
         match (sign, from) {
@@ -85,20 +86,26 @@ impl Selector<'_> {
     }
 
     /// Writing a `w` register clears the upper half.
-    fn is_zero_extended(&self, x: Node) -> bool {
-        matches!(self.graph[x].op, Machine::Inst(form) if form.size == S && !matches!(form.op, Firstp | Cntp))
-    }
-
-    /// The comparison that tells whether a scalar predicate holds, and how it tells.
-    pub(super) fn flags(&mut self, node: Node) -> (Node, Cond) {
-        match self.places[node] {
-            Place::Flags(flags, condition) => (flags, condition),
-            Place::P(p) => (self.make(Ptest.of(S), &[p, p]), Cond::Ne),
-            _ => (self.on_x(TstImm.of(S).imm(1), &[node]), Cond::Ne),
+    fn is_zero_extended(&self, x: Reg) -> bool {
+        match self.code.action_of(x) {
+            Some(Action::Plain(form) | Action::InvariantLoad(form)) => {
+                form.size == S && !matches!(form.op, Firstp | Cntp)
+            }
+            Some(Action::Conditional { size, .. }) => size == S,
+            _ => false,
         }
     }
 
-    fn compare(&mut self, condition: Condition, a: Node, b: Node) -> Node {
+    /// The comparison that tells whether a scalar predicate holds, and how it tells.
+    pub(super) fn flags(&mut self, node: Node) -> (Test, Cond) {
+        match self.places[node] {
+            Place::Flags(flags, condition) => (flags, condition),
+            Place::P(p) => (Test::new(Ptest.of(S), &[p]), Cond::Ne),
+            _ => (Test::new(TstImm.of(S).imm(1), &[self.x(node)]), Cond::Ne),
+        }
+    }
+
+    fn compare(&mut self, condition: Condition, a: Node, b: Node) -> Test {
         let (ty, sign) = (self.source.ty(a), condition.sign().unwrap_or(Sign::Unsigned));
         let size = register_size(ty);
         let constant = self
@@ -110,71 +117,52 @@ impl Selector<'_> {
             && condition.sign().is_none()
             && let Some(form) = TstImm.of(size).holding(mask as i64)
         {
-            return self.on_x(form, &[tested]);
+            return Test::new(form, &[self.x(tested)]);
         }
         let immediate = constant.and_then(|value| {
             CmpImm.of(size).holding(value).or_else(|| CmnImm.of(size).holding(value.wrapping_neg()))
         });
         let a = self.extended(a, sign, size);
         match immediate {
-            Some(form) => self.make(form, &[a]),
-            None => {
-                let b = self.extended(b, sign, size);
-                self.make(Cmp.of(size), &[a, b])
-            }
+            Some(form) => Test::new(form, &[a]),
+            None => Test::new(Cmp.of(size), &[a, self.extended(b, sign, size)]),
         }
     }
 
-    /// The instruction that jumps if `condition` holds.
-    pub(super) fn branch(&mut self, condition: Node) -> Node {
-        let (form, operand) = match self.places[condition] {
-            Place::Flags(flags, holds) => {
-                let test = &self.graph[flags];
-                match (test.op, holds) {
-                    (Machine::Inst(Form { op: CmpImm, imm: 0, size, .. }), Cond::Eq | Cond::Ne) => {
-                        (if holds == Cond::Eq { Cbz.of(size) } else { Cbnz.of(size) }, test.args[0])
-                    }
-                    (Machine::Inst(Form { op: TstImm, imm, size, .. }), Cond::Eq | Cond::Ne)
-                        if imm.count_ones() == 1 =>
-                    {
-                        (
-                            if holds == Cond::Eq { Tbz } else { Tbnz }.of(size).imm(imm.trailing_zeros()),
-                            test.args[0],
-                        )
-                    }
-                    _ => (BCond.of(S).imm(holds), flags),
-                }
+    /// Ends the block with a jump to the first target if `condition` holds, and else to the second.
+    pub(super) fn branch(&mut self, condition: Node, targets: [Block; 2]) {
+        let (test, holds) = self.flags(condition);
+        let Form { op, size, imm, .. } = test.form;
+        let on_register = match (op, holds) {
+            (CmpImm, Cond::Eq) if imm == 0 => Cbz.of(size),
+            (CmpImm, Cond::Ne) if imm == 0 => Cbnz.of(size),
+            (TstImm, Cond::Eq) if imm.count_ones() == 1 => Tbz.of(size).imm(imm.trailing_zeros()),
+            (TstImm, Cond::Ne) if imm.count_ones() == 1 => Tbnz.of(size).imm(imm.trailing_zeros()),
+            _ => {
+                let (action, sources) = test.read_by(BCond, S, holds, &[]);
+                return self.code.branch(action, &sources, targets);
             }
-            Place::P(_) => (BCond.of(S).imm(Cond::Ne), self.flags(condition).0),
-            _ => (Tbnz.of(S), self.x(condition)),
         };
-        debug_assert!(form.op.is(Traits::PINNED));
-        self.graph.push(Machine::Inst(form), Bank::Flags, &[operand])
+        self.code.branch(Action::Plain(on_register), test.operands(), targets);
     }
 
-    fn scalar_unary(&mut self, op: UnaryOp, a: Node, size: Size) -> Node {
+    fn scalar_unary(&mut self, op: UnaryOp, a: Node, size: Size) -> Reg {
         let x = self.x(a);
+        let with_zero = Test::new(CmpImm.of(size), &[x]);
         match op {
             UnaryOp::Neg => self.make(Neg.of(size), &[x]),
             UnaryOp::Not => self.make(Mvn.of(size), &[x]),
             UnaryOp::ReverseBits => self.make(Rbit.of(size), &[x]),
-            UnaryOp::Abs => {
-                let flags = self.make(CmpImm.of(size), &[x]);
-                self.make(Csneg.of(size).imm(Cond::Ge), &[x, x, flags])
-            }
+            UnaryOp::Abs => self.conditional(Csneg, size, (with_zero, Cond::Ge), &[x, x]),
             _ => {
                 let leading = if op == UnaryOp::FirstBitLow { self.make(Rbit.of(size), &[x]) } else { x };
-                let operands = [
-                    self.make(Clz.of(size), &[leading]),
-                    self.register(Reg::ZR),
-                    self.make(CmpImm.of(size), &[x]),
-                ];
-                self.make(Csinv.of(size).imm(Cond::Ne), &operands)
+                let zeros = self.make(Clz.of(size), &[leading]);
+                self.conditional(Csinv, size, (with_zero, Cond::Ne), &[zeros, Reg::ZR])
             }
         }
     }
 
-    fn scalar_binary(&mut self, op: BinaryOp, a: Node, b: Node, ty: Type) -> Node {
+    fn scalar_binary(&mut self, op: BinaryOp, a: Node, b: Node, ty: Type) -> Reg {
         let size = register_size(ty);
         let mut logical = |register: Opcode, immediate: Opcode, inverting: Opcode| {
             if let Some(form) =
@@ -227,13 +215,14 @@ impl Selector<'_> {
     }
 
     /// `a` if the condition holds between the two, and else `b`.
-    fn pick(&mut self, condition: Condition, a: Node, b: Node, size: Size) -> Node {
-        let operands = [self.x(a), self.x_or_zero(b), self.compare(condition, a, b)];
-        self.make(Csel.of(size).imm(flags_for(condition)), &operands)
+    fn pick(&mut self, condition: Condition, a: Node, b: Node, size: Size) -> Reg {
+        let operands = [self.x(a), self.x_or_zero(b)];
+        let test = self.compare(condition, a, b);
+        self.conditional(Csel, size, (test, flags_for(condition)), &operands)
     }
 
     /// One instruction that both computes `b` and adds it to `a`.
-    fn fused_add(&mut self, a: Node, b: Node, ty: Type) -> Option<Node> {
+    fn fused_add(&mut self, a: Node, b: Node, ty: Type) -> Option<Reg> {
         let (size, source) = (register_size(ty), self.source);
         if let Some(value) = source.as_const(b).map(|bits| ty.signed(bits)) {
             let form =
@@ -250,9 +239,7 @@ impl Selector<'_> {
             return Some(self.on_x(Madd.of(size), &[x, y, a]));
         }
         // What a loop does not change is shifted and extended once, outside it.
-        let is_here = |node: Node| source.flow.share_a_loop(source[node].block, self.graph.block);
-        let is_later = source.flow.position(source[b].block) >= source.flow.position(source[a].block);
-        if !is_here(b) && !is_later {
+        if !source.varies_in(b, self.code.block) && source[b].level < source[a].level {
             return None;
         }
         let shifted = source
@@ -270,7 +257,7 @@ impl Selector<'_> {
         }
     }
 
-    fn scalar_shift(&mut self, op: ShiftOp, a: Node, count: Node, ty: Type) -> Node {
+    fn scalar_shift(&mut self, op: ShiftOp, a: Node, count: Node, ty: Type) -> Reg {
         let size = register_size(ty);
         let Some(count) = self.source.as_const(count).map(|count| count as u32 & 63) else {
             // A shift of 64 bits reads six bits of its count, as PISA's do at every width.
@@ -290,7 +277,7 @@ impl Selector<'_> {
         }
     }
 
-    fn scalar_funnel(&mut self, direction: Direction, args: &[Node]) -> Node {
+    fn scalar_funnel(&mut self, direction: Direction, args: &[Node]) -> Reg {
         match (self.source.as_const(args[2]).map(|count| count as u32 & 31), direction) {
             (Some(0), Direction::Left) => self.x(args[0]),
             (Some(count), Direction::Left) => self.on_x(Extr.of(S).imm(32 - count), &args[..2]),

@@ -6,10 +6,12 @@
 use pisac_ir::{Sign, Type};
 
 use super::memory::parts;
-use super::{Form, Part, Place, Selector};
-use crate::graph::{Node, Nodes};
+use super::{Part, Place, Regs, Selector};
+use crate::graph::Node;
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{self, B, D, H, S};
+use crate::isa::{Class, Form, Reg};
+use crate::machine::Action;
 use crate::vector::Spacing;
 
 /// The forms of a contiguous access, by how they take their address.
@@ -35,11 +37,11 @@ impl Selector<'_> {
             }
             let vectors =
                 self.vectors(if is_signed { &SIGNED_LOAD } else { &LOAD }, strip, fields, args, part);
-            let loaded: Nodes =
+            let loaded: Regs =
                 vectors.into_iter().map(|(form, operands)| self.push(form, &operands)[0]).collect();
             self.deinterleave(&loaded, part.size())
         };
-        let halves: Vec<Nodes> = parts(ty).map(load).collect();
+        let halves: Vec<Regs> = parts(ty).map(load).collect();
         for (field, result) in self.source.results(node).into_iter().enumerate() {
             self.places[result] = Place::Z([halves[0][field], halves[halves.len() - 1][field]]);
         }
@@ -48,10 +50,10 @@ impl Selector<'_> {
 
     pub(super) fn store_strip(&mut self, strip: usize, args: &[Node]) {
         for part in parts(self.source.ty(args[2])) {
-            let fields: Nodes = args[2..].iter().map(|&field| self.z(field, part.half)).collect();
+            let fields: Regs = args[2..].iter().map(|&field| self.z(field, part.half)).collect();
             if fields.len() == 3 {
                 let (form, address) = self.triple(St3, strip, args, part);
-                let operands: Nodes = self.untied(&fields).into_iter().chain(address).collect();
+                let operands: Regs = self.untied(&fields).into_iter().chain(address).collect();
                 self.push(form, &operands);
                 continue;
             }
@@ -65,9 +67,9 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn load_spaced(&mut self, element: Type, spacing: Spacing, args: &[Node]) -> Node {
+    pub(super) fn load_spaced(&mut self, element: Type, spacing: Spacing, args: &[Node]) -> Reg {
         let instructions = self.spaced(Ld1, element, spacing, args);
-        let loaded: Nodes =
+        let loaded: Regs =
             instructions.into_iter().map(|(form, operands)| self.push(form, &operands)[0]).collect();
         if loaded.len() == 1 { loaded[0] } else { self.make(ZUzp1.of(S), &loaded) }
     }
@@ -88,7 +90,7 @@ impl Selector<'_> {
         element: Type,
         spacing: Spacing,
         args: &[Node],
-    ) -> Vec<(Form, [Node; 2])> {
+    ) -> Vec<(Form, [Reg; 2])> {
         let (mask, base) = (self.p(args[0]), self.x(args[1]));
         let (lane, masks) = match (element, spacing.stride) {
             (Type::I32, _) => (S, [Punpklo, Punpkhi].map(|half| self.make(half.of(S), &[mask])).to_vec()),
@@ -96,7 +98,7 @@ impl Selector<'_> {
             _ => (H, vec![mask]),
         };
         let first = usize::from(spacing.strip) * masks.len();
-        let instruction = |(vector, mask): (usize, Node)| {
+        let instruction = |(vector, mask): (usize, Reg)| {
             let (base, rest) = self.within_reach(base, vector, 8);
             (opcode.of(lane).source(Size::of(element)).imm(rest), [mask, base])
         };
@@ -104,18 +106,18 @@ impl Selector<'_> {
     }
 
     /// Copies, so that the fixed registers of a structure do not bind the values for all their lives.
-    pub(super) fn untied(&mut self, vectors: &[Node]) -> Nodes {
-        vectors.iter().map(|&z| self.push(ZMov.of(D), &[z])[0]).collect()
+    pub(super) fn untied(&mut self, vectors: &[Reg]) -> Regs {
+        vectors.iter().map(|&z| self.code.push(Action::Copy, &[Class::Z], &[z])[0]).collect()
     }
 
-    fn triple(&mut self, opcode: Opcode, strip: usize, args: &[Node], part: Part) -> (Form, Nodes) {
+    fn triple(&mut self, opcode: Opcode, strip: usize, args: &[Node], part: Part) -> (Form, Regs) {
         let (mask, base) = (self.mask_for(args[0], part), self.x(args[1]));
         let (base, rest) = self.within_reach(base, 3 * first_vector(strip, part), 24);
-        (opcode.of(part.size()).imm(rest), Nodes::from_slice(&[mask, base]))
+        (opcode.of(part.size()).imm(rest), Regs::from_slice(&[mask, base]))
     }
 
     /// A base from which `vectors` after `base` is less than `reach` vectors away, and that distance.
-    pub(super) fn within_reach(&mut self, mut base: Node, vectors: usize, reach: usize) -> (Node, i64) {
+    pub(super) fn within_reach(&mut self, mut base: Reg, vectors: usize, reach: usize) -> (Reg, i64) {
         for _ in 0..vectors / reach {
             base = self.make(Addvl.of(D).imm(reach as i64), &[base]);
         }
@@ -130,51 +132,51 @@ impl Selector<'_> {
         fields: usize,
         args: &[Node],
         part: Part,
-    ) -> Vec<(Form, Nodes)> {
+    ) -> Vec<(Form, Regs)> {
         let (element, mask) = (part.size(), self.mask_for(args[0], part));
         let form = |opcode: Opcode| opcode.of(element.max(S)).source(element);
         let is_masked = self.source[args[0]].kind.is_vector;
         let is_alone = strip == 0 && fields == 1 && element != D && is_masked;
         if let Some([base, index]) = self.as_indexed(args[1], element).filter(|_| is_alone) {
-            return vec![(form(forms.indexed), Nodes::from_slice(&[mask, self.x(base), self.x(index)]))];
+            return vec![(form(forms.indexed), Regs::from_slice(&[mask, self.x(base), self.x(index)]))];
         }
-        let masks = Nodes::from_elem(mask, fields);
+        let masks = Regs::from_elem(mask, fields);
         let masks = if is_masked { self.interleave([PZip1, PZip2], &masks, element) } else { masks };
         let (base, is_full) = (self.x(args[1]), element >= S && self.source.as_const(args[0]) == Some(1));
-        let access = |(vector, mask): (usize, Node)| match is_full && vector >= 8 {
-            true => (forms.whole_register.of(D).imm(vector as i64), Nodes::from_slice(&[base])),
+        let access = |(vector, mask): (usize, Reg)| match is_full && vector >= 8 {
+            true => (forms.whole_register.of(D).imm(vector as i64), Regs::from_slice(&[base])),
             false => {
                 let (base, rest) = self.within_reach(base, vector, 8);
-                (form(forms.counted).imm(rest), Nodes::from_slice(&[mask, base]))
+                (form(forms.counted).imm(rest), Regs::from_slice(&[mask, base]))
             }
         };
         (fields * first_vector(strip, part)..).zip(masks).map(access).collect()
     }
 
     /// From one, two or four vectors in the order of memory to one for each field.
-    pub(super) fn deinterleave(&mut self, vectors: &[Node], size: Size) -> Nodes {
-        let mut split = |a: Node, b: Node| [ZUzp1, ZUzp2].map(|opcode| self.make(opcode.of(size), &[a, b]));
+    pub(super) fn deinterleave(&mut self, vectors: &[Reg], size: Size) -> Regs {
+        let mut split = |a: Reg, b: Reg| [ZUzp1, ZUzp2].map(|opcode| self.make(opcode.of(size), &[a, b]));
         match *vectors {
-            [a, b] => Nodes::from_slice(&split(a, b)),
+            [a, b] => Regs::from_slice(&split(a, b)),
             [a, b, c, d] => {
                 let ([even, odd], [later_even, later_odd]) = (split(a, b), split(c, d));
                 let ([x, z], [y, w]) = (split(even, later_even), split(odd, later_odd));
-                Nodes::from_slice(&[x, y, z, w])
+                Regs::from_slice(&[x, y, z, w])
             }
-            _ => Nodes::from_slice(vectors),
+            _ => Regs::from_slice(vectors),
         }
     }
 
     /// The inverse, on vectors or on predicates.
-    pub(super) fn interleave(&mut self, zips: [Opcode; 2], fields: &[Node], size: Size) -> Nodes {
-        let mut merge = |a: Node, b: Node| zips.map(|opcode| self.make(opcode.of(size), &[a, b]));
+    pub(super) fn interleave(&mut self, zips: [Opcode; 2], fields: &[Reg], size: Size) -> Regs {
+        let mut merge = |a: Reg, b: Reg| zips.map(|opcode| self.make(opcode.of(size), &[a, b]));
         match *fields {
-            [x, y] => Nodes::from_slice(&merge(x, y)),
+            [x, y] => Regs::from_slice(&merge(x, y)),
             [x, y, z, w] => {
                 let ([even, later_even], [odd, later_odd]) = (merge(x, z), merge(y, w));
                 merge(even, odd).into_iter().chain(merge(later_even, later_odd)).collect()
             }
-            _ => Nodes::from_slice(fields),
+            _ => Regs::from_slice(fields),
         }
     }
 }

@@ -197,7 +197,7 @@ impl Strips {
 
     /// Adds the terms in the order in which they are known, so that a loop adds only what it changes.
     pub fn total(&mut self, mut terms: SmallVec<[Node; 8]>, ty: Type) -> Node {
-        terms.sort_by_key(|&term| self.flow.position(self[term].block));
+        terms.sort_by_key(|&term| self[term].level);
         terms.into_iter().fold(self.constant(ty, 0), |sum, term| self.binary(Add, sum, term))
     }
 }

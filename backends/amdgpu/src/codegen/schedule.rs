@@ -22,7 +22,7 @@ pub fn rematerialize(graph: &mut Graph, pools: Pools) {
 }
 
 pub fn hoist(graph: &mut Graph, pools: Pools) {
-    machine::hoist(graph, |peak| within_occupancy(peak, pools));
+    machine::hoist(graph, machine::Idle::KeepRegisters, |peak| within_occupancy(peak, pools));
 }
 
 pub fn run(graph: &mut Graph, pools: Pools) {

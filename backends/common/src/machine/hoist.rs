@@ -14,15 +14,31 @@ use super::{Block, Effects, Function, Instruction, Liveness, Pressure, Reg};
 /// Nothing leaves a loop of more blocks. regalloc2 spends time on each block that a value lives through.
 const LARGEST_LOOP: usize = 192;
 
+/// What may become of the values that live through an innermost loop without being read in it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Idle {
+    KeepRegisters,
+    /// They do not count against the limits there, since a spill around the loop costs less than an
+    /// instruction in it.
+    MaySpill,
+}
+
 /// `limits` says how many registers may be live in a loop, given the most that are live anywhere now.
-pub fn hoist<I: Instruction>(function: &mut Function<I>, limits: impl FnOnce(Pressure) -> Pressure) {
+pub fn hoist<I: Instruction>(
+    function: &mut Function<I>,
+    idle: Idle,
+    limits: impl FnOnce(Pressure) -> Pressure,
+) {
     if function.blocks.iter().all(|(block, data)| data.edges.iter().all(|edge| edge.target > block)) {
         return;
     }
     let cfg = function.cfg();
     let mut hoister = Hoister::new(function);
     let mut limits = Some(limits);
+    let mut known = None;
+    let mut next_header = usize::MAX;
     for span in cfg.loop_spans().into_iter().rev().filter(|span| span.len() <= LARGEST_LOOP) {
+        let is_innermost = std::mem::replace(&mut next_header, span.start) >= span.end;
         let header = Block::new(span.start);
         let &[preheader, latch, ..] = cfg.predecessors(header) else { unreachable!("a loop is entered") };
         let blocks = || span.clone().map(Block::new);
@@ -33,15 +49,39 @@ pub fn hoist<I: Instruction>(function: &mut Function<I>, limits: impl FnOnce(Pre
         }
         // Most loops have nothing to move, so pressure is found only when it is first needed.
         if let Some(limits) = limits.take() {
-            hoister.pressures = Liveness::compute(function, &cfg).block_pressures(function);
-            hoister.limits =
-                limits(hoister.pressures.values().copied().fold(Pressure::default(), Pressure::max));
+            let liveness = Liveness::compute(function, &cfg);
+            hoister.pressures = liveness.block_pressures(function);
+            let peak = hoister.pressures.values().copied().fold(Pressure::default(), Pressure::max);
+            known = Some((liveness, limits(peak)));
+        }
+        let (liveness, limits) = known.as_ref().expect("pressure has been found");
+        hoister.limits = *limits;
+        if is_innermost && idle == Idle::MaySpill {
+            hoister.limits = *limits + idle_values(function, liveness, &span);
         }
         hoister.leave_loop(function, span, preheader);
     }
     if hoister.has_merged {
         function.replace_uses(|reg| hoister.resolve(reg));
     }
+}
+
+/// How many values live through a loop and are read at most in its cold blocks.
+fn idle_values<I: Instruction>(function: &Function<I>, liveness: &Liveness, span: &Range<usize>) -> Pressure {
+    let live = liveness.live_in(Block::new(span.start));
+    let mut idle: Vec<Option<Reg>> = live.iter().copied().map(Some).collect();
+    for data in span.clone().map(|index| &function[Block::new(index)]).filter(|data| !data.is_cold) {
+        for reg in data.code().flat_map(I::uses).chain(data.args()) {
+            if let Ok(index) = live.binary_search(&reg) {
+                idle[index] = None;
+            }
+        }
+    }
+    let mut count = Pressure::default();
+    for reg in idle.into_iter().flatten() {
+        count[function.classes[reg]] += 1;
+    }
+    count
 }
 
 #[derive(Clone, Default)]

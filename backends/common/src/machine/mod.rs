@@ -43,7 +43,7 @@ use std::ops::{Index, IndexMut};
 pub use checker::check_allocation;
 use cranelift_entity::{EntitySet, PrimaryMap, entity_impl};
 pub use dead_code::remove_dead_code;
-pub use hoist::hoist;
+pub use hoist::{Idle, hoist};
 pub use instruction::{Effects, Instruction, Location, Move, Operand, Resources, Role};
 pub use liveness::{Liveness, Pressure};
 pub use pisac_ir::Block;

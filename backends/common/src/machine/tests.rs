@@ -223,10 +223,25 @@ fn invariants_leave_a_nest_until_the_registers_are_full() {
         "jump -> 1",
         "return",
     ];
-    let with = |limit| after(&blocks, |function| hoist(function, |_| registers(limit)))[..3].to_vec();
+    let with = |limit| {
+        after(&blocks, |function| hoist(function, Idle::KeepRegisters, |_| registers(limit)))[..3].to_vec()
+    };
     assert_eq!(with(2), ["load", "", "one store one store two store load cmp"]);
     assert_eq!(with(3), ["load one", "", "store store two store load cmp"]);
     assert_eq!(with(4), ["load one two", "", "store store store load cmp"]);
+}
+
+#[test]
+fn an_invariant_may_take_the_register_of_a_value_that_the_loop_does_not_read() {
+    let blocks = [
+        "%0 = load; %1 = load; jump -> 1",
+        "%2 = one; store %2 %1; %3 = load; cmp %3; branch -> 2 -> 3",
+        "jump -> 1",
+        "return %0",
+    ];
+    let with = |idle| after(&blocks, |function| hoist(function, idle, |_| registers(3))).remove(0);
+    assert_eq!(with(Idle::KeepRegisters), "load load");
+    assert_eq!(with(Idle::MaySpill), "load load one");
 }
 
 #[test]

@@ -4,46 +4,16 @@
 //! function compares its new `sp` with the limit before it touches the frame, and abandons the launch
 //! if it is too low. Unlike a guard page, that holds for frames of any size and in any memory.
 
-use crate::code::{Code, Frame, Item, Target, Unwind};
+use crate::code::{Code, Frame, Item, RECORD_BYTES, Target, Unwind};
 use crate::context;
 use crate::isa::Size::D;
 use crate::isa::{Cond, Opcode, Reg};
-
-/// The saved `x29` and `x30`.
-pub const RECORD_BYTES: i32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Guard {
     /// The launcher has made room.
     Unchecked,
     Checked,
-}
-
-/// An amount of stack that depends on the vector length.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Depth {
-    pub bytes: u64,
-    pub vectors: u64,
-}
-
-impl Depth {
-    pub fn of(frame: Frame) -> Self {
-        let padding = u64::from(frame.align.saturating_sub(16));
-        let bytes = RECORD_BYTES as u64 + frame.bytes.next_multiple_of(16) + padding;
-        Self { bytes, vectors: frame.vectors.into() }
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        Self { bytes: self.bytes + other.bytes, vectors: self.vectors + other.vectors }
-    }
-
-    pub fn max(self, other: Self) -> Self {
-        Self { bytes: self.bytes.max(other.bytes), vectors: self.vectors.max(other.vectors) }
-    }
-
-    pub fn at_vector_bits(self, bits: u64) -> u64 {
-        self.bytes + self.vectors * bits / 8
-    }
 }
 
 /// Puts a prologue before `code`, and an epilogue in place of each [`Item::Return`].
