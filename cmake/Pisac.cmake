@@ -1,6 +1,6 @@
 # Compiles PISA kernels as part of a CMake build. `pisac cmake` prints this file.
 #
-#   pisac_add_library(<name> TARGET <processor> SOURCES <file>...
+#   pisac_add_library(<name> TARGET <processor>... SOURCES <file>...
 #                     [SIGNATURES <signature>...] [DEFINES <name>=<type>:<value>...]
 #                     [SYMBOL_PREFIX <prefix>] [OPTIONS <flag>...])
 #
@@ -32,11 +32,12 @@ function(_pisac_refuse_link library folder)
 endfunction()
 
 function(pisac_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TARGET;SYMBOL_PREFIX" "SOURCES;SIGNATURES;DEFINES;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SYMBOL_PREFIX" "TARGET;SOURCES;SIGNATURES;DEFINES;OPTIONS")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_TARGET OR NOT arg_SOURCES)
-    message(FATAL_ERROR "usage: pisac_add_library(<name> TARGET <processor> SOURCES <file>... ...)")
+    message(FATAL_ERROR "usage: pisac_add_library(<name> TARGET <processor>... SOURCES <file>... ...)")
   endif()
 
+  list(JOIN arg_TARGET "," arg_TARGET)
   set(sources "")
   foreach(source IN LISTS arg_SOURCES)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)

@@ -39,6 +39,7 @@ pub enum Visibility {
 #[derive(Clone, Debug)]
 pub struct Compiler {
     pub(crate) target: Target,
+    pub(crate) other_targets: Vec<Target>,
     pub(crate) options: Options,
     signatures: Vec<String>,
     warnings_are_errors: bool,
@@ -51,12 +52,22 @@ impl Compiler {
     pub fn new(target: Target) -> Self {
         Self {
             target,
+            other_targets: Vec::new(),
             options: Options::default(),
             signatures: Vec::new(),
             warnings_are_errors: false,
             allows_multiple_definition: false,
             defines: Vec::new(),
         }
+    }
+
+    /// Puts code for one more AArch64 processor in the same object. The functions that it exports then run
+    /// the best version that the processor has, and every variable exists once.
+    pub fn add_target(&mut self, target: Target) -> &mut Self {
+        if target != self.target && !self.other_targets.contains(&target) {
+            self.other_targets.push(target);
+        }
+        self
     }
 
     /// The default is [`OptLevel::O2`].
@@ -126,6 +137,7 @@ impl Compiler {
     /// the result does not depend on the number of threads.
     pub fn compile(&self, sources: &Sources) -> Result<Compiled, Error> {
         contained(|| {
+            self.target.check_alongside(&self.other_targets).map_err(Error::unplaced)?;
             let mut options = Options { trace: self.fresh_trace(), ..self.options.clone() };
             for signature in &self.signatures {
                 options.signatures.push(signature.parse().map_err(Error::unplaced)?);
@@ -134,7 +146,10 @@ impl Compiler {
             let kernels =
                 typed_kernels(&module, &options.signatures).map_err(|fault| sources.error(&fault))?;
             let interfaces = kernels.into_iter().map(Interface::of).collect();
-            let program = self.target.generate(module, &options).map_err(|fault| sources.error(&fault))?;
+            let program = self
+                .target
+                .generate(&self.other_targets, module, &options)
+                .map_err(|fault| sources.error(&fault))?;
             Ok(Compiled {
                 target: self.target,
                 program,

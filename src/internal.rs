@@ -32,6 +32,11 @@ pub fn optimized(compiler: &Compiler, sources: &Sources) -> Result<(Module, Vec<
     contained(|| compiler.optimized(sources, &compiler.fresh_trace()))
 }
 
+/// Checks that one object can have code for all the targets of `compiler`.
+pub fn check_targets(compiler: &Compiler) -> Result<(), String> {
+    compiler.target.check_alongside(&compiler.other_targets)
+}
+
 pub fn options(compiler: &mut Compiler) -> &mut Options {
     &mut compiler.options
 }

@@ -19,9 +19,9 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {
-    /// What the program was compiled for.
+    /// What the program was compiled for, or the first of several targets.
     pub target: Target,
-    /// In source order.
+    /// In source order. With several targets, all those of one version and then those of the next.
     pub kernels: Vec<KernelReport>,
 }
 
@@ -33,6 +33,8 @@ pub struct KernelReport {
     pub name: String,
     /// In the order of their declarations.
     pub parameters: Vec<Parameter>,
+    /// The version that these figures are for.
+    pub target: Target,
     /// How many registers of each file are used, such as `("vgpr", 24)`.
     pub registers: Vec<(&'static str, u32)>,
     /// The number of spill and reload instructions.
@@ -135,6 +137,7 @@ impl Report {
             KernelReport {
                 parameters: params[&kernel.name].iter().map(Parameter::new).collect(),
                 name: kernel.name,
+                target: kernel.processor.and_then(|name| name.parse().ok()).unwrap_or(target),
                 registers: kernel.registers,
                 spills: kernel.spills,
                 stack_bytes: kernel.stack_bytes,
@@ -154,6 +157,7 @@ impl Report {
             json!({
                 "name": kernel.name,
                 "parameters": kernel.parameters.iter().map(Parameter::to_json).collect::<Vec<_>>(),
+                "target": kernel.target.name(),
                 "registers": kernel.registers.iter().copied().collect::<serde_json::Value>(),
                 "spills": kernel.spills,
                 "stack_bytes": kernel.stack_bytes,
@@ -176,7 +180,7 @@ impl fmt::Display for Report {
             let gap = if index == 0 { "" } else { "\n" };
             let registers: Vec<_> =
                 kernel.registers.iter().map(|(file, count)| format!("{count} {file}")).collect();
-            writeln!(f, "{gap}kernel {} on {}", printable(&kernel.name), self.target)?;
+            writeln!(f, "{gap}kernel {} on {}", printable(&kernel.name), kernel.target)?;
             writeln!(f, "  registers  {}", registers.join(", "))?;
             writeln!(f, "  spills     {}", kernel.spills)?;
             let stack = if self.target.is_gpu() { "scratch" } else { "stack" };

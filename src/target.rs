@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
+use pisac_aarch64::{Feature, Versions};
 use pisac_backend::{Options, Program};
 use pisac_ir::Module;
 use pisac_ir::passes::Tuning;
@@ -134,28 +135,55 @@ impl Target {
         }
     }
 
+    /// Checks that one object can have code for this target and for `others`.
+    pub(crate) fn check_alongside(self, others: &[Self]) -> Result<(), String> {
+        match self.processor {
+            Processor::Aarch64(cpu) => versions(cpu, others).map(drop),
+            Processor::Amdgpu(_) => others.first().map_or(Ok(()), |&other| Err(cannot_share(self, other))),
+        }
+    }
+
     pub(crate) fn generate(
         self,
+        others: &[Self],
         module: Module,
         options: &Options,
     ) -> Result<Box<dyn Program>, pisac_ir::Diagnostic> {
         match self.processor {
-            Processor::Aarch64(cpu) => pisac_aarch64::compile(module, cpu, options),
+            Processor::Aarch64(cpu) => {
+                pisac_aarch64::compile(module, &versions(cpu, others).expect("they were checked"), options)
+            }
             Processor::Amdgpu(cpu) => pisac_amdgpu::compile(module, cpu, options),
         }
     }
 }
 
+fn versions(first: pisac_aarch64::Cpu, others: &[Target]) -> Result<Versions, String> {
+    let mut versions = Versions::from(first);
+    for &other in others {
+        match other.processor {
+            Processor::Aarch64(cpu) => versions.add(cpu)?,
+            Processor::Amdgpu(_) => return Err(cannot_share(first, other)),
+        }
+    }
+    Ok(versions)
+}
+
+fn cannot_share(first: impl fmt::Display, other: Target) -> String {
+    format!("one object cannot have code for both `{first}` and `{other}`")
+}
+
 /// The table that `pisac targets` prints.
 pub fn describe_targets() -> String {
     let row = |name: &str, family: &str, checked: &str, features: &str| {
-        format!("{name:9}{family:10}{checked:17}{features}").trim_end().to_owned() + "\n"
+        format!("{name:13}{family:11}{checked:17}{features}").trim_end().to_owned() + "\n"
     };
     let describe = |target: Target| match target.processor {
         Processor::Aarch64(cpu) => {
             let processor = cpu.processor();
-            // QEMU has no SVE2p2.
-            let is_whole = !processor.features.contains(pisac_aarch64::Feature::Sve2p2);
+            // QEMU has neither of these.
+            let is_whole =
+                ![Feature::Sve2p2, Feature::Sme2p2].into_iter().any(|it| processor.features.contains(it));
             let features: Vec<_> = processor.features.iter().map(|feature| feature.word()).collect();
             let checked = if is_whole { "emulated" } else { "partly emulated" };
             row(target.name(), processor.architecture, checked, &features.join(", "))

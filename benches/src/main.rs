@@ -8,6 +8,7 @@ use pisac_amdgpu::Cpu;
 use pisac_bench::chart::{self, Panel};
 use pisac_bench::examples::{self, Example};
 use pisac_bench::scale::Dimension;
+use pisac_bench::sve::Core;
 use pisac_bench::{Pair, Result, amd, compile_time, report, root, sve};
 use rayon::prelude::*;
 
@@ -36,6 +37,7 @@ struct Options {
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
     Sve2,
+    NeoverseV1,
     Gfx1100,
     Gfx1201,
     Compile,
@@ -126,7 +128,8 @@ impl Bench {
         let page = root().join("docs/benchmarks.md");
         for part in parts {
             let (name, text) = match part {
-                Part::Sve2 => ("sve2", self.sve()),
+                Part::Sve2 => ("sve2", self.sve(Core::V2)),
+                Part::NeoverseV1 => ("neoverse-v1", self.sve(Core::V1)),
                 Part::Gfx1100 => ("gfx1100", self.amd(Cpu::Gfx1100)),
                 Part::Gfx1201 => ("gfx1201", self.amd(Cpu::Gfx1201)),
                 Part::Compile => ("compile", self.compile_time()?),
@@ -139,18 +142,23 @@ impl Bench {
                 write(&page, &report::with_section(&old, name, &text).ok_or("the page lacks a section")?)?;
             }
         }
-        if self.options.write && self.failures.is_empty() && self.panels.len() == 3 {
+        if self.options.write && self.failures.is_empty() && self.panels.len() == 4 {
             let names: Vec<&str> = self.examples.iter().map(Example::name).collect();
             write(&page.with_extension("svg"), &chart::render(&names, &self.panels))?;
         }
         Ok(())
     }
 
-    fn sve(&mut self) -> String {
-        let results = self.options.each(&self.examples, "sve2", sve::measure, |run| &run.profile);
+    fn sve(&mut self, core: Core) -> String {
+        let results = self.options.each(
+            &self.examples,
+            core.target,
+            |example| sve::measure(example, core),
+            |run| &run.profile,
+        );
         let rows = measured(results, &mut self.failures);
         let ratios = rows.iter().map(|(_, pair)| report::cycle_ratio(pair)).collect();
-        self.panels.push(Panel { title: "sve2: modelled cycles".into(), ratios });
+        self.panels.push(Panel { title: format!("{}: modelled cycles", core.target), ratios });
         report::sve(&rows)
     }
 

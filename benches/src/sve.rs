@@ -1,4 +1,4 @@
-//! Modelled cycles on a Neoverse V2: QEMU says which instructions run, and `llvm-mca` times them.
+//! Modelled cycles on a Neoverse core: QEMU says which instructions run, and `llvm-mca` times them.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -11,7 +11,25 @@ use crate::{Pair, Result, text};
 
 /// PISA fuses nothing that the source does not, and sets no `errno`.
 pub const CLANG_FLAGS: &[&str] =
-    &["--target=aarch64-linux-gnu", "-mcpu=neoverse-v2", "-O3", "-ffp-contract=off", "-fno-math-errno"];
+    &["--target=aarch64-linux-gnu", "-O3", "-ffp-contract=off", "-fno-math-errno"];
+
+/// A core that is modelled.
+#[derive(Clone, Copy)]
+pub struct Core {
+    /// Its names to pisac and to LLVM.
+    pub target: &'static str,
+    pub cpu: &'static str,
+    vector_bytes: u32,
+}
+
+impl Core {
+    pub const V2: Self = Self { target: "sve2", cpu: "neoverse-v2", vector_bytes: 16 };
+    pub const V1: Self = Self { target: "neoverse-v1", cpu: "neoverse-v1", vector_bytes: 32 };
+
+    fn flag(self) -> String {
+        format!("-mcpu={}", self.cpu)
+    }
+}
 
 pub struct Measurement {
     pub cycles: u64,
@@ -22,9 +40,9 @@ pub struct Measurement {
     pub profile: String,
 }
 
-pub fn measure(example: &Example) -> Result<Pair<Measurement>> {
-    let ours = Executable::from_pisa(example)?;
-    let theirs = Executable::from_c(example)?;
+pub fn measure(example: &Example, core: Core) -> Result<Pair<Measurement>> {
+    let ours = Executable::from_pisa(example, core)?;
+    let theirs = Executable::from_c(example, core)?;
     let trace = ["-singlestep", "-d", "exec,nochain", "-D", "trace"];
     example.compare(&theirs.run(&trace)?, &ours.run(&trace)?)?;
     Ok(Pair { pisac: ours.model()?, llvm: theirs.model()? })
@@ -32,19 +50,20 @@ pub fn measure(example: &Example) -> Result<Pair<Measurement>> {
 
 /// The launch as the C version leaves it.
 pub fn run_c(example: &Example) -> Result<Launch> {
-    Executable::from_c(example)?.run(&[])
+    Executable::from_c(example, Core::V2)?.run(&[])
 }
 
 /// A static program that makes one call between two marks, and prints the buffers.
 struct Executable<'a> {
     launch: &'a Launch,
     scratch: Scratch,
+    core: Core,
 }
 
 impl<'a> Executable<'a> {
-    fn from_pisa(example: &'a Example) -> Result<Self> {
+    fn from_pisa(example: &'a Example, core: Core) -> Result<Self> {
         let (launch, scratch) = (&example.launch, Scratch::new()?);
-        let compiled = example.compile("sve2".parse().map_err(|error| format!("{error}"))?)?;
+        let compiled = example.compile(core.target.parse().map_err(|error| format!("{error}"))?)?;
         scratch.write("kernel.o", compiled.object().map_err(|error| error.to_string())?)?;
         scratch.write("kernel.h", compiled.header().map_err(|error| error.to_string())?)?;
         let program = example.program()?;
@@ -60,14 +79,14 @@ impl<'a> Executable<'a> {
             "static pisa_range range = {{{dimensions}, {{{x}, {y}, {z}}}, {{{width}, {height}, {depth}}}}};"
         );
         let call = format!("status = {}_launch(&range, arguments)", launch.kernel);
-        Self::link(launch, scratch, "#include \"kernel.h\"", &setup, &call)
+        Self { launch, scratch, core }.link("#include \"kernel.h\"", &setup, &call)
     }
 
-    fn from_c(example: &'a Example) -> Result<Self> {
+    fn from_c(example: &'a Example, core: Core) -> Result<Self> {
         let (launch, scratch) = (&example.launch, Scratch::new()?);
         scratch.run(
             "clang-22",
-            &[CLANG_FLAGS, &["-c", &example.path(Language::C), "-o", "kernel.o"]].concat(),
+            &[CLANG_FLAGS, &[&core.flag(), "-c", &example.path(Language::C), "-o", "kernel.o"]].concat(),
         )?;
         // Integers and floats go in separate registers, so the types are needed to pass them.
         let source = example.source(Language::C)?;
@@ -81,16 +100,15 @@ impl<'a> Executable<'a> {
         };
         let (types, arguments): (Vec<_>, Vec<_>) = parameters.split(',').enumerate().map(typed).unzip();
         let declaration = format!("{opening}{});", types.join(", "));
-        Self::link(launch, scratch, &declaration, "", &format!("{}({})", launch.kernel, arguments.join(", ")))
+        Self { launch, scratch, core }.link(
+            &declaration,
+            "",
+            &format!("{}({})", launch.kernel, arguments.join(", ")),
+        )
     }
 
-    fn link(
-        launch: &'a Launch,
-        scratch: Scratch,
-        declarations: &str,
-        setup: &str,
-        call: &str,
-    ) -> Result<Self> {
+    fn link(self, declarations: &str, setup: &str, call: &str) -> Result<Self> {
+        let Self { launch, scratch, .. } = &self;
         let (mut variables, mut output) = (String::new(), String::new());
         for (index, argument) in launch.arguments.iter().enumerate() {
             let (Argument::Buffer(bytes) | Argument::Value(bytes)) = argument else { continue };
@@ -115,11 +133,12 @@ impl<'a> Executable<'a> {
         let flags =
             ["-O0", "-std=gnu23", "-static", "-fuse-ld=lld", "main.c", "kernel.o", "-lm", "-o", "main"];
         scratch.run("clang-22", &[CLANG_FLAGS, &flags].concat())?;
-        Ok(Self { launch, scratch })
+        Ok(self)
     }
 
     fn run(&self, flags: &[&str]) -> Result<Launch> {
-        let machine = ["-cpu", "max,pauth-impdef=on,sve-default-vector-length=16"];
+        let cpu = format!("max,pauth-impdef=on,sve-default-vector-length={}", self.core.vector_bytes);
+        let machine = ["-cpu", &cpu];
         let output = self.scratch.run("qemu-aarch64", &[&machine, flags, &["./main"]].concat())?;
         let (mut output, mut finished) = (&output[..], self.launch.clone());
         for argument in &mut finished.arguments {
@@ -132,7 +151,7 @@ impl<'a> Executable<'a> {
 
     /// Times the trace of the last run.
     fn model(&self) -> Result<Measurement> {
-        let flags = ["-d", "--mcpu=neoverse-v2", "--no-show-raw-insn", "main"];
+        let flags = ["-d", &format!("-{}", self.core.flag()), "--no-show-raw-insn", "main"];
         let listing = text(self.scratch.run("llvm-objdump-22", &flags)?);
         let code: BTreeMap<u64, &str> = listing.lines().filter_map(disassembled).collect();
         let trace = text(self.scratch.read("trace")?);
@@ -152,7 +171,7 @@ impl<'a> Executable<'a> {
         let views = ["-instruction-info=0", "-resource-pressure=0", "-iterations=1", "trace.s"];
         let summary = self
             .scratch
-            .run("llvm-mca-22", &[&["-mtriple=aarch64", "-mcpu=neoverse-v2"][..], &views].concat())?;
+            .run("llvm-mca-22", &[&["-mtriple=aarch64", &self.core.flag()][..], &views].concat())?;
         let cycles =
             text(summary).lines().find_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse().ok());
 

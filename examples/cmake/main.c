@@ -1,7 +1,6 @@
 #include <stdio.h>
 
-#include "saxpy_sve2.h"
-#include "saxpy_sve2p2.h"
+#include "kernels.h"
 
 enum { N = 1000 };
 
@@ -13,8 +12,7 @@ int main(void) {
     }
 
     pisa_range range = {.work_dim = 1, .local_size = {256}, .global_size = {N}};
-    int status = sve2p2_saxpy_supported() ? sve2p2_saxpy_run(&range, x, y, 2.5f, N)
-                                          : sve2_saxpy_run(&range, x, y, 2.5f, N);
+    int status = saxpy_run(&range, x, y, 2.5f, N);
     if (status != PISA_OK) {
         fprintf(stderr, "saxpy: %s\n", pisa_status_message(status));
         return 1;

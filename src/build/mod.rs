@@ -2,6 +2,7 @@
 
 mod archive;
 mod bindings;
+mod cargo_target;
 mod interpret;
 
 use std::env;
@@ -56,10 +57,12 @@ impl Build {
         paths.into_iter().fold(self, Self::file)
     }
 
-    /// Adds a processor: any number of AMD ones, and at most one for AArch64.
+    /// Adds a processor: any number of AMD ones, and any number for AArch64, of which each launch runs
+    /// the best that the processor has.
     ///
-    /// With none, it is `sve2`. Where Cargo's target is not AArch64 Linux or Android, nothing is
-    /// linked and the launchers for AArch64 return an error.
+    /// With none, it is the one that Cargo's `target-cpu` or target features name, or else `sve2`. Where
+    /// Cargo's target is not AArch64 Linux or Android, nothing is linked and the launchers for AArch64
+    /// return an error.
     pub fn target(&mut self, processor: impl Into<String>) -> &mut Self {
         self.targets.push(processor.into());
         self
@@ -161,23 +164,13 @@ impl Build {
             embedded.push((gpu.target, file));
         }
         let mut text = String::new();
-        match cpus[..] {
-            [] => {}
-            [cpu] => {
-                text = bindings::of(cpu)?;
-                if env::var("TARGET").is_ok_and(|triple| Target::from_triple(&triple, None).is_ok()) {
-                    outputs.push((
-                        folder.join(format!("lib{name}.a")),
-                        archive::with_object(name, cpu.object()?)?,
-                    ));
-                    println!("cargo::rustc-link-search=native={}", folder.display());
-                    println!("cargo::rustc-link-lib=static={name}");
-                }
-            }
-            _ => {
-                return Err(Error::unplaced(
-                    "a `Build` has one AArch64 target: make another, with a `symbol_prefix`",
-                ));
+        if let Some(cpu) = cpus.first() {
+            text = bindings::of(cpu)?;
+            if env::var("TARGET").is_ok_and(|triple| Target::from_triple(&triple, None).is_ok()) {
+                outputs
+                    .push((folder.join(format!("lib{name}.a")), archive::with_object(name, cpu.object()?)?));
+                println!("cargo::rustc-link-search=native={}", folder.display());
+                println!("cargo::rustc-link-lib=static={name}");
             }
         }
         // One set of launchers serves every processor, so it has the limits of the strictest.
@@ -227,14 +220,17 @@ impl Build {
             let target = name.parse::<Target>().map_err(|unknown| Error::unplaced(unknown.to_string()))?;
             targets.extend((!targets.contains(&target)).then_some(target));
         }
-        targets.extend(targets.is_empty().then_some(Target::DEFAULT));
+        targets.extend(targets.is_empty().then(cargo_target::implied));
         let mut compiler = self.settings.clone();
         compiler.options.symbol_tag = Some(symbol_tag(library, &sources, &compiler.defines));
-        let compile = |target| {
-            compiler.target = target;
+        let (gpus, cpus): (Vec<Target>, Vec<Target>) =
+            targets.into_iter().partition(|target| target.is_gpu());
+        let compile = |together: &[Target]| {
+            compiler.target = together[0];
+            compiler.other_targets = together[1..].to_vec();
             compiler.compile(&sources)
         };
-        targets.into_iter().map(compile).collect()
+        gpus.chunks(1).chain((!cpus.is_empty()).then_some(&cpus[..])).map(compile).collect()
     }
 }
 

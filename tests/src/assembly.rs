@@ -7,7 +7,7 @@ use object::{Object, ObjectSection, SectionKind};
 use crate::tool::Scratch;
 
 /// The text names its own features.
-pub(crate) fn check_sve(text: &str, ours: &[u8]) -> Result<(), String> {
+pub fn check_sve(text: &str, ours: &[u8]) -> Result<(), String> {
     let scratch = Scratch::new()?;
     assemble(&scratch, text, "aarch64-linux-gnu", "-mcpu=generic")?;
     compare(ours, &scratch.read("llvm.o")?)

@@ -26,7 +26,7 @@ const NONE: u64 = u64::MAX;
 /// The host program, which is kept beside the running executable.
 fn host() -> Result<PathBuf, String> {
     let options = pisac_backend::Options::default();
-    let header = pisac_aarch64::compile(Module::default(), Cpu::Sve2, &options)
+    let header = pisac_aarch64::compile(Module::default(), &Cpu::Sve2.into(), &options)
         .and_then(|empty| empty.header(&Default::default()));
     let header = header.map_err(|error| error.message)?;
     let mut hasher = DefaultHasher::new();
@@ -66,8 +66,11 @@ pub(crate) fn run(
 ) -> Result<Vec<Run>, String> {
     static HOST: OnceLock<Result<PathBuf, String>> = OnceLock::new();
     let host = HOST.get_or_init(host).clone()?;
+    // A streaming length is a power of two.
+    let is_streaming = cpu.processor().features.is_streaming();
+    let lengths = vector_bits.iter().map(|&bits| if is_streaming { 1 << bits.ilog2() } else { bits });
     let runs =
-        || vector_bits.iter().flat_map(|&bits| launches.iter().enumerate().map(move |launch| (bits, launch)));
+        || lengths.clone().flat_map(|bits| launches.iter().enumerate().map(move |launch| (bits, launch)));
     let mut request = Request::default();
     for (bits, (_, launch)) in runs() {
         request.launch(module, launch, bits)?;
@@ -80,7 +83,7 @@ pub(crate) fn run(
     // The library's note makes the loader guard its pages, so a missing landing pad faults.
     let link = "-shared -z text -z force-bti --fatal-warnings --wrap=getauxval kernels.o -o kernels.so";
     scratch.run("aarch64-linux-gnu-ld", &link.split(' ').collect::<Vec<_>>())?;
-    let machine = "max,pauth-impdef=on,sve-default-vector-length=256";
+    let machine = "max,pauth-impdef=on,sme_fa64=off,sve-default-vector-length=256";
     let command =
         ["-cpu", machine, "-L", SYSTEM_ROOT, &host.to_string_lossy(), "./kernels.so", "request", cpu.word()];
     let reply = scratch.run("qemu-aarch64", &command)?;

@@ -27,7 +27,7 @@ keywords! {
     pub enum Build {
         Plain = "O0",
         Optimized = "O2",
-        /// Optimised, with few registers, few optional instructions and short branches.
+        /// Optimised, with few registers and short branches.
         Cramped = "cramped",
         /// Optimised, with nothing taken as uniform and a wait after everything.
         Divergent = "divergent",
@@ -68,14 +68,14 @@ impl Target {
             .chain(pisac_amdgpu::Cpu::ALL.iter().copied().map(Self::Amd))
     }
 
-    /// Like [`Self::all`], but with one AMD processor for each generation, unless the run is exhaustive.
+    /// Like [`Self::all`], but with one processor for each generation or set of instructions, unless the run is exhaustive.
     pub fn tested() -> Vec<Self> {
+        use pisac_aarch64::Cpu::{A64fx, Sme, Sve, Sve2, Sve2p2};
         use pisac_amdgpu::Cpu::{Gfx1030, Gfx1100, Gfx1151, Gfx1201, Gfx1250};
         let is_tested = |target: &Self| match target {
-            Self::Amd(Gfx1030 | Gfx1100 | Gfx1151 | Gfx1201 | Gfx1250) | Self::Sve(_) | Self::Interpreter => {
-                true
-            }
-            Self::Amd(_) => crate::exhaustive(),
+            Self::Amd(Gfx1030 | Gfx1100 | Gfx1151 | Gfx1201 | Gfx1250) | Self::Interpreter => true,
+            Self::Sve(Sve | Sve2 | Sve2p2 | A64fx | Sme) => true,
+            Self::Amd(_) | Self::Sve(_) => crate::exhaustive(),
         };
         Self::all().filter(is_tested).collect()
     }
@@ -88,9 +88,16 @@ impl Target {
         }
     }
 
-    /// The engines that differ on this target.
+    /// The engines that differ on this target. AArch64 processors share most of the code that the builds change.
     pub fn engines(self) -> impl Iterator<Item = Engine> {
-        let builds = if self == Self::Interpreter { &[Build::Plain, Build::Optimized] } else { Build::ALL };
+        use pisac_aarch64::Cpu::{A64fx, Sve2};
+        let builds = match self {
+            Self::Interpreter => &[Build::Plain, Build::Optimized],
+            Self::Sve(Sve2) | Self::Amd(_) => Build::ALL,
+            Self::Sve(_) if crate::exhaustive() => Build::ALL,
+            Self::Sve(A64fx) => &[Build::Cramped],
+            Self::Sve(_) => &[Build::Optimized],
+        };
         builds.iter().map(move |&build| Engine { target: self, build })
     }
 }
@@ -103,7 +110,6 @@ impl Build {
             stress: Stress {
                 few_registers: cramped,
                 short_branches: cramped,
-                few_features: cramped,
                 all_divergent: divergent,
                 wait_always: divergent,
                 seed: 0,

@@ -3,7 +3,7 @@
 //! An [`Engine`] is one way to run a [`Program`]. Three kinds of test feed it: the files that
 //! [`script`] reads, the sweep of instruction [`forms`], and [`random`] kernels.
 
-mod assembly;
+pub mod assembly;
 pub mod barriers;
 mod emulator;
 mod engine;

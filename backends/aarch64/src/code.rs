@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use pisac_ir::{Func, Loc, Symbol};
 
+use crate::cpu::Cpu;
 use crate::isa::{Inst, Reg};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -124,25 +125,30 @@ impl Display for Item {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target {
+    /// What the program takes for the address of a variable or a function.
     Symbol(Symbol),
+    /// One version of a function.
+    Body(Func, Cpu),
     /// Waits for the sub-groups that have not returned. Keeps only `x28`, `x29` and `sp`.
     Barrier,
     /// Lets the other sub-groups run. Keeps the same registers.
     Yield,
     /// Abandons the launch.
-    StackOverflow,
-    Launcher(Launcher),
+    StackOverflow(Cpu),
+    Launcher(Launcher, Cpu),
     /// Tests the processor.
     Supported,
+    /// Finds the version to run.
+    Choose,
     /// What the launcher needs to know about a kernel.
-    Descriptor(Func),
+    Descriptor(Func, Cpu),
     Libc(Libc),
 }
 
 impl Display for Target {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Symbol(Symbol::Function(id)) => write!(f, "{id}"),
+            Self::Symbol(Symbol::Function(id)) | Self::Body(id, _) => write!(f, "{id}"),
             Self::Symbol(Symbol::Global(id)) => write!(f, "{id}"),
             _ => write!(f, "{self:?}"),
         }

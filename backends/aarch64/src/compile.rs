@@ -3,47 +3,60 @@
 use pisac_backend::shared::SharedLayout;
 use pisac_backend::{OptLevel, Options, Program, Remark, RemarkKind, expand};
 use pisac_ir::analysis::CallGraph;
-use pisac_ir::{Diagnostic, Function, Loc, Module, Op, Working, passes};
+use pisac_ir::{Diagnostic, Func, Function, Loc, Module, Op, Working, passes};
 use rayon::prelude::*;
 
 use crate::allocate::{self, Registers};
 use crate::code::{Depth, Entry, Frame};
 use crate::context::{self, MAX_WORKSPACE_BYTES};
-use crate::cpu::{Cpu, Processor};
-use crate::emit::{self, Body, Guard};
+use crate::emit::{self, Body, Guard, Linkage};
 use crate::encode::{self, Routine};
-use crate::isa::Feature;
 use crate::output::Linked;
 use crate::regions::{Unit, Waiting, Waits};
+use crate::versions::{ENTRY_BYTES, Versions};
 use crate::{machine, plan, regions, select, vector};
 
-pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
-    let (shared, waiting) = (context::shared_layout(&module)?, Waiting::compute(&module));
+pub fn compile(
+    mut module: Module,
+    versions: &Versions,
+    options: &Options,
+) -> Result<Box<dyn Program>, Diagnostic> {
+    let shared = context::shared_layout(&module)?;
+    let waiting = Waiting::compute(&module);
     let calls = CallGraph::compute(&module);
-    let functions: Vec<_> = module.functions.iter_mut().collect();
-    let routines: Vec<_> = functions
-        .into_par_iter()
-        .map(|(id, func)| {
+    let mut routines = Vec::new();
+    for (index, cpu) in versions.iter().enumerate() {
+        let is_last = index + 1 == versions.iter().len();
+        let functions: Vec<_> = module.functions.iter_mut().collect();
+        let compile = |(id, func): (Func, &mut Function)| {
             let _working = Working::start();
-            routine(func.take(), waiting.of(id), &shared, cpu, options)
-        })
-        .collect();
-    // The first error in the order of the functions, whichever thread found one first.
-    let routines = routines.into_iter().collect::<Result<_, _>>()?;
-    Ok(Box::new(Linked::new(module, cpu, options, &shared, calls, routines)?))
+            let guard = if func.kernel.is_some() { Guard::Unchecked } else { Guard::Checked };
+            let linkage = Linkage { cpu, entry_offset: ENTRY_BYTES * index as u32, guard };
+            routine(
+                if is_last { func.take() } else { func.clone() },
+                waiting.of(id),
+                &shared,
+                linkage,
+                options,
+            )
+        };
+        let results: Vec<_> = functions.into_par_iter().map(compile).collect();
+        // The first error in the order of the functions, whichever thread found one first.
+        routines.push(results.into_iter().collect::<Result<_, _>>()?);
+    }
+    Ok(Box::new(Linked::new(module, versions, options, &shared, calls, routines)?))
 }
 
 fn routine(
     mut func: Function,
     waits: Waits,
     shared: &SharedLayout,
-    cpu: Cpu,
+    linkage: Linkage,
     options: &Options,
 ) -> Result<Routine, Diagnostic> {
     let trace = &options.trace;
     let loc = func.loc;
     let name = func.name.clone();
-    let guard = if func.kernel.is_some() { Guard::Unchecked } else { Guard::Checked };
     let needs_workspace = func.live_insts().any(|inst| {
         matches!(
             func[inst].op,
@@ -54,21 +67,18 @@ fn routine(
                 | Op::IsSpace(_)
         )
     });
-    let mut features = cpu.processor().features;
-    if options.stress.few_features {
-        features = features.without(Feature::Sve2).without(Feature::Bf16).without(Feature::I8mm);
-    }
+    let features = linkage.cpu.processor().features;
     let emulations =
         trace.stage("expand", &mut func, |func| expand::function(func, &select::Sve(features)))?;
     trace.stage("cleanup", &mut func, passes::cleanup);
     let divided = trace.lower("regions", || regions::divide(func, waits, shared, options.opt_level));
-    let plan = trace.lower("plan", || plan::plan(divided, cpu.processor(), options));
+    let plan = trace.lower("plan", || plan::plan(divided, linkage.cpu.processor(), options));
     plan.count_decisions(trace);
     let code = trace.lower("vector", || vector::emit(&plan));
     let machine = trace.lower("select", || select::select(code, loc, features));
     let objects = Frame { vectors: 0, bytes: plan.frame.bytes, align: plan.frame.align };
-    let Body { code, frame, spills, .. } = finish(machine, objects, guard, cpu.processor(), options)?;
-    let encoded = trace.time("encode", || encode::encode(code, cpu.processor().features, loc))?;
+    let Body { code, frame, spills, .. } = finish(machine, objects, linkage, options)?;
+    let encoded = trace.time("encode", || encode::encode(code, linkage.cpu, loc))?;
 
     let mut remarks: Vec<_> = spills.iter().map(|&loc| Remark { loc, kind: RemarkKind::Spill }).collect();
     remarks.extend(emulations.into_iter().chain(plan.remarks()));
@@ -86,8 +96,7 @@ fn routine(
 fn finish(
     mut function: machine::Function,
     objects: Frame,
-    guard: Guard,
-    processor: Processor,
+    linkage: Linkage,
     options: &Options,
 ) -> Result<Body, Diagnostic> {
     let trace = &options.trace;
@@ -96,12 +105,12 @@ fn finish(
     trace.stage("rematerialize", &mut function, |function| registers.rematerialize(function));
     if options.opt_level == OptLevel::O2 {
         trace.stage("hoist-invariants", &mut function, |function| registers.hoist(function));
-        if std::env::var_os("NOSCHED").is_none() {
-            trace.stage("schedule", &mut function, |function| registers.schedule(function, processor));
+        if let Some(latency) = linkage.cpu.processor().latency {
+            trace.stage("schedule", &mut function, |function| registers.schedule(function, latency));
         }
     }
     trace.stage("allocate", &mut function, |function| registers.allocate(function, options))?;
-    let body = trace.lower("emit", || emit::emit(&function, objects, guard, options.stress));
+    let body = trace.lower("emit", || emit::emit(&function, objects, linkage, options.stress));
     if Depth::of(body.frame).at_vector_bits(128) >= MAX_WORKSPACE_BYTES.into() {
         let message = format!(
             "the private memory of `{}` takes {} MiB for the work-items that run together, and the limit is {} MiB",

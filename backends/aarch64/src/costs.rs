@@ -41,4 +41,26 @@ impl Costs {
         scaled_gather: 24,
         scatter: 24,
     };
+
+    /// The model has a gather cheaper than a plain load, which it cannot be. So those stay as for the V2.
+    pub const NEOVERSE_V1: Self =
+        Self { scalar_divide: 60, vector_op: 6, vector_divide: 84, vector_load: 6, ..Self::NEOVERSE_V2 };
+
+    /// The V2 with two vector units for its four.
+    pub const NEOVERSE_N2: Self = Self { vector_op: 6, ..Self::NEOVERSE_V2 };
+
+    pub const A64FX: Self = Self {
+        scalar_op: 3,
+        scalar_divide: 468,
+        scalar_load: 6,
+        scalar_store: 6,
+        vector_op: 6,
+        mask_op: 12,
+        vector_divide: 1368,
+        vector_load: 6,
+        vector_store: 12,
+        gather: 48,
+        scaled_gather: 48,
+        scatter: 96,
+    };
 }

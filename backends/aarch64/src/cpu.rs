@@ -8,8 +8,15 @@ use crate::isa::{Feature, Opcode, Traits, Work};
 keywords! {
     /// An AArch64 processor.
     pub enum Cpu {
+        Sve = "sve",
         Sve2 = "sve2",
         Sve2p2 = "sve2p2",
+        NeoverseV1 = "neoverse-v1",
+        NeoverseV2 = "neoverse-v2",
+        NeoverseN2 = "neoverse-n2",
+        A64fx = "a64fx",
+        Sme = "sme",
+        Sme2p2 = "sme2p2",
     }
 }
 
@@ -22,37 +29,65 @@ pub struct Processor {
     /// The vector length that code is tuned for. It is right at every length.
     pub vector_bits: u32,
     pub(crate) costs: &'static Costs,
-    latency: fn(Work) -> u32,
+    /// The cycles until the results of each kind of work can be read, for a core that gains from scheduling.
+    /// A Neoverse core looks further ahead by itself than the scheduler does.
+    pub(crate) latency: Option<fn(Work) -> u32>,
 }
 
 impl Cpu {
     pub const fn processor(self) -> Processor {
         use Feature::*;
+        const SVE: Processor = Processor {
+            architecture: "armv8.2-a",
+            features: Features::of(&[Lse, Sve]),
+            vector_bits: 256,
+            costs: &Costs::NEOVERSE_V1,
+            latency: None,
+        };
         const SVE2: Processor = Processor {
             architecture: "armv9-a",
             features: Features::of(&[Lse, Sve, Sve2, Bf16, I8mm]),
             vector_bits: 128,
             costs: &Costs::NEOVERSE_V2,
-            latency: neoverse_v2_latency,
+            latency: None,
+        };
+        // LLVM has no model of a streaming unit, so this has only the length of Apple's.
+        const SME: Processor = Processor {
+            architecture: "armv8.7-a",
+            features: Features::of(&[Lse, Sme]),
+            vector_bits: 512,
+            ..SVE2
         };
         match self {
-            Self::Sve2 => SVE2,
+            Self::Sve => SVE,
+            Self::Sve2 | Self::NeoverseV2 => SVE2,
             Self::Sve2p2 => Processor { features: SVE2.features.with(Sve2p2), ..SVE2 },
+            Self::NeoverseV1 => {
+                Processor { architecture: "armv8.4-a", features: SVE.features.with(Bf16).with(I8mm), ..SVE }
+            }
+            Self::NeoverseN2 => Processor { costs: &Costs::NEOVERSE_N2, ..SVE2 },
+            Self::A64fx => {
+                Processor { vector_bits: 512, costs: &Costs::A64FX, latency: Some(a64fx_latency), ..SVE }
+            }
+            Self::Sme => SME,
+            Self::Sme2p2 => Processor { features: SME.features.with(Sme2p2), ..SME },
         }
     }
 }
 
 /// From LLVM's model of that core, for 32-bit lanes.
-fn neoverse_v2_latency(work: Work) -> u32 {
+fn a64fx_latency(work: Work) -> u32 {
     match work {
         Work::Alu | Work::Store | Work::Control => 1,
-        Work::Multiply | Work::VectorAlu | Work::FloatAdd | Work::Mask => 2,
-        Work::Transfer | Work::FloatMultiply => 3,
-        Work::Load | Work::VectorMultiply | Work::FloatFused | Work::Convert => 4,
-        Work::Compare => 5,
-        Work::VectorLoad | Work::Reduce => 6,
-        Work::GatherLoad | Work::FloatDivide => 10,
-        Work::Divide => 12,
+        Work::Mask => 3,
+        Work::Load | Work::VectorAlu | Work::Compare => 4,
+        Work::Multiply => 5,
+        Work::Transfer => 6,
+        Work::VectorMultiply | Work::FloatAdd | Work::FloatMultiply | Work::FloatFused | Work::Convert => 9,
+        Work::VectorLoad => 11,
+        Work::GatherLoad => 23,
+        Work::Reduce | Work::Divide => 38,
+        Work::FloatDivide => 98,
     }
 }
 
@@ -70,11 +105,6 @@ impl Features {
     #[must_use]
     pub const fn with(self, feature: Feature) -> Self {
         Self(self.0 | 1 << feature as u16)
-    }
-
-    #[must_use]
-    pub const fn without(self, feature: Feature) -> Self {
-        Self(self.0 & !(1 << feature as u16))
     }
 
     pub fn contains(self, feature: Feature) -> bool {
@@ -109,11 +139,6 @@ impl Processor {
     /// The 32-bit lanes of a vector of that length.
     pub fn lanes(self) -> u32 {
         self.vector_bits / 32
-    }
-
-    /// The cycles until the results of an instruction can be read.
-    pub fn latency(self, opcode: Opcode) -> u32 {
-        (self.latency)(opcode.row().work)
     }
 
     /// The operand of the assembler's `.arch` directive.

@@ -7,15 +7,17 @@ use pisac_ir::passes::Form;
 use pisac_ir::{Diagnostic, Loc};
 
 use crate::code::{Code, Entry, Frame, Item, Target};
-use crate::cpu::Features;
+use crate::cpu::Cpu;
 use crate::isa::Inst;
 
 /// As far as `b` and `bl` reach.
 pub const MAX_CODE_BYTES: usize = 128 << 20;
 
 /// Encoded code. Each instruction among the items is one of the words.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Encoded {
+    /// A processor that has all its instructions.
+    pub cpu: Cpu,
     pub code: Code,
     pub words: Vec<u32>,
     /// Each [`Item::Reference`], with the index of its word.
@@ -29,7 +31,7 @@ impl Encoded {
 }
 
 /// A compiled function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Routine {
     pub name: String,
     pub encoded: Encoded,
@@ -81,10 +83,11 @@ pub fn too_much_code(loc: Loc) -> Diagnostic {
 }
 
 /// Every instruction passes here, so this is where one that the processor lacks is refused.
-pub fn encode(mut code: Code, features: Features, loc: Loc) -> Result<Encoded, Diagnostic> {
+pub fn encode(mut code: Code, cpu: Cpu, loc: Loc) -> Result<Encoded, Diagnostic> {
     if code.items.len() * 4 > MAX_CODE_BYTES {
         return Err(too_much_code(loc));
     }
+    let features = cpu.processor().features;
     let positions = code.label_positions(|item| item.inst().is_some().into());
     let (mut words, mut references) = (Vec::with_capacity(code.items.len()), Vec::new());
     for item in &code.items {
@@ -110,22 +113,21 @@ pub fn encode(mut code: Code, features: Features, loc: Loc) -> Result<Encoded, D
     }
     // Every function is kept until the end, and shrinking in place would not give the spare room back.
     code.items = code.items.to_vec();
-    Ok(Encoded { code, words, references })
+    Ok(Encoded { cpu, code, words, references })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::isa::Feature::{Sme, Sve, Sve2};
     use crate::isa::{Opcode, Reg, Size};
 
     #[test]
     fn what_the_processor_lacks_is_refused() {
         let mut code = Code::default();
         code.op(Opcode::ZHistcnt, Size::S, &[Reg::z(0), Reg::p(0), Reg::z(1), Reg::z(1)]);
-        assert!(encode(code.clone(), Features::of(&[Sve, Sve2]), Loc::NONE).is_ok());
-        for features in [[Sve], [Sme]] {
-            let error = encode(code.clone(), Features::of(&features), Loc::NONE).unwrap_err();
+        assert!(encode(code.clone(), Cpu::Sve2, Loc::NONE).is_ok());
+        for cpu in [Cpu::Sve, Cpu::Sme] {
+            let error = encode(code.clone(), cpu, Loc::NONE).unwrap_err();
             assert!(error.message.contains("not an instruction of this processor"));
         }
     }

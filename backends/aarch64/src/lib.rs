@@ -18,7 +18,9 @@ mod regions;
 mod runtime;
 mod select;
 mod vector;
+mod versions;
 
 pub use compile::compile;
 pub use cpu::{Cpu, Features, Processor};
 pub use isa::Feature;
+pub use versions::Versions;

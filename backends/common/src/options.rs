@@ -47,8 +47,6 @@ pub struct Options {
 pub struct Stress {
     pub few_registers: bool,
     pub short_branches: bool,
-    /// Selects as if for a processor without the optional instructions, where there is another way.
-    pub few_features: bool,
     pub all_divergent: bool,
     pub wait_always: bool,
     /// Chooses where a switch opens several paths.

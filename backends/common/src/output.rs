@@ -47,6 +47,8 @@ pub enum LineKind {
 #[derive(Clone, Debug, Default)]
 pub struct KernelReport {
     pub name: String,
+    /// Which version of the kernel this is about, in a program that may have several.
+    pub processor: Option<&'static str>,
     /// How many registers of each file are used, such as `("vgpr", 24)`.
     pub registers: Vec<(&'static str, u32)>,
     /// The number of spill and reload instructions.

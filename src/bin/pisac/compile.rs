@@ -20,12 +20,13 @@ use crate::{Inputs, Warnings, depfile};
 pub struct Compile {
     #[command(flatten)]
     inputs: Inputs,
-    /// A processor from `pisac targets`, or a triple. `--emit html` takes several, with commas.
+    /// A processor from `pisac targets`, or a triple. Several for AArch64, with commas, give one library that
+    /// runs the best. `--emit html` alone compares any.
     #[arg(long, required = true, value_delimiter = ',')]
     target: Vec<String>,
-    /// The processor, when the target is a triple.
-    #[arg(long)]
-    cpu: Option<String>,
+    /// The processors, when the target is a triple.
+    #[arg(long, value_delimiter = ',')]
+    cpu: Vec<String>,
     /// How much to optimise.
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", overrides_with = "level")]
     level: Level,
@@ -98,7 +99,6 @@ enum Visibility {
 enum Stress {
     FewRegisters,
     ShortBranches,
-    FewFeatures,
     AllDivergent,
     WaitAlways,
 }
@@ -109,11 +109,17 @@ impl Compile {
         let outputs = emit::plan(&self.emit, self.output.as_deref(), &self.inputs.files, targets[0])?;
         let paths = outputs.iter().flat_map(|output| &output.path).chain(&self.depfile);
         emit::check_distinct(paths, &self.inputs.files)?;
-        if targets.len() > 1 && outputs.iter().any(|output| output.kind != Kind::Html) {
-            return Err(Failure::Usage("only `--emit html` takes several targets".into()));
-        }
+        let compilers = if outputs.iter().all(|output| output.kind == Kind::Html) {
+            targets.into_iter().map(|target| self.compiler(target)).collect()
+        } else {
+            let mut compiler = self.compiler(targets[0]);
+            for &target in &targets[1..] {
+                compiler.add_target(target);
+            }
+            internal::check_targets(&compiler).map_err(Failure::Usage)?;
+            vec![compiler]
+        };
         start_threads(self.threads);
-        let compilers: Vec<Compiler> = targets.into_iter().map(|target| self.compiler(target)).collect();
         let sources = self.inputs.read();
         let is_ir = |output: &Output| matches!(output.kind, Kind::Ir | Kind::Cfg);
         let mut results = Results::default();
@@ -155,15 +161,12 @@ impl Compile {
     }
 
     fn targets(&self) -> Result<Vec<Target>, Failure> {
-        let parse = |name: &String| match &self.cpu {
-            Some(cpu) => Target::from_triple(name, Some(cpu)),
-            None => name.parse(),
-        };
-        self.target
-            .iter()
-            .map(parse)
-            .collect::<Result<_, _>>()
-            .map_err(|unknown| Failure::Usage(unknown.to_string()))
+        let mut targets = Vec::new();
+        for name in &self.target {
+            targets.extend(self.cpu.is_empty().then(|| name.parse()));
+            targets.extend(self.cpu.iter().map(|cpu| Target::from_triple(name, Some(cpu))));
+        }
+        targets.into_iter().collect::<Result<_, _>>().map_err(|unknown| Failure::Usage(unknown.to_string()))
     }
 
     fn compiler(&self, target: Target) -> Compiler {
@@ -189,7 +192,6 @@ impl Compile {
         options.stress = pisac_backend::Stress {
             few_registers: self.stress.contains(&Stress::FewRegisters),
             short_branches: self.stress.contains(&Stress::ShortBranches),
-            few_features: self.stress.contains(&Stress::FewFeatures),
             all_divergent: self.stress.contains(&Stress::AllDivergent),
             wait_always: self.stress.contains(&Stress::WaitAlways),
             seed: self.stress_seed,

@@ -30,7 +30,7 @@
 #define CANARY 0xa5
 #define MAX_BUFFERS 64
 #define CPU_SECONDS 10
-#define SVE2P2_BIT (1ul << 41)
+#define SVE2P2_AND_SME2P2 (3ul << 41)
 /* AHP, DN, FZ, round toward minus infinity, FZ16. */
 #define HOSTILE_FPCR 0x7880000ul
 
@@ -44,12 +44,12 @@ struct buffer {
 };
 
 static FILE *request;
-static bool has_sve2p2;
+static bool has_sve2p2, is_streaming;
 static sigjmp_buf recovery;
 
 /* The library is linked to call this for getauxval, so that it sees what the signal handler supplies. */
 unsigned long __wrap_getauxval(unsigned long type) {
-    return getauxval(type) | (has_sve2p2 && type == AT_HWCAP ? SVE2P2_BIT : 0);
+    return getauxval(type) | (has_sve2p2 && type == AT_HWCAP ? SVE2P2_AND_SME2P2 : 0);
 }
 
 static void require(bool condition, const char *what) {
@@ -123,7 +123,10 @@ static void limit_time(int seconds) {
 }
 
 static void serve(void *library, int vector_bytes) {
-    require(prctl(PR_SVE_SET_VL, vector_bytes) == vector_bytes, "set the vector length");
+    /* Streaming code that asks for the ordinary length gets a wrong one, unless the signal handler needs it. */
+    int ordinary_bytes = is_streaming && !has_sve2p2 ? 48 : vector_bytes;
+    require(prctl(PR_SVE_SET_VL, ordinary_bytes) == ordinary_bytes, "set the vector length");
+    require(!is_streaming || prctl(PR_SME_SET_VL, vector_bytes) == vector_bytes, "set the streaming length");
     pisa_range range = {.work_dim = read_word()};
     for (int axis = 0; axis < 3; axis++) range.local_size[axis] = read_word();
     for (int axis = 0; axis < 3; axis++) range.global_size[axis] = read_word();
@@ -164,7 +167,8 @@ int main(int argc, char **argv) {
     if (!library) fprintf(stderr, "%s\n", dlerror());
     request = fopen(argv[2], "rb");
     require(library && request, "open the library and the request");
-    has_sve2p2 = !strcmp(argv[3], "sve2p2");
+    has_sve2p2 = strstr(argv[3], "2p2");
+    is_streaming = strstr(argv[3], "sme");
 
     static char signal_stack[1 << 18];
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, 0);

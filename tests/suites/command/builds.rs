@@ -82,7 +82,9 @@ fn a_cmake_library_can_be_installed_and_found() {
         cmake_minimum_required(VERSION 3.20)
         project(kernels C)
         include(Pisac.cmake)
-        foreach(processor sve2 sve2p2 gfx1100)
+        pisac_add_library(kernels TARGET sve2 SOURCES saxpy.pisa SIGNATURES "saxpy(*const f32, *mut f32, f32, u32)")
+        install(TARGETS kernels EXPORT kernels)
+        foreach(processor sve2 gfx1100)
           pisac_add_library(saxpy_${processor} TARGET ${processor} SOURCES saxpy.pisa SYMBOL_PREFIX ${processor}_
                             SIGNATURES "saxpy(*const f32, *mut f32, f32, u32)"
                             OPTIONS $<$<CONFIG:Debug>:-O0> "$<$<CONFIG:Release>:-g;--visibility=hidden>")
@@ -93,7 +95,7 @@ fn a_cmake_library_can_be_installed_and_found() {
         pisac_add_library(array TARGET sve2 SOURCES ${CMAKE_BINARY_DIR}/array.pisa SIGNATURES "k([f32; 2])")"#;
     let user = "cmake_minimum_required(VERSION 3.20)\nproject(user C)\n\
         include(../installed/lib/cmake/kernels-config.cmake)\n\
-        add_executable(saxpy main.c)\ntarget_link_libraries(saxpy saxpy_sve2 saxpy_sve2p2 saxpy_gfx1100)\n";
+        add_executable(saxpy main.c)\ntarget_link_libraries(saxpy saxpy_sve2 kernels saxpy_gfx1100)\n";
     folder.write("CMakeLists.txt", library);
     folder.write("cmake/CMakeLists.txt", user);
     let configure = |source: &str, build: &str| {
@@ -152,7 +154,9 @@ fn the_cmake_example_runs() {
         configure.args(["-S", "cmake", "-B", build, "-G", generator, "--toolchain", "aarch64.cmake"]);
         finish(configure.arg(format!("-DPISAC_EXECUTABLE={}", pisac_path().display())), b"").text();
         folder.tool(&format!("cmake --build {build}")).text();
-        assert_eq!(folder.tool(&format!("{QEMU} {build}/saxpy")).text(), ANSWER);
+        for emulator in [QEMU.to_owned(), QEMU.replace("max", "a64fx")] {
+            assert_eq!(folder.tool(&format!("{emulator} {build}/saxpy")).text(), ANSWER);
+        }
     }
 }
 
@@ -200,6 +204,23 @@ fn the_cargo_example_runs() {
     if env::consts::ARCH != "aarch64" {
         cargo(&folder, "run").fails(1, "Architecture");
     }
+
+    // A build that names no processor follows Cargo's, and one that names several has them all.
+    let script = folder.text("cargo/build.rs");
+    for (targets, flags) in [("", "'-Ctarget-cpu=a64fx'"), (".target(\"sve2\").target(\"sve\")", "")] {
+        let build = format!("pisac::Build::new().file(\"../saxpy.pisa\"){targets}.compile(\"kernels\")");
+        let main = "mod kernels { include!(concat!(env!(\"OUT_DIR\"), \"/kernels.rs\")); }
+            fn main() { print!(\"{}\", kernels::saxpy::supported()); }";
+        folder.write("cargo/build.rs", format!("fn main() {{ {build}; }}"));
+        folder.write("cargo/src/bin/probe.rs", main);
+        let settings = format!("--config=build.rustflags=[{flags}]");
+        let build = format!("build --target aarch64-unknown-linux-gnu --bin probe {settings}");
+        cargo(&folder, &build).text();
+        let probe = concat!(env!("CARGO_TARGET_TMPDIR"), "/example/aarch64-unknown-linux-gnu/debug/probe");
+        assert_eq!(folder.tool(&format!("{} {probe}", QEMU.replace("max", "a64fx"))).text(), "true");
+    }
+    std::fs::remove_file(folder.0.path("cargo/src/bin/probe.rs")).unwrap();
+    folder.write("cargo/build.rs", script);
 
     let source = folder.text("saxpy.pisa");
     folder.write(

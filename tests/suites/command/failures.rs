@@ -31,7 +31,7 @@ fn wrong_usage_has_its_own_status() {
         ("--target aarch64-apple-darwin", "not for `aarch64-apple"),
         ("--target amdgcn-amd-amdhsa", "needs a processor"),
         ("--target aarch64-linux-gnu --cpu gfx1100", "no processor `gfx1100`"),
-        ("--target sve2,sve2p2", "only `--emit html`"),
+        ("--target sve2,gfx1100", "cannot have code for both"),
         ("--target sve2 --emit object", "none of obj, asm"),
         ("--target sve2 --emit asm=a --emit ir=a", "two outputs"),
         ("--target sve2 -o ./saxpy.pisa", "overwrite the input"),

@@ -226,6 +226,54 @@ static void indirect_calls(void) {
     CHECK(data[0] == 20 && data[1] == 3 * 5 + 1 && data[2] == 40 && data[3] == 3 * 16 + 2);
 }
 
+/* A little of everything: a launch in place, in a workspace and in turns, indirect calls, and an overflow. */
+static void each_launcher(void) {
+    uint32_t out[4], cell[2] = {7, 0};
+    float data[2] = {2}, addends[3] = {0, 0, 0.25f};
+    pisa_range range = line(4, 4), one = line(1, 1);
+    CHECK(scale_supported());
+    CHECK(scale_run(&one, pisa_u8(9), data, pisa_f32(2.5f), pisa_bytes12_from(addends)) == PISA_OK && data[0] == 5.25f);
+    CHECK(mirror_run(&range, out, pisa_shared(16)) == PISA_OK && out[0] == 6 && out[3] == 0);
+    CHECK(recurse_in_turn_run(&range, cell, pisa_u32(1)) == PISA_OK && cell[1] == 22);
+    indirect_calls();
+    range.stack_size = 16;
+    CHECK(recurse_run(&range, cell, pisa_i32(-1)) == PISA_ERROR_STACK_OVERFLOW);
+}
+
+/* For an object with several versions. The second launch finds no SVE2. */
+static void variables_are_shared(void) {
+    void *buffer;
+    pisa_range range = line(1, 1);
+    range.printf_buffer = &buffer;
+    CHECK(accumulate_run(&range, pisa_u64(100)) == PISA_OK);
+    hwcap2_flipped = 1 << 1;
+    CHECK(accumulate_run(&range, pisa_u64(20)) == PISA_OK && *(uint64_t *)total_address() == 125);
+}
+
+/* A caller may leave its data in ZA, with TPIDR2 saying where a callee that needs ZA must save it. */
+static void dormant_za(void) {
+    static _Alignas(16) uint8_t row[256], after[256], saved[256 * 256];
+    static _Alignas(16) struct { void *buffer; uint16_t rows; } block = {saved, 1};
+    enum { ZA_ONLY = 2, DIVIDED_BY_ZERO = 2 };
+    uint32_t cell[2] = {7, 0};
+    pisa_range range = line(4, 4);
+    for (int i = 0; i < 256; i++) row[i] = i + 1;
+    for (int overflows = 0; overflows < 2; overflows++) {
+        uint64_t modes, flags, bytes;
+        void *pointer;
+        range.stack_size = overflows ? 16 : 0;
+        __asm__ volatile(".arch_extension sme\n smstart za\n mov w12, 0\n ldr za[w12, 0], [%0]\n"
+                         "msr tpidr2_el0, %1\n msr fpsr, %2"
+                         : : "r"(row), "r"(&block), "r"((uint64_t)DIVIDED_BY_ZERO) : "x12", "memory");
+        int status = recurse_run(&range, cell, pisa_u32(50));
+        __asm__ volatile(".arch_extension sme\n mrs %0, svcr\n mrs %1, fpsr\n mrs %2, tpidr2_el0\n rdsvl %3, 1\n mov w12, 0\n"
+                         "str za[w12, 0], [%4]\n msr tpidr2_el0, xzr\n smstop za"
+                         : "=&r"(modes), "=&r"(flags), "=&r"(pointer), "=&r"(bytes) : "r"(after) : "x12", "memory");
+        CHECK(status == (overflows ? PISA_ERROR_STACK_OVERFLOW : PISA_OK));
+        CHECK(modes == ZA_ONLY && flags == DIVIDED_BY_ZERO && pointer == &block && !memcmp(row, after, bytes));
+    }
+}
+
 static void succeed(int signal) { _Exit(0); }
 
 /* Shows that branch targets are being checked, by calling past a landing pad. */
@@ -248,8 +296,10 @@ int main(int count, char **words) {
     static const struct { const char *name; void (*volatile run)(void); } cases[] = {
         CASE(slices), CASE(errors), CASE(workspace), CASE(threads), CASE(stack),
         CASE(unwinding), CASE(variables), CASE(types), CASE(old_processor), CASE(features),
-        CASE(indirect_calls), CASE(missed_landing_pad),
+        CASE(indirect_calls), CASE(missed_landing_pad), CASE(each_launcher), CASE(variables_are_shared),
+        CASE(dormant_za),
     };
+    if (getenv("FLIPPED")) hwcap_flipped = strtoul(getenv("FLIPPED"), 0, 0);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         if (count == 2 && !strcmp(words[1], cases[i].name)) return cases[i].run(), 0;
     CHECK(!"the case exists");

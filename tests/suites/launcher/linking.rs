@@ -212,7 +212,7 @@ fn a_large_frame_does_not_step_over_the_guard_of_the_stack() {
 #[test]
 fn the_bindings_launch_wherever_the_object_is_linked() {
     let module = Program::new([("k", init(1).as_str())]).unwrap().module;
-    let bindings = pisac_aarch64::compile(module, Cpu::Sve2, &Options::default()).unwrap().bindings();
+    let bindings = pisac_aarch64::compile(module, &Cpu::Sve2.into(), &Options::default()).unwrap().bindings();
     let bindings = bindings.unwrap().unwrap();
     let lines: Vec<&str> = bindings.lines().collect();
     let launches = lines.windows(2).find(|pair| pair[1].contains("const ENTRIES")).unwrap()[0];

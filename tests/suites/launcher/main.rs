@@ -1,6 +1,7 @@
 //! What a program that links an AArch64 object sees: the launchers, the header and the bindings.
 
 mod linking;
+mod processors;
 
 use std::sync::LazyLock;
 
@@ -65,15 +66,19 @@ fn emulate(scratch: &Scratch, processor: &str, case: &str) -> String {
     String::from_utf8(output.unwrap_or_else(|error| panic!("{case} on {processor}: {error}"))).unwrap()
 }
 
+fn link_host(scratch: &Scratch) {
+    scratch.write("host.c", include_str!("host.c")).unwrap();
+    scratch.write("registers.s", include_str!("registers.s")).unwrap();
+    clang(scratch, "-c host.c registers.s").unwrap();
+    clang(scratch, "-static -fuse-ld=lld -Wl,--wrap=getauxval host.o registers.o kernels.o newer.o -o host")
+        .unwrap();
+}
+
 #[test]
 fn a_c_program_launches_kernels() {
     let scratch = folder();
     scratch.write("kernels.pisa", KERNELS).unwrap();
-    scratch.write("host.c", include_str!("host.c")).unwrap();
-    scratch.write("registers.s", include_str!("registers.s")).unwrap();
-    clang(&scratch, "-c host.c registers.s").unwrap();
-    clang(&scratch, "-static -fuse-ld=lld -Wl,--wrap=getauxval host.o registers.o kernels.o newer.o -o host")
-        .unwrap();
+    link_host(&scratch);
     for case in ["slices", "errors", "workspace", "threads", "stack", "unwinding", "variables", "types"] {
         for processor in PROCESSORS {
             emulate(&scratch, processor, case);
@@ -161,7 +166,7 @@ fn bindings_compile_anywhere() {
     for (name, text, signature) in [("kernels.rs", KERNELS, SCALE_SIGNATURE), ("names.rs", NAMES, "std()")] {
         let options = Options { signatures: vec![signature.parse().unwrap()], ..Options::default() };
         let program =
-            pisac_aarch64::compile(Program::new([(name, text)]).unwrap().module, Cpu::Sve2, &options);
+            pisac_aarch64::compile(Program::new([(name, text)]).unwrap().module, &Cpu::Sve2.into(), &options);
         scratch.write(name, program.unwrap().bindings().unwrap().unwrap()).unwrap();
     }
     let user = r#"

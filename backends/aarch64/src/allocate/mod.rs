@@ -11,8 +11,7 @@ use pisac_backend::{Options, Stress};
 use pisac_ir::Diagnostic;
 use regalloc2::{MachineEnv, PRegSet};
 
-use crate::cpu::Processor;
-use crate::isa::{Class, Reg};
+use crate::isa::{Class, Reg, Work};
 use crate::machine::{Function, MachineInst};
 
 /// The registers of each class that the passes leave free. The allocator needs some room for fixed and
@@ -62,9 +61,9 @@ impl Registers {
         machine::hoist(function, Idle::MaySpill, |_| self.limits());
     }
 
-    pub fn schedule(&self, function: &mut Function, processor: Processor) {
+    pub fn schedule(&self, function: &mut Function, latency: fn(Work) -> u32) {
         let timing = |inst: &MachineInst| {
-            let latency = inst.opcode().map_or(1, |op| processor.latency(op));
+            let latency = inst.opcode().map_or(1, |op| latency(op.row().work));
             Timing { issue: 1, latency, is_slow: false }
         };
         machine::schedule(function, timing, |_| Limits { slow: self.limits(), others: self.limits() });

@@ -1,7 +1,8 @@
 //! Turns the instructions of one block into rows of the instruction table.
 
-use pisac_ir::Loc;
+use pisac_ir::{Loc, Symbol};
 
+use super::Linkage;
 use super::slots::{RELOAD, SCRATCH, SPILL, Slots};
 use crate::code::{Item, Target};
 use crate::isa::Opcode::{self, *};
@@ -14,6 +15,7 @@ const COPY: [Opcode; 3] = [Mov, ZMov, PMov];
 
 pub struct BlockEmitter<'a> {
     slots: &'a Slots,
+    linkage: Linkage,
     pub items: Vec<Item>,
     /// The comparison whose result is in the flags, and whose registers have not changed since.
     flags: Option<Inst>,
@@ -21,8 +23,8 @@ pub struct BlockEmitter<'a> {
 }
 
 impl<'a> BlockEmitter<'a> {
-    pub fn new(slots: &'a Slots, capacity: usize) -> Self {
-        Self { slots, items: Vec::with_capacity(capacity), flags: None, loc: Loc::NONE }
+    pub fn new(slots: &'a Slots, linkage: Linkage, capacity: usize) -> Self {
+        Self { slots, linkage, items: Vec::with_capacity(capacity), flags: None, loc: Loc::NONE }
     }
 
     /// Of a branch, emits only the comparison. The rest depends on the order of the blocks.
@@ -53,8 +55,17 @@ impl<'a> BlockEmitter<'a> {
                 self.refer(Inst::new(Adrp, D, regs), Target::Symbol(symbol));
                 self.refer(Inst::new(AddImm, D, &[regs[0]; 2]), Target::Symbol(symbol));
             }
+            Action::Call(Target::Symbol(Symbol::Function(callee))) => {
+                self.refer(Inst::new(Bl, D, &[]), Target::Body(callee, self.linkage.cpu));
+            }
             Action::Call(target) => self.refer(Inst::new(Bl, D, &[]), target),
-            Action::CallIndirect => self.push(Inst::new(Blr, D, &regs[regs.len() - 1..])),
+            Action::CallIndirect => {
+                let address = regs[regs.len() - 1];
+                if self.linkage.entry_offset != 0 {
+                    self.push(Inst::new(AddImm, D, &[address; 2]).with_imm(self.linkage.entry_offset));
+                }
+                self.push(Inst::new(Blr, D, &[address]));
+            }
             Action::Return => self.items.push(Item::Return(self.loc)),
             Action::Undefined | Action::Arguments | Action::Jump => {}
         }

@@ -6,6 +6,7 @@
 
 use crate::code::{Code, Frame, Item, RECORD_BYTES, Target, Unwind};
 use crate::context;
+use crate::cpu::Cpu;
 use crate::isa::Size::D;
 use crate::isa::{Cond, Opcode, Reg};
 
@@ -17,7 +18,7 @@ pub enum Guard {
 }
 
 /// Puts a prologue before `code`, and an epilogue in place of each [`Item::Return`].
-pub fn wrap(mut code: Code, frame: Frame, guard: Guard) -> Code {
+pub fn wrap(mut code: Code, frame: Frame, guard: Guard, cpu: Cpu) -> Code {
     let allocates = frame.vectors != 0 || frame.bytes != 0;
     let has_record = allocates || code.items.iter().any(overwrites_link_register);
     let capacity = code.items.len() + 32;
@@ -63,7 +64,7 @@ pub fn wrap(mut code: Code, frame: Frame, guard: Guard) -> Code {
     }
     if let Some(overflow) = overflow {
         code.bind(overflow);
-        code.transfer(Opcode::B, Target::StackOverflow);
+        code.transfer(Opcode::B, Target::StackOverflow(cpu));
     }
     code
 }

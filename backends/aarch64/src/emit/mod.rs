@@ -21,6 +21,7 @@ use pisac_ir::{Loc, Rounding};
 use slots::Slots;
 
 use crate::code::{Code, Frame, Item};
+use crate::cpu::Cpu;
 use crate::machine::{Action, Function, MachineInst};
 
 /// A function that lacks only the addresses of other things.
@@ -32,13 +33,22 @@ pub struct Body {
     pub spills: Vec<Loc>,
 }
 
+/// How a function fits into its program.
+#[derive(Clone, Copy)]
+pub struct Linkage {
+    pub cpu: Cpu,
+    /// How far past the address of a function its version for that processor is entered.
+    pub entry_offset: u32,
+    pub guard: Guard,
+}
+
 /// `objects` is the part of the frame that the code reaches by its address.
-pub fn emit(function: &Function, objects: Frame, guard: Guard, stress: Stress) -> Body {
+pub fn emit(function: &Function, objects: Frame, linkage: Linkage, stress: Stress) -> Body {
     let slots = Slots { counts: function.slots, objects };
     let mut changes = fpcr_changes(function).into_iter().peekable();
     let mut contents = PrimaryMap::with_capacity(function.blocks.len());
     for (block, data) in &function.blocks {
-        let mut emitter = BlockEmitter::new(&slots, data.insts.len());
+        let mut emitter = BlockEmitter::new(&slots, linkage, data.insts.len());
         for (index, inst) in data.code().enumerate() {
             if let Some(change) = changes.next_if(|it| (it.block, it.position) == (block.index(), index)) {
                 emitter.write_fpcr(change.to, inst.loc);
@@ -48,7 +58,7 @@ pub fn emit(function: &Function, objects: Frame, guard: Guard, stress: Stress) -
         contents.push(emitter.items);
     }
     let frame = slots.frame();
-    let mut code = frame::wrap(layout::lay_out(function, &contents), frame, guard);
+    let mut code = frame::wrap(layout::lay_out(function, &contents), frame, linkage.guard, linkage.cpu);
     layout::lengthen_branches(&mut code, stress);
     let is_spill = |inst: &&MachineInst| {
         matches!(

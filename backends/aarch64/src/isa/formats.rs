@@ -131,6 +131,10 @@ formats! {
     PAGE = "$0, I" [XD] [Unsigned(5, 0, By(1))];
     FROM_FPCR = "$0, fpcr" [XD];
     TO_FPCR = "fpcr, $0" [read(X, 0)];
+    FROM_FPSR = "$0, fpsr" [XD];
+    TO_FPSR = "fpsr, $0" [read(X, 0)];
+    /// Without this operand, the instruction would switch ZA too.
+    STREAMING_MODE = "sm" [];
     INNER_SHAREABLE = "ish" [];
     INNER_SHAREABLE_LOADS = "ishld" [];
 

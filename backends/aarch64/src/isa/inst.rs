@@ -2,7 +2,7 @@
 
 use pisac_ir::{Loc, Order, Type};
 
-use super::{Field, Opcode, Reg, Role};
+use super::{Field, Opcode, Reg};
 
 /// The width of a lane, a scalar or an access. For integer registers, `S` is `w` and `D` is `x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -166,15 +166,7 @@ impl Inst {
     }
 
     pub fn defs(&self) -> impl Iterator<Item = Reg> + '_ {
-        self.roles().filter_map(|(reg, role)| (role == Role::Def).then_some(reg))
-    }
-
-    pub fn uses(&self) -> impl Iterator<Item = Reg> + '_ {
-        self.roles().filter_map(|(reg, role)| (role != Role::Def).then_some(reg))
-    }
-
-    pub fn roles(&self) -> impl Iterator<Item = (Reg, Role)> + '_ {
-        self.regs.iter().zip(self.fields()).map(|(&reg, field)| (reg, field.role))
+        self.regs[..self.op.result_count()].iter().copied()
     }
 
     /// Whether the instruction exists with these sizes and immediates, whatever its registers.

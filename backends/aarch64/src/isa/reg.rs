@@ -42,6 +42,8 @@ impl Reg {
     pub const ZR: Self = Self::x(31);
     /// Encoded as 31, like [`Self::ZR`]. Each operand takes only one of the two.
     pub const SP: Self = Self::x(63);
+    /// The vector length, which unwind tables treat as a register. No instruction names it.
+    pub const VG: Self = Self::x(gimli::AArch64::VG.0 as u32);
 
     const VIRTUAL: u32 = 4;
 
@@ -61,6 +63,7 @@ impl Reg {
         Self::physical(Class::Z, number)
     }
 
+    #[cfg(test)]
     pub const fn p(number: u32) -> Self {
         Self::physical(Class::P, number)
     }
@@ -80,8 +83,11 @@ impl Reg {
 
     /// What unwind tables call an X register, or the low bits of a Z register.
     pub fn dwarf_number(self) -> u16 {
-        let first = if self.class() == Class::Z { gimli::AArch64::V0 } else { gimli::AArch64::X0 };
-        first.0 + self.index() as u16 % 32
+        match self {
+            Self::SP => gimli::AArch64::SP.0,
+            _ if self.class() == Class::Z => gimli::AArch64::V0.0 + self.index() as u16,
+            _ => self.index() as u16,
+        }
     }
 
     pub const fn is_virtual(self) -> bool {

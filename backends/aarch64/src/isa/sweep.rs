@@ -120,7 +120,9 @@ fn samples(op: Opcode, immediates: &[i64], random: &mut fastrand::Rng) -> Vec<In
 fn every_row_encodes_as_llvm_does() {
     let (immediates, mut random) = (immediates(), fastrand::Rng::with_seed(1));
     let all: Vec<Inst> = Opcode::ALL.iter().flat_map(|&op| samples(op, &immediates, &mut random)).collect();
-    let words = assemble(Cpu::Sve2p2.processor(), &text(&all));
+    let mut processor = Cpu::Sve2p2.processor();
+    processor.features = Features::of(Feature::ALL);
+    let words = assemble(processor, &text(&all));
     let mut words = words.unwrap_or_else(|errors| panic!("{errors}")).into_iter();
     for inst in &all {
         let ours = inst.encode();
@@ -137,7 +139,9 @@ fn rows_know_what_they_need() {
     use Feature::*;
     let immediates = immediates();
     let mut random = fastrand::Rng::with_seed(3);
-    let all: Vec<Inst> = Opcode::ALL.iter().map(|&op| samples(op, &immediates, &mut random)[0]).collect();
+    // An assembler takes these two for any processor, since they only write a system register.
+    let judged = Opcode::ALL.iter().filter(|op| !matches!(op, Opcode::Smstart | Opcode::Smstop));
+    let all: Vec<Inst> = judged.map(|&op| samples(op, &immediates, &mut random)[0]).collect();
     for features in [
         &[][..],
         &[Lse, Sve],
@@ -167,7 +171,8 @@ fn rows_know_whether_a_prefix_may_precede_them() {
     let (mut allowed, mut refused) = (String::new(), String::new());
     for &op in Opcode::ALL {
         if op.row().format.regs.iter().any(|field| field.role == Role::Tied && field.class() == Class::Z) {
-            let distinct = |inst: &Inst| inst.uses().filter(|&reg| reg == inst.regs()[0]).count() == 1;
+            let distinct =
+                |inst: &Inst| inst.regs()[1..].iter().filter(|&&reg| reg == inst.regs()[0]).count() == 1;
             let inst = samples(op, &immediates, &mut random).into_iter().find(distinct).unwrap();
             let text = if op.is(Traits::NO_PREFIX) { &mut refused } else { &mut allowed };
             *text += &format!("{}\n{inst}\n", Inst::new(Opcode::ZMovprfx, Size::D, &[inst.regs()[0]; 2]));

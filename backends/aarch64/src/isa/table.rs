@@ -127,6 +127,10 @@ instructions! {
     Adrp = "adrp", PAGE, only(D, 0x9000_0000), Base, Alu;
     ReadFpcr = "mrs", FROM_FPCR, only(D, 0xd53b_4400), Base, Control, PINNED;
     WriteFpcr = "msr", TO_FPCR, only(D, 0xd51b_4400), Base, Control, PINNED;
+    ReadFpsr = "mrs", FROM_FPSR, only(D, 0xd53b_4420), Base, Control, PINNED;
+    WriteFpsr = "msr", TO_FPSR, only(D, 0xd51b_4420), Base, Control, PINNED;
+    Smstart = "smstart", STREAMING_MODE, any(0xd503_437f), Sme, Control, PINNED;
+    Smstop = "smstop", STREAMING_MODE, any(0xd503_427f), Sme, Control, PINNED;
     Dmb = "dmb", INNER_SHAREABLE, any(0xd503_3bbf), Base, Control, PINNED;
     DmbLoads = "dmb", INNER_SHAREABLE_LOADS, any(0xd503_39bf), Base, Control, PINNED;
 
@@ -396,6 +400,7 @@ instructions! {
     // The vector length.
     Cnt = "cntM", X_COUNT, bhsd(0x0420_e3e0), Sve, Mask;
     Rdvl = "rdvl", X_LENGTH, only(D, 0x04bf_5000), Sve, Mask;
+    Rdsvl = "rdsvl", X_LENGTH, only(D, 0x04bf_5800), Sme, Mask;
     Addvl = "addvl", XX_LENGTH, only(D, 0x0420_5000), Sve, Mask;
 
     // Vector memory. The size is that of a lane, and the source size that of an element in memory.

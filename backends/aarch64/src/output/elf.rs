@@ -32,7 +32,7 @@ struct Fixup {
 struct Writer<'a> {
     program: &'a Linked,
     object: Object<'a>,
-    symbols: FxHashMap<Target, SymbolId>,
+    symbols: FxHashMap<String, SymbolId>,
     fixups: Vec<Fixup>,
 }
 
@@ -90,7 +90,8 @@ impl Writer<'_> {
             self.define_function(placed, section);
             for &(index, inst, target) in &placed.encoded.references {
                 let offset = placed.offset + 4 * index as u64;
-                let neighbor = text.functions.iter().find(|function| function.target == Some(target));
+                let name = self.program.names.of(target);
+                let neighbor = text.functions.iter().find(|function| function.name == name);
                 let kind = match (inst.op, neighbor) {
                     (Opcode::Adrp, _) => elf::R_AARCH64_ADR_PREL_PG_HI21,
                     (Opcode::AddImm, _) => elf::R_AARCH64_ADD_ABS_LO12_NC,
@@ -124,13 +125,14 @@ impl Writer<'_> {
                 symbol.flags = SymbolFlags::Elf { st_info: bind << 4 | elf::STT_FUNC, st_other };
             }
             let symbol = self.object.add_symbol(symbol);
-            self.symbols.extend(placed.target.map(|target| (target, symbol)));
+            self.symbols.insert(name, symbol);
         }
     }
 
     fn define_data(&mut self, target: Target, section: SectionId, offset: u64, size: u64) {
-        let symbol = local_symbol(self.program.names.of(target), SymbolKind::Data, section, offset, size);
-        self.symbols.insert(target, self.object.add_symbol(symbol));
+        let name = self.program.names.of(target);
+        let symbol = local_symbol(&name, SymbolKind::Data, section, offset, size);
+        self.symbols.insert(name.into_owned(), self.object.add_symbol(symbol));
     }
 
     fn add_variables(&mut self) {
@@ -159,22 +161,22 @@ impl Writer<'_> {
     }
 
     fn add_descriptors(&mut self) {
-        for descriptor in &self.program.descriptors {
-            let name = self.program.descriptor_section(descriptor.kernel);
+        for (name, target, words) in self.program.descriptors() {
             let section = self.object.add_section(Vec::new(), name.into(), SectionKind::ReadOnlyData);
-            let bytes: Vec<u8> = descriptor.words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
             let offset = self.object.append_section_data(section, &bytes, 4);
-            self.define_data(Target::Descriptor(descriptor.kernel), section, offset, bytes.len() as u64);
+            self.define_data(target, section, offset, bytes.len() as u64);
         }
     }
 
     fn add_fixups(&mut self) -> Result<(), Diagnostic> {
         for Fixup { section, offset, kind, target, addend } in std::mem::take(&mut self.fixups) {
-            let symbol = *self.symbols.entry(target).or_insert_with(|| {
-                let defined = local_symbol(self.program.names.of(target), SymbolKind::Text, section, 0, 0);
-                let (scope, section) = (SymbolScope::Dynamic, SymbolSection::Undefined);
-                self.object.add_symbol(write::Symbol { scope, section, ..defined })
-            });
+            let symbol =
+                *self.symbols.entry(self.program.names.of(target).into_owned()).or_insert_with_key(|name| {
+                    let defined = local_symbol(name, SymbolKind::Text, section, 0, 0);
+                    let (scope, section) = (SymbolScope::Dynamic, SymbolSection::Undefined);
+                    self.object.add_symbol(write::Symbol { scope, section, ..defined })
+                });
             let relocation =
                 Relocation { offset, symbol, addend, flags: RelocationFlags::Elf { r_type: kind } };
             self.object.add_relocation(section, relocation).map_err(unwritable)?;

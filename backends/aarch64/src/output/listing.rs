@@ -9,16 +9,19 @@ use pisac_ir::{Loc, SourceMap, Symbol};
 use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed};
 use super::symbols::Binding;
 use crate::code::{Code, Item, Label, Target, Unwind};
+use crate::cpu::Cpu;
 use crate::isa::{Inst, Opcode};
 
 struct Writer<'a> {
     program: &'a Linked,
     lines: Vec<Line>,
+    /// The processor of the last `.arch`.
+    cpu: Cpu,
 }
 
 pub fn write(program: &Linked, sources: &SourceMap) -> Listing {
-    let mut writer = Writer { program, lines: Vec::new() };
-    writer.directive(format!(".arch {}", program.cpu.processor().arch()));
+    let mut writer = Writer { program, lines: Vec::new(), cpu: program.versions.best() };
+    writer.directive(format!(".arch {}", writer.cpu.processor().arch()));
     let mut index = 0;
     for section in program.text() {
         writer.directive(format!(".section {},\"ax\",@progbits", section.name));
@@ -28,11 +31,10 @@ pub fn write(program: &Linked, sources: &SourceMap) -> Listing {
         }
     }
     writer.variables();
-    for descriptor in &program.descriptors {
-        writer
-            .directive(format!(".section {},\"a\",@progbits", program.descriptor_section(descriptor.kernel)));
-        let words: Vec<_> = descriptor.words.iter().map(u32::to_string).collect();
-        writer.data(Target::Descriptor(descriptor.kernel), 4, vec![format!(".word {}", words.join(", "))]);
+    for (section, target, words) in program.descriptors() {
+        writer.directive(format!(".section {section},\"a\",@progbits"));
+        let words: Vec<_> = words.iter().map(u32::to_string).collect();
+        writer.data(target, 4, vec![format!(".word {}", words.join(", "))]);
     }
     writer.property_note();
     writer.directive(".section .note.GNU-stack,\"\",@progbits");
@@ -108,6 +110,9 @@ impl Writer<'_> {
 
     fn function(&mut self, index: usize, placed: &Placed) {
         let symbols = self.program.symbols(placed);
+        if std::mem::replace(&mut self.cpu, placed.encoded.cpu) != placed.encoded.cpu {
+            self.directive(format!(".arch {}", self.cpu.processor().arch()));
+        }
         self.directive(format!(".p2align {}", FUNCTION_ALIGN.ilog2()));
         for (name, binding) in &symbols {
             self.open_symbol(name, "function", *binding);
@@ -147,7 +152,7 @@ impl Writer<'_> {
     }
 
     fn data(&mut self, target: Target, align: u32, contents: Vec<String>) {
-        let name = self.program.names.of(target);
+        let name = &self.program.names.of(target);
         self.directive(format!(".p2align {}", align.ilog2()));
         self.open_symbol(name, "object", Binding::Local);
         for line in contents {
@@ -162,7 +167,7 @@ impl Writer<'_> {
             self.directive(section.directive());
             for &(id, _) in &section.variables {
                 let global = &module.globals[id];
-                let contents = data::directives(global, |symbol| names.of(Target::Symbol(symbol)));
+                let contents = data::directives(global, |symbol| names.of_symbol(symbol));
                 self.data(Target::Symbol(Symbol::Global(id)), global.variable.align, contents);
             }
             if let Some(padding) = section.padding_directive() {

@@ -32,6 +32,9 @@ impl Program for Linked {
     }
 
     fn reports(&self) -> Vec<KernelReport> {
-        self.descriptors.iter().map(|descriptor| self.report(descriptor)).collect()
+        let versions = self.compiled.iter();
+        versions
+            .flat_map(|version| version.descriptors.iter().map(|kernel| self.report(version, kernel)))
+            .collect()
     }
 }

@@ -3,6 +3,7 @@
 //! Each function, variable and descriptor has a section to itself, so that a linker's
 //! `--gc-sections` can drop the kernels that a program does not launch.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -13,11 +14,12 @@ use pisac_ir::analysis::CallGraph;
 use pisac_ir::{Diagnostic, Func, Loc, Module, Symbol};
 
 use super::symbols::{Binding, Names};
-use crate::code::{Code, Item, Target};
-use crate::cpu::{Cpu, Features};
+use crate::code::{Item, Target};
+use crate::cpu::Cpu;
 use crate::encode::{self, Encoded, MAX_CODE_BYTES, Routine};
 use crate::isa::Class;
 use crate::runtime::{self, Descriptor, Export};
+use crate::versions::Versions;
 
 pub const FUNCTION_ALIGN: u64 = 16;
 
@@ -28,18 +30,27 @@ pub const PROTECTIONS: u32 = GNU_PROPERTY_AARCH64_FEATURE_1_BTI | GNU_PROPERTY_A
 
 pub struct Linked {
     pub(super) module: Module,
-    pub(super) cpu: Cpu,
+    pub(super) versions: Versions,
     pub(super) options: Options,
     pub(super) names: Names,
     pub(super) data: Vec<data::Section>,
-    /// One for each kernel, in order.
-    pub(super) descriptors: Vec<Descriptor>,
-    routines: PrimaryMap<Func, Routine>,
+    /// One for each version, in order.
+    pub(super) compiled: Vec<Version>,
     calls: CallGraph,
+    /// For each function whose address is taken, if it has several versions.
+    entry_tables: SecondaryMap<Func, Option<Encoded>>,
     /// The functions through which the host reaches each kernel.
     exports: SecondaryMap<Func, Vec<Exported>>,
     accessors: Vec<Exported>,
     services: BTreeMap<Target, Encoded>,
+}
+
+/// The program's functions, for one processor.
+pub struct Version {
+    pub cpu: Cpu,
+    routines: PrimaryMap<Func, Routine>,
+    /// One for each kernel, in order.
+    pub descriptors: Vec<Descriptor>,
 }
 
 /// A function that only the host calls.
@@ -50,12 +61,14 @@ struct Exported {
 }
 
 impl Exported {
-    fn new(name: String, code: Code, features: Features) -> Result<Self, Diagnostic> {
-        Ok(Self { name, encoded: encode::encode(code, features, Loc::NONE)? })
-    }
-
     fn placed(&self) -> Placed<'_> {
-        Placed { name: &self.name, target: None, encoded: &self.encoded, offset: 0, loc: Loc::NONE }
+        Placed {
+            name: self.name.as_str().into(),
+            is_exported: true,
+            encoded: &self.encoded,
+            offset: 0,
+            loc: Loc::NONE,
+        }
     }
 }
 
@@ -79,9 +92,8 @@ impl<'a> TextSection<'a> {
 
 /// A function in its section.
 pub struct Placed<'a> {
-    pub name: &'a str,
-    /// What code calls it. Only the host calls a function that has no target.
-    pub target: Option<Target>,
+    pub name: Cow<'a, str>,
+    pub is_exported: bool,
     pub encoded: &'a Encoded,
     pub offset: u64,
     pub loc: Loc,
@@ -100,47 +112,56 @@ impl Placed<'_> {
 }
 
 impl Linked {
-    /// `routines` has one for each function of `module`, in order.
+    /// `routines` has a list for each version, with one for each function of `module`.
     pub fn new(
         module: Module,
-        cpu: Cpu,
+        versions: &Versions,
         options: &Options,
         shared: &SharedLayout,
         calls: CallGraph,
-        routines: Vec<Routine>,
+        routines: Vec<PrimaryMap<Func, Routine>>,
     ) -> Result<Self, Diagnostic> {
         host::typed_kernels(&module, &options.signatures)?;
-        let routines: PrimaryMap<Func, Routine> = routines.into();
-        let descriptors = runtime::descriptors(&module, &calls, shared, &routines);
-        let names = Names::new(&module, options);
+        let names = Names::new(&module, versions, options);
+        let version = |(cpu, routines)| {
+            let descriptors = runtime::descriptors(&module, &calls, shared, &routines);
+            Version { cpu, routines, descriptors }
+        };
+        let compiled: Vec<Version> = versions.iter().zip(routines).map(version).collect();
 
-        let features = cpu.processor().features;
+        let encode = |code| encode::encode(code, versions.best(), Loc::NONE);
+        let mut entry_tables = SecondaryMap::new();
+        for id in module.functions.keys().filter(|&id| versions.are_several() && calls.is_address_taken(id)) {
+            entry_tables[id] = Some(encode(runtime::entry_table(id, versions))?);
+        }
         let mut exports = SecondaryMap::<Func, Vec<Exported>>::new();
-        for &Descriptor { kernel, launcher, .. } in &descriptors {
+        for (index, (kernel, ..)) in module.kernels().enumerate() {
+            let launchers: Vec<_> =
+                compiled.iter().map(|version| (version.descriptors[index].launcher, version.cpu)).collect();
             for &export in Export::ALL {
-                let code = runtime::export(export, kernel, launcher);
-                exports[kernel].push(Exported::new(names.host(kernel, export.word()), code, features)?);
+                let encoded = encode(runtime::export(export, kernel, &launchers))?;
+                exports[kernel].push(Exported { name: names.host(kernel, export.word()), encoded });
             }
         }
         let mut accessors = Vec::new();
         for (id, name) in names.accessors() {
-            accessors.push(Exported::new(name, runtime::accessor(Symbol::Global(id)), features)?);
+            accessors.push(Exported { name, encoded: encode(runtime::accessor(Symbol::Global(id)))? });
         }
-        let own = routines.values().map(|routine| &routine.encoded);
+        let own =
+            compiled.iter().flat_map(|version| version.routines.values()).map(|routine| &routine.encoded);
         let exported = exports.values().flatten().map(|export| &export.encoded);
-        let services = services(own.chain(exported).flat_map(Encoded::targets).collect(), features)?;
-        let data = data::separate_sections(&module, |id| names.of(Target::Symbol(Symbol::Global(id))))?;
+        let services = services(own.chain(exported).flat_map(Encoded::targets).collect(), versions)?;
+        let data = data::separate_sections(&module, |id| names.of_symbol(Symbol::Global(id)))?;
 
-        let options = options.clone();
         let linked = Self {
             module,
-            cpu,
-            options,
+            versions: versions.clone(),
+            options: options.clone(),
             names,
             data,
-            descriptors,
-            routines,
+            compiled,
             calls,
+            entry_tables,
             exports,
             accessors,
             services,
@@ -157,42 +178,55 @@ impl Linked {
 
     /// The program's own functions come first, for the reader. A kernel's exports follow it.
     pub(super) fn text(&self) -> impl Iterator<Item = TextSection<'_>> {
-        let local = |target, encoded, loc| {
-            vec![Placed { name: self.names.of(target), target: Some(target), encoded, offset: 0, loc }]
+        let local = |target, encoded, loc| Placed {
+            name: self.names.of(target),
+            is_exported: false,
+            encoded,
+            offset: 0,
+            loc,
         };
-        let own = self.routines.iter().map(move |(id, routine)| {
-            let target = Target::Symbol(Symbol::Function(id));
-            let mut functions = local(target, &routine.encoded, self.module.functions[id].loc);
-            functions.extend(self.exports[id].iter().map(Exported::placed));
-            functions
+        let own = self.module.functions.iter().map(move |(id, function)| {
+            let table =
+                self.entry_tables[id].iter().map(|table| (Target::Symbol(Symbol::Function(id)), table));
+            let bodies = self.compiled.iter().map(|it| (Target::Body(id, it.cpu), &it.routines[id].encoded));
+            let locals = table.chain(bodies).map(|(target, encoded)| local(target, encoded, function.loc));
+            locals.chain(self.exports[id].iter().map(Exported::placed)).collect()
         });
         let accessors = self.accessors.iter().map(|accessor| vec![accessor.placed()]);
-        let services = self.services.iter().map(move |(&target, encoded)| local(target, encoded, Loc::NONE));
+        let services =
+            self.services.iter().map(move |(&target, encoded)| vec![local(target, encoded, Loc::NONE)]);
         own.chain(accessors).chain(services).map(TextSection::new)
     }
 
     /// The symbols at the start of a function.
     pub(super) fn symbols(&self, function: &Placed) -> Vec<(String, Binding)> {
-        match function.target {
-            Some(_) => vec![(function.name.to_owned(), Binding::Local)],
-            None => self.names.exported(function.name),
+        match function.is_exported {
+            true => self.names.exported(&function.name),
+            false => vec![(function.name.to_string(), Binding::Local)],
         }
     }
 
-    pub(super) fn descriptor_section(&self, kernel: Func) -> String {
-        format!(".rodata.pisa.{}", self.names.of(Target::Symbol(Symbol::Function(kernel))))
+    /// The section, the symbol and the words of each descriptor.
+    pub(super) fn descriptors(&self) -> impl Iterator<Item = (String, Target, &[u32])> {
+        self.compiled.iter().flat_map(move |&Version { cpu, ref descriptors, .. }| {
+            descriptors.iter().map(move |Descriptor { kernel, words, .. }| {
+                let section = format!(".rodata.pisa.{}", self.names.of(Target::Body(*kernel, cpu)));
+                (section, Target::Descriptor(*kernel, cpu), &words[..])
+            })
+        })
     }
 
     /// Covers the kernel and all that it may call.
-    pub(super) fn report(&self, descriptor: &Descriptor) -> KernelReport {
+    pub(super) fn report(&self, version: &Version, descriptor: &Descriptor) -> KernelReport {
         let mut report = KernelReport {
             name: self.module.functions[descriptor.kernel].name.clone(),
+            processor: Some(version.cpu.word()),
             stack_bytes: descriptor.depth.at_vector_bits(128).try_into().unwrap_or(u32::MAX),
             shared_bytes: descriptor.shared_bytes,
             ..KernelReport::default()
         };
         let mut written = [0_u64; 3];
-        for routine in self.calls.reachable(descriptor.kernel).map(|id| &self.routines[id]) {
+        for routine in self.calls.reachable(descriptor.kernel).map(|id| &version.routines[id]) {
             report.spills += routine.spills;
             report.code_bytes += 4 * routine.encoded.words.len() as u32;
             report.remarks.extend(&routine.remarks);
@@ -212,14 +246,14 @@ impl Linked {
 /// The parts of the run time that are among `wanted`, and those that they need in turn.
 fn services(
     mut wanted: BTreeSet<Target>,
-    features: Features,
+    versions: &Versions,
 ) -> Result<BTreeMap<Target, Encoded>, Diagnostic> {
     let mut services = BTreeMap::new();
     while let Some(target) = wanted.pop_first() {
         if !services.contains_key(&target)
-            && let Some(code) = runtime::service(target, features)
+            && let Some((code, cpu)) = runtime::service(target, versions)
         {
-            let encoded = encode::encode(code, features, Loc::NONE)?;
+            let encoded = encode::encode(code, cpu, Loc::NONE)?;
             wanted.extend(encoded.targets());
             services.insert(target, encoded);
         }

@@ -4,13 +4,17 @@
 //! two things have distinct names under every suffix if they do under one. All other symbols are
 //! local, which lets any two objects link into one program.
 
+use std::borrow::Cow;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use pisac_backend::Options;
 use pisac_backend::names::{Language, Scope};
 use pisac_ir::{Func, Global, Module, Symbol};
 
 use crate::code::{Launcher, Libc, Target};
+use crate::cpu::Cpu;
 use crate::runtime::Export;
+use crate::versions::Versions;
 
 const ACCESSOR: &str = "address";
 
@@ -55,12 +59,12 @@ pub struct Names {
     /// Those of the functions, then those of the variables.
     locals: Vec<String>,
     function_count: usize,
-    descriptors: SecondaryMap<Func, String>,
+    has_versions: bool,
     tag: Option<String>,
 }
 
 impl Names {
-    pub fn new(module: &Module, options: &Options) -> Self {
+    pub fn new(module: &Module, versions: &Versions, options: &Options) -> Self {
         let prefix = &options.symbol_prefix;
         let kernels = stems(prefix, module.kernels().map(|(id, function, _)| (id, function.name.as_str())));
         let reachable =
@@ -70,7 +74,7 @@ impl Names {
             variables: stems(prefix, reachable).collect(),
             locals: Vec::new(),
             function_count: module.functions.len(),
-            descriptors: SecondaryMap::new(),
+            has_versions: versions.are_several(),
             tag: options.symbol_tag.clone(),
         };
         let mut scope = Scope::new(Language::Assembly);
@@ -88,9 +92,6 @@ impl Names {
         let functions = module.functions.values().map(|function| &function.name);
         let variables = module.globals.values().map(|global| &global.variable.name);
         names.locals = scope.claim_all(&functions.chain(variables).collect::<Vec<_>>());
-        for (id, ..) in module.kernels() {
-            names.descriptors[id] = format!("{}.descriptor", names.locals[id.index()]);
-        }
         names
     }
 
@@ -124,20 +125,37 @@ impl Names {
         self.variables.iter().map(move |(id, stem)| (*id, stem.with(suffix)))
     }
 
-    /// The run time's names hold a dot, as none from the source does.
-    pub fn of(&self, target: Target) -> &str {
+    pub fn of_symbol(&self, symbol: Symbol) -> &str {
+        match symbol {
+            Symbol::Function(id) => &self.locals[id.index()],
+            Symbol::Global(id) => &self.locals[self.function_count + id.index()],
+        }
+    }
+
+    /// The run time's names hold a dot, as none from the source does. With one version, a function's body
+    /// has the name of the function, and so lies at its address.
+    pub fn of(&self, target: Target) -> Cow<'_, str> {
         match target {
-            Target::Symbol(Symbol::Function(id)) => &self.locals[id.index()],
-            Target::Symbol(Symbol::Global(id)) => &self.locals[self.function_count + id.index()],
-            Target::Descriptor(kernel) => &self.descriptors[kernel],
-            Target::Libc(function) => function.word(),
-            Target::Barrier => "pisa.barrier",
-            Target::Yield => "pisa.yield",
-            Target::StackOverflow => "pisa.stack_overflow",
-            Target::Supported => "pisa.supported",
-            Target::Launcher(Launcher::InPlace) => "pisa.launch_in_place",
-            Target::Launcher(Launcher::Rows) => "pisa.launch_rows",
-            Target::Launcher(Launcher::SubGroups) => "pisa.launch_sub_groups",
+            Target::Symbol(symbol) => self.of_symbol(symbol).into(),
+            Target::Body(id, cpu) => self.versioned(self.of_symbol(Symbol::Function(id)), cpu),
+            Target::Descriptor(id, cpu) => format!("{}.descriptor", self.of(Target::Body(id, cpu))).into(),
+            Target::Libc(function) => function.word().into(),
+            Target::Barrier => "pisa.barrier".into(),
+            Target::Yield => "pisa.yield".into(),
+            Target::Supported => "pisa.supported".into(),
+            Target::Choose => "pisa.choose".into(),
+            Target::StackOverflow(cpu) => self.versioned("pisa.stack_overflow", cpu),
+            Target::Launcher(Launcher::InPlace, cpu) => self.versioned("pisa.launch_in_place", cpu),
+            Target::Launcher(Launcher::Rows, cpu) => self.versioned("pisa.launch_rows", cpu),
+            Target::Launcher(Launcher::SubGroups, cpu) => self.versioned("pisa.launch_sub_groups", cpu),
+        }
+    }
+
+    fn versioned<'a>(&self, name: &'a str, cpu: Cpu) -> Cow<'a, str> {
+        if self.has_versions {
+            format!("{name}.{}", cpu.word().replace('-', "_")).into()
+        } else {
+            name.into()
         }
     }
 }

@@ -7,6 +7,7 @@ use super::address::{Address, PerLane};
 use super::body::{Access, Body, MAX_FIELDS};
 use crate::costs::Cost;
 use crate::cpu::Processor;
+use crate::isa::Opcode;
 
 keywords! {
     pub enum Strategy {
@@ -133,7 +134,10 @@ impl Setting<'_> {
                 }
                 Strategy::AtomicInVectors => {
                     let has_narrow_offsets = address.offset_vector(element).ty == Type::I32;
-                    has_gathers && is_unshared(atomic, fields) && !address.is_uniform() && has_narrow_offsets
+                    self.processor.features.has(Opcode::ZHistcnt)
+                        && is_unshared(atomic, fields)
+                        && !address.is_uniform()
+                        && has_narrow_offsets
                 }
                 _ => strategy == Strategy::AtomicLaneByLane,
             };

@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use pisac_backend::shared::SharedLayout;
 use pisac_ir::analysis::CallGraph;
-use pisac_ir::{Func, Module, Symbol};
+use pisac_ir::{Func, Module};
 
 use super::abi::DEFAULT_STACK_BYTES;
 use crate::code::{Depth, Entry, Item, Launcher, Target};
@@ -48,7 +48,7 @@ pub fn descriptors(
     let mut deepest_function = Depth::default();
     for &id in calls.callees_first().iter().flatten() {
         let callees = routines[id].encoded.references.iter().filter_map(|&(_, inst, target)| match target {
-            Target::Symbol(Symbol::Function(callee)) if inst.is_call() => Some(depths[callee]),
+            Target::Body(callee, _) if inst.is_call() => Some(depths[callee]),
             _ => None,
         });
         depths[id] = callees.fold(Depth::default(), Depth::max).plus(Depth::of(routines[id].frame));

@@ -7,7 +7,8 @@
 use pisac_ir::MAX_WORK_GROUP_SIZE;
 
 use super::abi::{self, LaunchError};
-use super::{descriptor, features, scheduler, workspace};
+use super::frame::*;
+use super::{descriptor, features, scheduler, streaming, workspace};
 use crate::code::{Code, Label, Launcher, Unwind};
 use crate::context::{self, BASE};
 use crate::cpu::Features;
@@ -25,56 +26,6 @@ pub mod argument {
     pub const BODY: Reg = Reg::x(5);
     /// Where to write the size of the workspace, or null.
     pub const SIZE_RESULT: Reg = Reg::x(6);
-}
-
-/// The launcher's variables, at offsets from `x29` above the saved registers.
-pub mod slot {
-    pub const CALLER_FPCR: u32 = 160;
-    pub const GROUPS_LEFT: u32 = 168;
-    pub const BODY: u32 = 176;
-    /// The memory to unmap, or null, and then its size.
-    pub const MAPPING: u32 = 184;
-    pub(super) const END: i32 = 208;
-}
-
-// Registers that survive calls of libc, until the kernel first runs.
-pub const RANGE: Reg = Reg::x(19);
-pub const ARGUMENTS: Reg = Reg::x(20);
-const FIRST_GROUP: Reg = Reg::x(21);
-const GROUP_COUNT: Reg = Reg::x(22);
-pub const DESCRIPTOR: Reg = Reg::x(23);
-const SIZE_RESULT: Reg = Reg::x(24);
-/// The number of work-items in a full work-group.
-pub const GROUP_ITEMS: Reg = Reg::x(25);
-/// The result, once the kernel has run.
-const STATUS: Reg = Reg::x(19);
-
-pub const T: [Reg; 6] = [Reg::x(9), Reg::x(10), Reg::x(11), Reg::x(12), Reg::x(13), Reg::x(14)];
-
-/// The places that return each error.
-#[derive(Default)]
-pub struct Failures(Vec<(LaunchError, Label)>);
-
-impl Failures {
-    pub fn label(&mut self, code: &mut Code, error: LaunchError) -> Label {
-        if let Some(&(_, label)) = self.0.iter().find(|(known, _)| *known == error) {
-            return label;
-        }
-        let label = code.label(&format!("error_{}", error.name().to_lowercase()));
-        self.0.push((error, label));
-        label
-    }
-
-    pub fn when(&mut self, code: &mut Code, cond: Cond, error: LaunchError) {
-        let label = self.label(code, error);
-        code.jump_if(cond, label);
-    }
-
-    /// Fails if `value` does not fit in so many bits.
-    pub fn unless_fits(&mut self, code: &mut Code, value: Reg, bits: u32, error: LaunchError) {
-        code.imm(TstImm, D, &[value], -1_i64 << bits);
-        self.when(code, Cond::Ne, error);
-    }
 }
 
 pub fn launcher(kind: Launcher, needed: Features) -> Code {
@@ -99,27 +50,36 @@ pub fn launcher(kind: Launcher, needed: Features) -> Code {
     code.store(D, argument::BODY, Reg::FP, slot::BODY);
     let lacking = failures.label(code, LaunchError::Processor);
     features::require(code, needed, lacking);
+    if needed.is_streaming() {
+        streaming::save_length(code);
+    }
 
     read_range(code, &mut failures);
     let [report_size, nothing_to_run, leave] =
         ["report_size", "nothing_to_run", "leave"].map(|name| code.label(name));
     if kind != Launcher::InPlace {
-        workspace::measure(code, kind, &mut failures);
+        workspace::measure(code, kind, needed, &mut failures);
     }
     code.branch(Cbz, GROUP_COUNT, report_size);
     find_first_group(code, nothing_to_run);
     code.store(D, GROUP_COUNT, Reg::FP, slot::GROUPS_LEFT);
     if kind == Launcher::InPlace {
-        probe_stack(code);
+        probe_stack(code, needed);
     } else {
-        workspace::move_in(code, kind, &mut failures);
+        workspace::move_in(code, kind, needed, &mut failures);
     }
 
     // Writing FPCR is slow, and it is nearly always zero already.
     code.op(ReadFpcr, D, &[T[0]]);
     code.store(D, T[0], Reg::FP, slot::CALLER_FPCR);
     write_fpcr_if(code, T[0], Reg::ZR);
-    walk_groups(code, kind);
+    if needed.is_streaming() {
+        streaming::start(code);
+    }
+    walk_groups(code, kind, needed);
+    if needed.is_streaming() {
+        streaming::stop(code);
+    }
     code.load(D, T[0], Reg::FP, slot::CALLER_FPCR);
     write_fpcr_if(code, T[0], T[0]);
     if kind != Launcher::InPlace {
@@ -147,14 +107,14 @@ pub fn launcher(kind: Launcher, needed: Features) -> Code {
 
 /// Touches each page of the caller's stack that the kernel's frame will cover, from the top down. A
 /// stack that is too short then faults on its guard, which a large frame would otherwise step over.
-fn probe_stack(code: &mut Code) {
+fn probe_stack(code: &mut Code, features: Features) {
     /// The least that a guard can be.
     const PAGE_BYTES: u32 = 4096;
     const { assert!(descriptor::STACK_VECTORS == descriptor::STACK_BYTES + 4) };
     let [bytes, vectors, vector_bytes, ..] = T;
     let done = code.label("probed");
     code.imm(Ldp, S, &[bytes, vectors, DESCRIPTOR], descriptor::STACK_BYTES);
-    code.imm(Rdvl, D, &[vector_bytes], 1);
+    streaming::vector_bytes(code, vector_bytes, features);
     code.op(Madd, D, &[bytes, vectors, vector_bytes, bytes]);
     let probe = code.here("probe");
     code.imm(SubsImm, D, &[bytes, bytes], PAGE_BYTES);
@@ -167,13 +127,17 @@ fn probe_stack(code: &mut Code) {
 }
 
 /// Returns from the launcher with an error, out of any depth of calls.
-pub fn abandon() -> Code {
+pub fn abandon(features: Features) -> Code {
     let mut code = Code::default();
     code.landing_pad();
     code.load(D, Reg::FP, BASE, context::LAUNCHER_FRAME);
     let record = [(Reg::FP, 0), (Reg::LR, 8)].into_iter();
     code.unwind([Unwind::Frame(Reg::FP, slot::END), Unwind::ToggleSigned]);
     code.unwind(record.chain(saved_registers()).map(|(reg, offset)| Unwind::Saved(reg, offset - slot::END)));
+    if features.is_streaming() {
+        code.unwind([streaming::LENGTH_IS_SAVED]);
+        streaming::stop(&mut code);
+    }
     code.load(D, T[0], Reg::FP, slot::CALLER_FPCR);
     code.op(WriteFpcr, D, &[T[0]]);
     workspace::release(&mut code);
@@ -289,7 +253,7 @@ fn find_first_group(code: &mut Code, past_the_end: Label) {
 }
 
 /// Runs the work-groups from `GROUP_ID` on, until the range or the slice ends.
-fn walk_groups(code: &mut Code, kind: Launcher) {
+fn walk_groups(code: &mut Code, kind: Launcher, features: Features) {
     // The id along the axis whose loop is entered.
     let [id, count, left, step, ..] = T;
     let done = code.label("done");
@@ -310,7 +274,7 @@ fn walk_groups(code: &mut Code, kind: Launcher) {
     if kind == Launcher::SubGroups {
         code.imm(SubImm, D, &[left, left], 1);
         code.store(D, left, Reg::FP, slot::GROUPS_LEFT);
-        scheduler::run_group(code);
+        scheduler::run_group(code, features);
     } else {
         code.load(S, step, BASE, context::GROUP_COUNT);
         code.op(Sub, D, &[step, step, id]);
@@ -337,11 +301,6 @@ fn walk_groups(code: &mut Code, kind: Launcher) {
         }
     }
     code.bind(done);
-}
-
-pub fn call_body(code: &mut Code) {
-    code.load(D, Reg::x(16), Reg::FP, slot::BODY);
-    code.op(Blr, D, &[Reg::x(16)]);
 }
 
 fn minimum(code: &mut Code, value: Reg, other: Reg) {

@@ -6,17 +6,20 @@
 pub mod abi;
 mod descriptor;
 mod features;
+mod frame;
 mod launcher;
 mod scheduler;
+mod streaming;
 mod workspace;
 
 use pisac_ir::{Func, Symbol};
 
 pub use self::descriptor::{Descriptor, descriptors};
-use crate::code::{Code, Launcher, Target};
-use crate::cpu::Features;
+use crate::code::{Code, Launcher, RECORD_BYTES, Target};
+use crate::cpu::Cpu;
 use crate::isa::Size::D;
-use crate::isa::{Opcode, Reg};
+use crate::isa::{Cond, Opcode, Reg};
+use crate::versions::{ENTRY_BYTES, Versions};
 
 pisac_ir::keywords! {
     /// The functions that an object exports for each kernel, by the ends of their names.
@@ -28,20 +31,22 @@ pisac_ir::keywords! {
     }
 }
 
-/// The code of a target that is part of the run time.
-pub fn service(target: Target, needed: Features) -> Option<Code> {
+/// The code of a target that is part of the run time, and a processor that it is for.
+pub fn service(target: Target, versions: &Versions) -> Option<(Code, Cpu)> {
     Some(match target {
-        Target::Launcher(kind) => launcher::launcher(kind, needed),
-        Target::Barrier => scheduler::barrier(),
-        Target::Yield => scheduler::yield_to_next(),
-        Target::StackOverflow => launcher::abandon(),
-        Target::Supported => features::supported(needed),
-        Target::Symbol(_) | Target::Descriptor(_) | Target::Libc(_) => return None,
+        Target::Launcher(kind, cpu) => (launcher::launcher(kind, cpu.processor().features), cpu),
+        Target::StackOverflow(cpu) => (launcher::abandon(cpu.processor().features), cpu),
+        Target::Barrier => (scheduler::barrier(), versions.best()),
+        Target::Yield => (scheduler::yield_to_next(), versions.best()),
+        Target::Supported => (features::supported(versions), versions.best()),
+        Target::Choose => (features::choose(versions), versions.best()),
+        Target::Symbol(_) | Target::Body(..) | Target::Descriptor(..) | Target::Libc(_) => return None,
     })
 }
 
 /// Passes the host's arguments on to the launcher, with those that it adds.
-pub fn export(export: Export, kernel: Func, kind: Launcher) -> Code {
+/// `launchers` has the kernel's for each version.
+pub fn export(export: Export, kernel: Func, launchers: &[(Launcher, Cpu)]) -> Code {
     use launcher::argument::*;
     let mut code = Code::default();
     code.landing_pad();
@@ -61,9 +66,37 @@ pub fn export(export: Export, kernel: Func, kind: Launcher) -> Code {
             return code;
         }
     }
-    code.address(DESCRIPTOR, Target::Descriptor(kernel));
-    code.address(BODY, Target::Symbol(Symbol::Function(kernel)));
-    code.transfer(Opcode::B, Target::Launcher(kind));
+    if launchers.len() > 1 {
+        code.push_record(RECORD_BYTES);
+        code.transfer(Opcode::Bl, Target::Choose);
+        code.pop_record(RECORD_BYTES);
+    }
+    for (index, &(kind, cpu)) in launchers.iter().enumerate() {
+        // If the processor can run no version, the last one's launcher says so.
+        let next = (index + 1 < launchers.len()).then(|| code.label("other_version"));
+        if let Some(next) = next {
+            code.imm(Opcode::CmpImm, D, &[features::CHOICE], index as i64);
+            code.jump_if(Cond::Ne, next);
+        }
+        code.address(DESCRIPTOR, Target::Descriptor(kernel, cpu));
+        code.address(BODY, Target::Body(kernel, cpu));
+        code.transfer(Opcode::B, Target::Launcher(kind, cpu));
+        if let Some(next) = next {
+            code.bind(next);
+        }
+    }
+    code
+}
+
+/// What lies at the address of a function that has several versions: a jump to each. A variable may hold
+/// that address for all of them, and each version's indirect calls add the offset of its own entry.
+pub fn entry_table(function: Func, versions: &Versions) -> Code {
+    let mut code = Code::default();
+    for cpu in versions.iter() {
+        code.landing_pad();
+        code.transfer(Opcode::B, Target::Body(function, cpu));
+    }
+    debug_assert_eq!(4 * code.items.len(), ENTRY_BYTES as usize * versions.iter().len());
     code
 }
 

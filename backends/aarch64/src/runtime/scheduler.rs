@@ -6,10 +6,11 @@
 
 use pisac_ir::SUBGROUP_SIZE;
 
-use super::launcher::{T, call_body};
-use super::workspace::{HEADROOM, count_sub_groups};
+use super::frame::{T, call_body};
+use super::workspace::{count_sub_groups, headroom};
 use crate::code::{Code, RECORD_BYTES, Target};
 use crate::context::{self, BASE};
+use crate::cpu::Features;
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
 use crate::isa::{Cond, Reg};
@@ -21,7 +22,7 @@ const RUNNABLE: Reg = T[1];
 const BIT: Reg = T[2];
 
 /// The launcher's part: runs one work-group, whose size is in the context.
-pub fn run_group(code: &mut Code) {
+pub fn run_group(code: &mut Code, features: Features) {
     let [count, stride, bottom, top, entry, _] = T;
     let [started, finished] = ["sub_group", "group_done"].map(|name| code.label(name));
     code.load(S, count, BASE, context::LOCAL_SIZE);
@@ -39,7 +40,7 @@ pub fn run_group(code: &mut Code) {
     code.load(S, top, BASE, context::SHARED_END);
     code.op(Mov, D, &[entry, BASE]);
     let prepare = code.here("prepare_stack");
-    code.imm(AddImm, S, &[bottom, top], HEADROOM);
+    code.imm(AddImm, S, &[bottom, top], headroom(features));
     code.op(Add, S, &[top, top, stride]);
     code.imm(SubImm, S, &[INDEX, top], RECORD_BYTES);
     code.imm(Stp, S, &[INDEX, bottom, entry], context::STACKS);

@@ -3,17 +3,15 @@
 use pisac_ir::{MAX_SHARED_BYTES, SUBGROUP_SIZE};
 
 use super::abi::{self, LaunchError};
-use super::descriptor;
-use super::launcher::{ARGUMENTS, DESCRIPTOR, Failures, GROUP_ITEMS, RANGE, T, slot};
+use super::frame::{ARGUMENTS, DESCRIPTOR, Failures, GROUP_ITEMS, RANGE, T, slot};
+use super::{descriptor, streaming};
 use crate::code::{Code, Launcher, Libc, Target};
 use crate::context::{self, BASE};
+use crate::cpu::Features;
 use crate::isa::Opcode::*;
 use crate::isa::Size::{D, S};
 use crate::isa::{Cond, Reg};
 
-/// Room below the limit of each stack for a signal handler, and for the records that are pushed
-/// before a check.
-pub const HEADROOM: u32 = 64 << 10;
 /// The size of the workspace, with room to align it.
 pub const BYTES: Reg = Reg::x(26);
 
@@ -22,8 +20,15 @@ const PROT_READ_WRITE: u64 = 3;
 const MAP_FLAGS: u64 = 0x2 | 0x20 | 0x4000 | 0x2_0000;
 const ADDRESS_BITS: u32 = context::MAX_WORKSPACE_BYTES.ilog2();
 
+/// Room below the limit of each stack for a signal handler, and for the records that are pushed before a
+/// check. With SME, a signal's frame may also hold the caller's ZA.
+pub fn headroom(features: Features) -> u32 {
+    const LARGEST_ZA: u32 = 256 * 256;
+    (64 << 10) + if features.is_streaming() { LARGEST_ZA } else { 0 }
+}
+
 /// Sets [`BYTES`] and the bounds in the context.
-pub fn measure(code: &mut Code, kind: Launcher, failures: &mut Failures) {
+pub fn measure(code: &mut Code, kind: Launcher, features: Features, failures: &mut Failures) {
     let [end, stack, a, b, ..] = T;
     code.note("size the workspace");
     code.load(S, BYTES, DESCRIPTOR, descriptor::SHARED_BYTES);
@@ -47,9 +52,9 @@ pub fn measure(code: &mut Code, kind: Launcher, failures: &mut Failures) {
     code.load(S, a, DESCRIPTOR, descriptor::STACK_BYTES);
     code.op(Add, D, &[stack, stack, a]);
     code.load(S, a, DESCRIPTOR, descriptor::STACK_VECTORS);
-    code.imm(Rdvl, D, &[b], 1);
+    streaming::vector_bytes(code, b, features);
     code.op(Madd, D, &[stack, a, b, stack]);
-    code.imm(AddImm, D, &[stack, stack], HEADROOM);
+    code.imm(AddImm, D, &[stack, stack], headroom(features));
     code.store(S, stack, BASE, context::STACK_STRIDE);
     if kind == Launcher::SubGroups {
         count_sub_groups(code, a, GROUP_ITEMS);
@@ -94,7 +99,7 @@ fn align_up(code: &mut Code, value: Reg, align: Reg) {
 }
 
 /// Takes the caller's workspace or maps one, and moves the context there.
-pub fn move_in(code: &mut Code, kind: Launcher, failures: &mut Failures) {
+pub fn move_in(code: &mut Code, kind: Launcher, features: Features, failures: &mut Failures) {
     let (memory, [a, b, .., cursor]) = (Reg::x(0), T);
     let [map, ready] = ["map", "workspace_ready"].map(|name| code.label(name));
     code.imm(Stp, D, &[Reg::ZR, BYTES, Reg::FP], slot::MAPPING);
@@ -130,7 +135,7 @@ pub fn move_in(code: &mut Code, kind: Launcher, failures: &mut Failures) {
     });
     if kind == Launcher::Rows {
         code.load(S, a, BASE, context::SHARED_END);
-        code.imm(AddImm, D, &[b, BASE], HEADROOM);
+        code.imm(AddImm, D, &[b, BASE], headroom(features));
         code.op(Add, D, &[a, a, b]);
         code.store(D, a, BASE, context::STACK_LIMIT);
         code.load(S, a, BASE, context::WORKSPACE_END);

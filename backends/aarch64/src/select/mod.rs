@@ -6,8 +6,8 @@
 //! A scalar is in an `x` register if integer instructions make it. Any other operation on scalars is
 //! done on all lanes of a vector, which is where its result is usually wanted.
 //!
-//! An instruction that not every processor has is chosen only if `features` has it. The exceptions are
-//! `histcnt`, gathers and scatters, which strip code asks for by name.
+//! An instruction that not every processor has is chosen only if `features` has it. For gathers,
+//! scatters and `histcnt` on a vector of keys, the plan has seen to that.
 //!
 //! Every node is selected, in order. One that its user has absorbed is left dead, and dropped at the end.
 //! Instructions stay where they are first needed. Later passes take the invariant ones out of loops.
@@ -242,7 +242,7 @@ impl<'a> Selector<'a> {
 
     /// A pure instruction.
     fn make(&mut self, form: Form, args: &[Reg]) -> Reg {
-        debug_assert!(self.features.has(form.op) || form.op == ZHistcnt, "the processor lacks {:?}", form.op);
+        debug_assert!(self.features.has(form.op), "the processor lacks {:?}", form.op);
         self.code.pure(Action::Plain(form), form.op.row().format.regs[0].class(), args)
     }
 

@@ -208,10 +208,7 @@ impl Selector<'_> {
                 let p = self.p(args[0]);
                 Place::X(self.make(Cntp.of(S), &[p, p]))
             }
-            Op::Rank => {
-                let (mask, keys) = (self.p(args[0]), self.z(args[1], 0));
-                Place::Z([self.make(ZHistcnt.of(S), &[mask, keys, keys]); 2])
-            }
+            Op::Rank => Place::Z([self.rank(args[0], args[1]); 2]),
             Op::FirstOnly => {
                 let p = self.p(args[0]);
                 Place::P(self.make(Brka.of(S), &[p, p]))
@@ -237,6 +234,28 @@ impl Selector<'_> {
                 Place::X(self.make(ZLastb.of(S), &operands))
             }
         }
+    }
+
+    fn rank(&mut self, mask: Node, keys: Node) -> Reg {
+        const MOST_LANES: u32 = 2048 / 32;
+        let mask = self.p(mask);
+        if self.features.has(ZHistcnt) {
+            let keys = self.z(keys, 0);
+            return self.make(ZHistcnt.of(S), &[mask, keys, keys]);
+        }
+        assert!(
+            !self.source[keys].kind.is_vector,
+            "without `histcnt`, no plan compares lanes with each other"
+        );
+        // A prefix sum. `tbl` gives zero for a lane before the first.
+        let lanes = self.make(ZIndexImmImm.of(S).imm2(1), &[]);
+        let mut sums = self.make(ZCpyImmZeroing.of(S).imm(1), &[mask]);
+        for step in 0..MOST_LANES.ilog2() {
+            let earlier = self.make(ZSubImm.of(S).imm(1 << step), &[lanes]);
+            let carried = self.make(ZTbl.of(S), &[sums, earlier]);
+            sums = self.make(ZAdd.of(S), &[sums, carried]);
+        }
+        sums
     }
 
     fn first_index(&mut self, mask: Node, holds: Node) -> Reg {

@@ -168,6 +168,7 @@ impl Program for CodeObject {
         let report = |kernel: KernelInfo<'_>| {
             let &Resources { sgprs, vgprs, scratch_bytes, shared_bytes, .. } = kernel.resources;
             KernelReport {
+                processor: None,
                 name: self.module.functions[kernel.id].name.clone(),
                 registers: vec![("vgpr", vgprs), ("sgpr", sgprs)],
                 spills: kernel.finished.code.spills,
