@@ -5,6 +5,7 @@
 //! neighbouring accesses share a base.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 
 use super::hoist::is_speculable;
 use crate::analysis::{Affine, Cfg, KnownBits, Loops, Sum, Term, Uniformity};
@@ -21,6 +22,7 @@ pub(super) fn regroup_addresses(func: &mut Function) {
         bits: KnownBits::compute(func),
         depths: sized_map(func.values.len()),
         addresses: EntitySet::new(),
+        kept_whole: FxHashMap::default(),
     };
     let accesses = func.live_insts().map(|inst| &func[inst]).filter(|inst| inst.op.space().is_some());
     regrouper.addresses.extend(accesses.map(|inst| inst.args[0]));
@@ -77,28 +79,38 @@ struct Regrouper {
     /// The depth of the outermost loop to which each value could be moved.
     depths: SecondaryMap<Value, u32>,
     addresses: EntitySet<Value>,
+    /// Neighbouring addresses have most of their parts in common.
+    kept_whole: FxHashMap<Part, bool>,
 }
+
+/// A term, the type of its address, and whether it is the address of another access.
+type Part = (Term, Type, bool);
 
 impl Regrouper {
     fn rank(&self, term: &Term) -> Rank {
         Rank { depth: self.depths[term.value], varies: !self.uniformity.is_uniform(term.value) }
     }
 
-    fn terms(&self, func: &Function, address: Value) -> Sum {
-        let affine = Affine::new(func, &self.bits);
-        // A value that has nothing to give up stays in one piece, and so stays shared with its other users.
-        affine.sum_until(address, |term| {
-            let parts = affine.sum_of_term(term, func.ty(address));
-            if parts.constant != 0 {
-                return false;
-            }
-            let is_even =
-                parts.terms.len() > 1 && parts.terms.iter().all(|part| self.rank(part) == self.rank(&term));
+    fn terms(&mut self, func: &Function, address: Value) -> Sum {
+        let mut kept_whole = std::mem::take(&mut self.kept_whole);
+        let sum = Affine::new(func, &self.bits).sum_until(address, |term| {
             let is_other_address = term.value != address && self.addresses.contains(term.value);
-            is_even
+            let key = (term, func.ty(address), is_other_address);
+            *kept_whole.entry(key).or_insert_with(|| self.stays_whole(func, key))
+        });
+        self.kept_whole = kept_whole;
+        sum
+    }
+
+    /// A value that has nothing to give up stays in one piece, and so stays shared with its other users.
+    fn stays_whole(&self, func: &Function, (term, ty, is_other_address): Part) -> bool {
+        let parts = Affine::new(func, &self.bits).sum_of_term(term, ty);
+        let is_even =
+            || parts.terms.len() > 1 && parts.terms.iter().all(|part| self.rank(part) == self.rank(&term));
+        parts.constant == 0
+            && (is_even()
                 || parts.terms.len() > MAX_TERMS
-                || is_other_address && !self.has_small_offset(func, &parts)
-        })
+                || is_other_address && !self.has_small_offset(func, &parts))
     }
 
     /// Whether the varying terms add up to 32 bits. That and a uniform base is what both targets address best.
