@@ -155,3 +155,21 @@ fn a_wide_switch_needs_no_register_for_each_case() {
     assert!(metadata(&assembly, ".sgpr_count") < 50, "{assembly}");
     run(&source("call %t, @f(%t);"), &[Build::Optimized]);
 }
+
+#[test]
+fn operations_on_the_elements_of_a_vector_of_halves_are_packed_round_a_loop() {
+    let on_each = |operation: &str| each(4, |k| operation.replace('#', &"xyzw"[k..=k]));
+    // The first product is read before its partner is made, and the stores exchange two elements.
+    let body = format!(
+        ".reg .v4.16b %sum, %v;\n.reg .16b %scale, %early;\nld.global.v4.16b %sum, [%from];\n\
+         ld.global.16b %scale, [%from + 8];\nmov.32b %n, 0;\nagain:\nld.global.v4.16b %v, [%from + 16];\n\
+         umul.16b %early, %v.x, %scale;\nst.global.16b [%to + 64], %early;\n{}{}{}\
+         iadd.64b %from, %from, 8;\niadd.32b %n, %n, 1;\nucmp.le.32b %p, %n, %localid.x;\ngoto.cond %p, again;\n\
+         st.global.v4.16b [%to], %sum;\nst.global.16b [%to + 8], %sum.y;\nst.global.16b [%to + 10], %sum.x;\n",
+        on_each("umul.16b %v.#, %v.#, %scale;"),
+        on_each("smax.16b %v.#, %v.#, -7;"),
+        on_each("iadd.16b %sum.#, %sum.#, %v.#;"),
+    );
+    let assembly = run(&kernel("", &body), &BUILDS);
+    assert_counts(&assembly, &[("v_pk_mul_lo_u16", 2), ("v_pk_max_i16", 2), ("v_pk_add_u16", 2)]);
+}

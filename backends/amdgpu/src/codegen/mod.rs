@@ -9,6 +9,7 @@ mod atomics;
 mod convention;
 mod emit;
 mod frame;
+mod halves;
 mod instruction;
 mod masks;
 mod mir;
@@ -74,6 +75,7 @@ fn prepare(func: &mut Function, cpu: Cpu, options: &Options) -> Result<Vec<Remar
     let optimizes = options.opt_level == OptLevel::O2;
     if optimizes {
         trace.stage("join-narrow", func, |func| passes::join_accesses(func, select::narrow_widths));
+        trace.stage("pack-halves", func, |func| halves::pack(func, &select::Native(cpu)));
     }
     let before = func.insts.len();
     let remarks = trace.stage("expand", func, |func| expand::function(func, &select::Native(cpu)))?;
