@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::{Shape, assembly, is_right, plan, widest_loop};
+use crate::{Shape, assembly, dump, is_right, plan, widest_loop};
 
 const PACKED: &str = "packed loop";
 /// Enough for each of the three loops to run, at 384 bits too.
@@ -222,5 +222,27 @@ fn a_work_item_loads_all_its_elements_before_it_stores_any() {
         let source = shifted.replacen("st.global", ".reg .64b %past;\niadd.64b %past, %in, 4;\nst.global", 1);
         assert!(plan(&source).contains("one for each element"));
         is_right(&source, &[(&[1], &[1])], &[3]);
+    }
+}
+
+#[test]
+fn scalar_code_computes_four_adjacent_words_at_once() {
+    let each = |at: usize| {
+        format!("umad.32b %w1, %w0, {}, %n; st.global.32b [%out + {}], %w1; ", 1000 + 7 * at, 4 * at)
+    };
+    let spread =
+        kernel(4, 64, &format!("ld.global.32b %w0, [%in]; {}", (0..16).map(each).collect::<String>()));
+    let records = kernel(
+        4,
+        24,
+        ".reg .v2.32b %a, %b, %c; ld.global.32b %w0, [%in]; umin.32b %w1, %n, 255; and.32b %w0, %w0, %w1; \
+         ld.param.64b %in, [%input]; umad.full.32b %in, %w0, 24, %in; ld.global.v2.32b %a, [%in]; \
+         ld.global.v2.32b %b, [%in + 8]; ld.global.v2.32b %c, [%in + 16]; st.global.v2.32b [%out], %a; \
+         st.global.v2.32b [%out + 8], %b; st.global.v2.32b [%out + 16], %c;",
+    );
+    for (source, stores) in [(spread, 4), (records, 2)] {
+        is_right(&source, &[(&[203], &[64])], &[3, 0x8001_41f7]);
+        assert!(plan(&source).contains("one work-item at a time"), "{}", plan(&source));
+        assert_eq!(dump("vector", &source).matches("    Store").count(), stores);
     }
 }

@@ -1,7 +1,7 @@
 //! The operand lists that instructions share. [`Format::syntax`] explains the placeholders.
 
 use super::Size::{D, S};
-use super::View::{Float, Int, IntOrSp, P, Z};
+use super::View::{Float, Int, IntOrSp, P, Quad, Z};
 use super::Width::{Fixed, OfSize, OfSource};
 use super::immediate::Immediate;
 use super::immediate::Immediate::*;
@@ -96,6 +96,7 @@ formats! {
     RRR = "$0, $1, $2" [RD, RN, RM];
     RRRR = "$0, $1, $2, $3" [RD, RN, RM, read(R, 10)];
     RRR_LSL = "$0, $1, $2, lsl I" [RD, RN, RM] [BitIndex(10)];
+    RRR_LSR = "$0, $1, $2, lsr I" [RD, RN, RM] [BitIndex(10)];
     RRR_BIT = "$0, $1, $2, I" [RD, RN, RM] [BitIndex(10)];
     XXW_UXTW = "$0, $1, $2, uxtw I" [def(X_SP, 0), BASE, WM] [ExtendShift];
     XXW_SXTW = "$0, $1, $2, sxtw I" [def(X_SP, 0), BASE, WM] [ExtendShift];
@@ -159,6 +160,10 @@ formats! {
     F_LOAD_UXTW = "$0, [$1, $2, uxtw #K]" [FD, BASE, WM];
     F_LOAD_SXTW = "$0, [$1, $2, sxtw #K]" [FD, BASE, WM];
     F_LOAD_PAIR = "$0, $1, [$2, I]" [FD, def(F, 10), BASE] [PAIR_OFFSET];
+    Q_LOAD = "$0, [$1I]" [def(Quad, 0), BASE] [Offset(10, 12, By(16))];
+    Q_LOAD_UNSCALED = "$0, [$1I]" [def(Quad, 0), BASE] [UNSCALED_OFFSET];
+    Q_STORE = "$0, [$1I]" [read(Quad, 0), BASE] [Offset(10, 12, By(16))];
+    Q_STORE_UNSCALED = "$0, [$1I]" [read(Quad, 0), BASE] [UNSCALED_OFFSET];
     F_STORE = "$0, [$1I]" [FT, BASE] [SCALED_OFFSET];
     F_STORE_PAIR = "$0, $1, [$2, I]" [FT, read(F, 10), BASE] [PAIR_OFFSET];
     /// Old value, operand, address.

@@ -54,6 +54,7 @@ impl Inst {
             View::Int(width) | View::IntOrSp(width) if size(width) == Size::D => 'x',
             View::Int(_) | View::IntOrSp(_) => 'w',
             View::Float(width) => letter(size(width)),
+            View::Quad => 'q',
             View::Z => 'z',
             View::P => 'p',
         };

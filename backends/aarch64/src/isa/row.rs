@@ -104,6 +104,8 @@ pub(super) enum View {
     IntOrSp(Width),
     /// `b`, `h`, `s` or `d`.
     Float(Width),
+    /// The low 128 bits of a vector.
+    Quad,
     Z,
     P,
 }
@@ -119,7 +121,7 @@ impl Field {
     pub fn class(&self) -> Class {
         match self.view {
             View::Int(_) | View::IntOrSp(_) => Class::X,
-            View::Float(_) | View::Z => Class::Z,
+            View::Float(_) | View::Quad | View::Z => Class::Z,
             View::P => Class::P,
         }
     }

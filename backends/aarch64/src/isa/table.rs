@@ -59,6 +59,11 @@ instructions! {
     SubImm = "sub", RR_ADDEND, wx(0x5100_0000), Base, Alu;
     SubsImm = "subs", RR_ADDEND_FLAGS, wx(0x7100_0000), Base, Alu, SETS_FLAGS;
     AddLsl = "add", RRR_LSL, wx(0x0b00_0000), Base, Alu;
+    AddLsr = "add", RRR_LSR, wx(0x0b40_0000), Base, Alu;
+    EorLsl = "eor", RRR_LSL, wx(0x4a00_0000), Base, Alu;
+    EorLsr = "eor", RRR_LSR, wx(0x4a40_0000), Base, Alu;
+    OrrLsl = "orr", RRR_LSL, wx(0x2a00_0000), Base, Alu;
+    OrrLsr = "orr", RRR_LSR, wx(0x2a40_0000), Base, Alu;
     AddUxtw = "add", XXW_UXTW, only(D, 0x8b20_4000), Base, Alu;
     AddSxtw = "add", XXW_SXTW, only(D, 0x8b20_c000), Base, Alu;
     AddSp = "add", XXX_SP, only(D, 0x8b20_6000), Base, Alu;
@@ -152,6 +157,10 @@ instructions! {
     FLdrUxtw = "ldr", F_LOAD_UXTW, access(0x3c60_5800), Base, VectorLoad, LOADS;
     FLdrSxtw = "ldr", F_LOAD_SXTW, access(0x3c60_d800), Base, VectorLoad, LOADS;
     FStr = "str", F_STORE, access(0x3d00_0000), Base, Store, STORES;
+    QLdr = "ldr", Q_LOAD, only(D, 0x3dc0_0000), Base, VectorLoad, LOADS;
+    QLdur = "ldur", Q_LOAD_UNSCALED, only(D, 0x3cc0_0000), Base, VectorLoad, LOADS;
+    QStr = "str", Q_STORE, only(D, 0x3d80_0000), Base, Store, STORES;
+    QStur = "stur", Q_STORE_UNSCALED, only(D, 0x3c80_0000), Base, Store, STORES;
     FLdp = "ldp", F_LOAD_PAIR, only(D, 0x6d40_0000), Base, VectorLoad, LOADS;
     FStp = "stp", F_STORE_PAIR, only(D, 0x6d00_0000), Base, Store, STORES;
     Ldar = "ldarB", LOAD_PLAIN, access(0x08df_fc00), Base, Load, LOADS, PINNED;
@@ -270,6 +279,7 @@ instructions! {
     ZClzZ = "clz", ZEROING, bhsd(0x0409_a000), Sve2p2, VectorAlu;
     ZCntM = "cnt", UNARY, bhsd(0x041a_a000), Sve, VectorAlu;
     ZCntZ = "cnt", ZEROING, bhsd(0x040a_a000), Sve2p2, VectorAlu;
+    ZRevbM = "revb", UNARY, sd(0x0524_8000), Sve, VectorAlu;
     ZRbitM = "rbit", UNARY, bhsd(0x0527_8000), Sve, VectorAlu;
     ZRbitZ = "rbit", ZEROING, bhsd(0x0527_a000), Sve2p2, VectorAlu;
     ZSxtbM = "sxtb", UNARY, hsd(0x0410_a000), Sve, VectorAlu;

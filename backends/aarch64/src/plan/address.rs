@@ -195,12 +195,13 @@ impl Addresses<'_> {
         self.sliding(address, index, |value| inductions.is_invariant(this, value))
     }
 
-    /// Every term has the type of `value`. At most one varies, and then all others are uniform.
+    /// At most one term varies, and then all others are uniform. Only a uniform one is ever extended.
     fn sum_until(self, value: Value, is_opaque: impl Fn(Value) -> bool) -> Sum {
         let differs = |value: &Value| self.lanes[*value] != Shape::Uniform;
         self.affine.sum_until(value, |Term { value, .. }| match self.affine.func.as_arith(value) {
-            None | Some((Arith::Extend(_) | Arith::Truncate, _)) => true,
             _ if is_opaque(value) => true,
+            Some((Arith::Extend(_), _)) => self.lanes[value] != Shape::Uniform,
+            None | Some((Arith::Truncate, _)) => true,
             _ if self.lanes[value] != Shape::Varying => false,
             _ => self.affine.operands(value).is_none_or(|sum| sum.values().filter(differs).count() > 1),
         })

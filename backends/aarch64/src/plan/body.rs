@@ -2,8 +2,10 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_backend::wave::WavePlan;
-use pisac_ir::analysis::{Affine, Flow, Inductions, KnownBits, LaneMode, Lanes, Shape, Uniformity};
-use pisac_ir::{Block, Function, Inst, InstData, Intrinsic, Op, Type, Value, passes};
+use pisac_ir::analysis::{
+    Affine, ByteSource, Flow, Inductions, KnownBits, LaneMode, Lanes, Shape, Uniformity, byte_source,
+};
+use pisac_ir::{Arith, BinaryOp, Block, Function, Inst, InstData, Intrinsic, Op, Type, Value, passes};
 
 use super::address::{Address, Addresses, PerLane, Precondition};
 use super::assumptions::{Policy, Runs};
@@ -223,6 +225,23 @@ impl Body {
             }
         }
         values
+    }
+
+    /// The varying value whose bytes the instruction gives in the opposite order, however that is spelled.
+    pub fn swapped_bytes(&self, data: &InstData) -> Option<Value> {
+        let result = data.results[0];
+        let ty = self.func.ty(result);
+        if ty < Type::I32
+            || !matches!(data.op, Op::Arith(Arith::Concat | Arith::Binary(BinaryOp::Or | BinaryOp::Xor)))
+        {
+            return None;
+        }
+        let source = |byte| byte_source(&self.func, &self.bits, result, byte);
+        let ByteSource::Of(value, _) = source(0) else { return None };
+        let last = ty.bytes() - 1;
+        let is_swap = self.func.ty(value) == ty
+            && (0..=last).all(|byte| source(byte) == ByteSource::Of(value, last - byte));
+        (is_swap && self.is_varying(value)).then_some(value)
     }
 
     pub fn returns(&self) -> bool {

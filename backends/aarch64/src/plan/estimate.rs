@@ -2,9 +2,10 @@
 
 use cranelift_entity::EntitySet;
 use pisac_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
-use pisac_ir::{Arith, Block, FloatOp, Inst, InstData, Op, Type, Value};
+use pisac_ir::{Arith, Block, FloatOp, Inst, InstData, Op, Type, Value, sized_map};
 
 use super::body::Body;
+use super::quads::Quads;
 use super::strategy::Choice;
 use crate::costs::{Cost, Costs};
 
@@ -90,6 +91,21 @@ pub fn size(body: &Body) -> usize {
     body.func.live_insts().filter(is_copied).count()
 }
 
+/// The most of those instructions that each wait for the one before.
+pub fn longest_chain(body: &Body) -> usize {
+    let func = &body.func;
+    let mut lengths = sized_map::<Value, usize>(func.values.len());
+    let mut longest = 0;
+    for inst in func.live_insts().filter(|&inst| body.runs(inst)) {
+        let length = 1 + body.reads(inst).map(|value| lengths[value]).max().unwrap_or(0);
+        for &result in func[inst].results.iter().filter(|&&result| body.is_varying(result)) {
+            lengths[result] = length;
+            longest = longest.max(length);
+        }
+    }
+    longest
+}
+
 /// The cost of one strip, of so many side by side.
 pub fn strip_cost(body: &Body, costs: &Costs, pressure: Pressure, strips: usize, choices: &[Choice]) -> Cost {
     let func = &body.func;
@@ -118,20 +134,20 @@ pub fn scalar_cost(body: &Body, costs: &Costs) -> Cost {
     /// Stepping the loop over work-items, and testing it.
     const LOOP_OPS: Cost = 2;
     let func = &body.func;
+    let quads = Quads::find(func);
     let round_trip = costs.scalar_load + costs.scalar_store;
     let spills = Pressure::measure(body, |_| 1).spill_cost(SCALAR_REGISTERS, round_trip);
     let of_inst = |inst: Inst| {
         let data = &func[inst];
+        // The index of a gather is counted with its instructions, and a line is not.
+        let has_stride =
+            body.access_index(inst).is_some_and(|index| body.accesses[index].address.stride().is_some());
+        let addressing = if has_stride { costs.scalar_op } else { 0 };
         match data.op {
-            Op::Load(_) => data.results.len() as Cost * costs.scalar_load,
-            Op::Store(_) => data.elements().len() as Cost * costs.scalar_store,
-            _ if data
-                .results
-                .iter()
-                .all(|&result| body.lanes.is_in_prologue(result) && body.is_uniform(result)) =>
-            {
-                0
-            }
+            Op::Load(_) => addressing + quads.moves(data.elements()) as Cost * costs.scalar_load,
+            Op::Store(_) => addressing + quads.moves(data.elements()) as Cost * costs.scalar_store,
+            _ if data.results.iter().any(|&result| quads.is_follower(result)) => 0,
+            _ if data.results.iter().all(|&result| body.lanes.is_in_prologue(result)) => 0,
             // Floats are always computed by vector instructions.
             op @ Op::Arith(Arith::Float(..)) => {
                 if divides(op) {

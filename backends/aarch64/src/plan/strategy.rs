@@ -130,7 +130,7 @@ impl Setting<'_> {
                     address.is_uniform()
                         && matches!(atomic.op, AtomicOp::Int(_))
                         && !is_read
-                        && element == Type::I32
+                        && element >= Type::I32
                 }
                 Strategy::AtomicInVectors => {
                     let has_narrow_offsets = address.offset_vector(element).ty == Type::I32;

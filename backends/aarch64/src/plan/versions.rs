@@ -6,6 +6,7 @@ use super::address::MIN_LANES;
 use super::body::Body;
 use super::estimate::{self, Pressure, VECTOR_REGISTERS};
 use super::guards::Prefix;
+use super::quads::Quads;
 use super::strategy::{Choice, Setting};
 use crate::costs::Cost;
 use crate::cpu::Processor;
@@ -17,9 +18,11 @@ pub const MAX_UNROLLING: usize = 4;
 /// The most instructions of a main loop. Iterations of a long body without loops overlap well enough in the
 /// processor.
 const MAX_STRAIGHT_SIZE: usize = 160;
-/// The same for a body with loops, and for one that is largely accesses, each of which may need an addition.
+/// The same for a body with loops, for one that is largely accesses, each of which may need an addition, and
+/// for one that is largely a single chain, whose latency only other strips can fill.
 const MAX_LARGE_SIZE: usize = 640;
 const MIN_ACCESS_SHARE: usize = 3;
+const MIN_CHAIN_SHARE: usize = 2;
 /// Each strip keeps a mask for each divergent branch, and there are few predicate registers.
 const MAX_MASKS: usize = 12;
 
@@ -38,6 +41,8 @@ pub struct Version {
     pub batch: usize,
     /// For each of the body's accesses.
     pub choices: Vec<Choice>,
+    /// Only scalar code has any.
+    pub quads: Quads,
     /// For each strip.
     pub cost: Cost,
 }
@@ -92,8 +97,9 @@ impl<'a> Versions<'a> {
     }
 
     pub fn version(&self, kind: VersionKind, strips: usize) -> Version {
+        let quads = if kind == VersionKind::Scalar { Quads::find(&self.body.func) } else { Quads::default() };
         let mut version =
-            Version { kind, strips, batch: self.pressure.batch(strips), choices: Vec::new(), cost: 0 };
+            Version { kind, strips, batch: self.pressure.batch(strips), choices: Vec::new(), quads, cost: 0 };
         let setting = version.setting(self.body, self.processor);
         version.choices = self.body.accesses.iter().map(|access| setting.choose(access)).collect();
         version.cost =
@@ -133,7 +139,9 @@ impl<'a> Versions<'a> {
         let size = estimate::size(body);
         let branches = body.divergent_branches().count();
         let work_items = body.prefix.and_then(Prefix::as_const).unwrap_or(u32::MAX);
-        let may_be_large = !body.flow.loops.is_empty() || MIN_ACCESS_SHARE * body.accesses.len() >= size;
+        let may_be_large = !body.flow.loops.is_empty()
+            || MIN_ACCESS_SHARE * body.accesses.len() >= size
+            || MIN_CHAIN_SHARE * estimate::longest_chain(body) >= size;
         let fits = |&strips: &usize| {
             strips * size <= if may_be_large { MAX_LARGE_SIZE } else { MAX_STRAIGHT_SIZE }
                 && self.keeps_items_whole(strips)

@@ -319,7 +319,7 @@ impl Outliner<'_> {
             if is_everyone { builder.constant(Type::Pred, 1) } else { has_bit(builder, members, lane) };
         let contribution = match intrinsic {
             Intrinsic::Accumulate(op) => {
-                let identity = builder.i32(reduction_identity(op));
+                let identity = builder.constant(Type::I32, reduction_identity(op, Type::I32));
                 builder.select(is_member, value, identity)
             }
             _ => is_member,
@@ -494,12 +494,12 @@ impl Outliner<'_> {
     }
 }
 
-/// The `i32` that changes nothing in a reduction.
-pub fn reduction_identity(op: BinaryOp) -> u32 {
+/// The value that changes nothing in a reduction.
+pub fn reduction_identity(op: BinaryOp, ty: Type) -> u64 {
     match op {
-        BinaryOp::And | BinaryOp::UMin => u32::MAX,
-        BinaryOp::SMin => i32::MAX as u32,
-        BinaryOp::SMax => i32::MIN as u32,
+        BinaryOp::And | BinaryOp::UMin => ty.mask(),
+        BinaryOp::SMin => ty.sign_bit() - 1,
+        BinaryOp::SMax => ty.sign_bit(),
         _ => 0,
     }
 }

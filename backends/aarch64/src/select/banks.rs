@@ -56,8 +56,9 @@ impl Banks {
                     Op::Arith(Arith::Select) if !graph[node].kind.is_vector => (&[], &[]),
                     Op::Arith(arith) if has_scalar_form(graph, node, arith) => (args, &[]),
                     Op::Arith(_) | Op::Packed(..) => (&[], args),
-                    Op::AddByteProduct | Op::Pick | Op::Reverse => (&[], args),
+                    Op::AddByteProduct | Op::SwapBytes | Op::Pick | Op::Reverse => (&[], args),
                     Op::Store => (&args[..1], &[]),
+                    Op::StoreQuad => args.split_at(1),
                     Op::StorePacked(_)
                     | Op::LoadStrip { .. }
                     | Op::StoreStrip { .. }

@@ -8,6 +8,7 @@ use crate::graph::Node;
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::{self, D, S};
 use crate::isa::{Form, Reg};
+use crate::machine::Action;
 
 /// The form of `op` that leaves inactive lanes as its first operand has them.
 pub(super) fn merging(op: BinaryOp) -> Option<Opcode> {
@@ -128,6 +129,9 @@ impl Selector<'_> {
         let (size, ty) = (part.size(), part.ty);
         if let Some(product) = (op == B::Mul).then(|| self.widening_product(&[a, b], part)).flatten() {
             return Some(product);
+        }
+        if let Some((value, right)) = self.rotation(op, a, b).filter(|_| self.features.has(ZXar)) {
+            return Some(self.rotate(value, right, part));
         }
         let Some(bits) = self.source.as_const(b) else {
             return self
@@ -301,6 +305,19 @@ impl Selector<'_> {
         self.make(ZAnd.of(S), &[z, mask])
     }
 
+    /// A rotation, which reads its value twice, takes the exclusive-or before it for free.
+    fn rotate(&mut self, value: Node, right: u32, part: Part) -> Reg {
+        let z = self.z(value, part.half);
+        let is_plain = matches!(self.code.action_of(z), Some(Action::Plain(Form { op: ZEor | ZEor3, .. })));
+        let operands = match self.source.as_arith(value).filter(|_| is_plain && self.uses[value] == 2) {
+            Some((Arith::Binary(B::Xor), &[a, b])) => {
+                if self.dies_here(a) { [a, b] } else { [b, a] }.map(|node| self.z(node, part.half))
+            }
+            _ => [z, self.splat(Type::I32, 0)],
+        };
+        self.make(ZXar.of(part.size()).imm(right), &operands)
+    }
+
     fn funnel(&mut self, direction: Direction, args: &[Node], part: Part) -> Reg {
         let (high, low) = (self.z(args[0], 0), self.z(args[1], 0));
         let Some(count) = self.source.as_const(args[2]).map(|count| count as u32 & 31) else {
@@ -315,17 +332,7 @@ impl Selector<'_> {
         match right {
             0 => low,
             32 => high,
-            _ if args[0] == args[1] && self.features.has(ZXar) => {
-                // A rotation takes the exclusive-or before it for free.
-                let operands = match self.source.as_arith(args[0]).filter(|_| self.uses[args[0]] == 2) {
-                    Some((Arith::Binary(B::Xor), &[a, b])) if self.dies_here(a) => {
-                        [self.z(a, 0), self.z(b, 0)]
-                    }
-                    Some((Arith::Binary(B::Xor), &[a, b])) => [self.z(b, 0), self.z(a, 0)],
-                    _ => [high, self.splat(Type::I32, 0)],
-                };
-                self.make(ZXar.of(S).imm(right), &operands)
-            }
+            _ if args[0] == args[1] && self.features.has(ZXar) => self.rotate(args[0], right, part),
             _ => {
                 let shifted = self.make(ZLslImm.of(S).imm(32 - right), &[high]);
                 if self.features.has(ZUsra) {

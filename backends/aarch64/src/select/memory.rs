@@ -22,6 +22,15 @@ impl Selector<'_> {
                 return if class == Class::Z { Place::Z([value; 2]) } else { Place::X(value) };
             }
             Op::Store => self.scalar_store(args[0], args[1]),
+            Op::LoadQuad => {
+                let (form, base) = self.with_offset(&[QLdr.of(D), QLdur.of(D)], args[0]);
+                return Place::Z([self.push(form, &[base])[0]; 2]);
+            }
+            Op::StoreQuad => {
+                let (form, base) = self.with_offset(&[QStr.of(D), QStur.of(D)], args[0]);
+                let lanes = self.z(args[1], 0);
+                self.push(form, &[lanes, base]);
+            }
             Op::LoadStrip { strip, fields } => {
                 return self.load_strip(node, strip.into(), fields.into(), args);
             }

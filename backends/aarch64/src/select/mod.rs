@@ -29,7 +29,7 @@ use builder::{Builder, Regs, Test};
 use cranelift_entity::SecondaryMap;
 use pisac_backend::machine::remove_dead_code;
 use pisac_ir::passes::Form as _;
-use pisac_ir::{Arith, Loc, Type, sized_map};
+use pisac_ir::{Arith, BinaryOp, Loc, ShiftOp, Type, sized_map};
 use smallvec::SmallVec;
 pub use target::Sve;
 
@@ -175,6 +175,12 @@ impl<'a> Selector<'a> {
             | Op::AddByteProduct
             | Op::LoadPacked(_)
             | Op::StorePacked(_) => self.packed(node, data.op, args),
+            Op::Words(words) => Place::Z([self.words(words); 2]),
+            Op::SwapBytes => self.each_part(node, |this, part| {
+                let mask = this.all(part);
+                let z = this.z(args[0], part.half);
+                this.unary(ZRevbM.of(part.size()), mask, z)
+            }),
             Op::Pick => self.each_part(node, |this, part| this.on_z(ZTbl.of(S), args, part)),
             Op::Reverse => self.each_part(node, |this, part| {
                 let other = Part { half: 1 - part.half, ..part };
@@ -322,6 +328,24 @@ impl<'a> Selector<'a> {
                 self.make(ZDup.of(Size::of(ty).max(S)), &[x])
             }
         }
+    }
+
+    fn words(&mut self, [a, b, c, d]: [u32; 4]) -> Reg {
+        let pairs =
+            [[a, b], [c, d]].map(|[low, high]| self.splat(Type::I64, u64::from(high) << 32 | u64::from(low)));
+        self.make(ZZip1.of(D), &pairs)
+    }
+
+    /// The value and how far it is rotated to the right, if `op` joins two shifts of it that do that.
+    fn rotation(&self, op: BinaryOp, a: Node, b: Node) -> Option<(Node, u32)> {
+        let width = u64::from(self.source.ty(a).bits());
+        let shifts = |[left, right]: [Node; 2]| {
+            let (value, up) = self.source.as_with_const(left, Arith::Shift(ShiftOp::Left))?;
+            let (same, down) = self.source.as_with_const(right, Arith::Shift(ShiftOp::Right))?;
+            (value == same && up > 0 && down > 0 && up + down == width).then_some((value, down as u32))
+        };
+        let joins = matches!(op, BinaryOp::Or | BinaryOp::Xor | BinaryOp::Add);
+        [[a, b], [b, a]].into_iter().filter(|_| joins).find_map(shifts)
     }
 
     fn splat(&mut self, ty: Type, bits: u64) -> Reg {

@@ -6,6 +6,7 @@
 use pisac_ir::BinaryOp as B;
 use pisac_ir::{Arith, Condition, FloatCondition, FloatOp, Primitive, Type, UnaryOp};
 
+use super::integer::merging;
 use super::packed::packed;
 use super::{Part, Place, Selector, Test, float, integer};
 use crate::graph::Node;
@@ -225,9 +226,17 @@ impl Selector<'_> {
                     B::Xor => ZEorv,
                     _ => ZUaddv,
                 };
-                let operands = [self.all_lanes(), self.z(args[0], 0)];
-                let reduced = self.make(opcode.of(S), &operands);
-                Place::X(self.make(FmovToInt.of(S), &[reduced]))
+                let ty = self.source.ty(args[0]);
+                let part = Part { ty, half: 0, is_packed: false };
+                let mask = self.all(part);
+                let mut lanes = self.z(args[0], 0);
+                if ty == Type::I64 {
+                    let operands = [mask, lanes, self.z(args[0], 1)];
+                    lanes = self
+                        .make(merging(op).expect("a reduction has such a form").of(part.size()), &operands);
+                }
+                let reduced = self.make(opcode.of(part.size()), &[mask, lanes]);
+                Place::X(self.make(FmovToInt.of(part.size()), &[reduced]))
             }
             _ => {
                 let operands = [self.p(args[0]), self.z(args[1], 0)];

@@ -164,6 +164,14 @@ impl Selector<'_> {
 
     fn scalar_binary(&mut self, op: BinaryOp, a: Node, b: Node, ty: Type) -> Reg {
         let size = register_size(ty);
+        if ty >= Type::I32 {
+            if let Some((value, right)) = self.rotation(op, a, b) {
+                return self.on_x(Extr.of(size).imm(right), &[value, value]);
+            }
+            if let Some(fused) = self.with_shifted(op, a, b).or_else(|| self.with_shifted(op, b, a)) {
+                return fused;
+            }
+        }
         let mut logical = |register: Opcode, immediate: Opcode, inverting: Opcode| {
             if let Some(form) =
                 self.source.as_const(b).and_then(|bits| immediate.of(size).holding(bits as i64))
@@ -212,6 +220,29 @@ impl Selector<'_> {
             B::UMax => self.pick(Condition::UGt, a, b, size),
             B::SAddSat | B::SSubSat => unreachable!("saturation is done in vectors"),
         }
+    }
+
+    /// One instruction that both shifts to make `b`, and applies a commutative `op`.
+    fn with_shifted(&mut self, op: BinaryOp, a: Node, b: Node) -> Option<Reg> {
+        let ty = self.source.ty(a);
+        // A shift that is known earlier than the other operand may leave a loop by itself.
+        let is_free = self.uses[b] == 1 && self.source[b].level >= self.source[a].level || self.is_spent(b);
+        let (Arith::Shift(shift), &[inner, count]) = self.source.as_arith(b).filter(|_| is_free)? else {
+            return None;
+        };
+        let count = self.source.as_const(count).filter(|&count| count < ty.bits().into())?;
+        let opcode = match (op, shift) {
+            _ if self.source.as_const(a).is_some() || matches!(self.places[inner], Place::Z(_)) => {
+                return None;
+            }
+            (B::Add, ShiftOp::Right) => AddLsr,
+            (B::Xor, ShiftOp::Left) => EorLsl,
+            (B::Xor, ShiftOp::Right) => EorLsr,
+            (B::Or, ShiftOp::Left) => OrrLsl,
+            (B::Or, ShiftOp::Right) => OrrLsr,
+            _ => return None,
+        };
+        Some(self.on_x(opcode.of(register_size(ty)).imm(count as i64), &[a, inner]))
     }
 
     /// `a` if the condition holds between the two, and else `b`.

@@ -77,14 +77,15 @@ impl Pass<'_, '_> {
     }
 
     fn reduce_active(&mut self, op: BinaryOp, value: Value) -> Node {
-        let identity = self.graph.constant(Type::I32, reduction_identity(op).into());
+        let ty = self.body.func.ty(value);
+        let identity = self.graph.constant(ty, reduction_identity(op, ty));
         let mut combined = None;
         for strip in self.strips() {
             let lanes = self.lanes(value, strip);
             let active = self.graph.select(self.mask[strip], lanes, identity);
             combined = Some(combined.map_or(active, |others| self.graph.binary(op, others, active)));
         }
-        self.graph.pure(Op::Reduce(op), Kind::I32, combined.as_slice())
+        self.graph.pure(Op::Reduce(op), Kind::scalar(ty), combined.as_slice())
     }
 
     /// Adds or subtracts the same amount once for each active lane.

@@ -65,6 +65,10 @@ impl Pass<'_, '_> {
         if let Some(known) = self.known_comparison(data, strip) {
             return known;
         }
+        if let Some(source) = self.body.swapped_bytes(data) {
+            let lanes = self.lanes(source, strip);
+            return self.graph.lanewise(Op::SwapBytes, &[lanes], self.body.func.ty(source));
+        }
         let mut args = self.all_lanes(&data.args, strip);
         // After an exchange between strips, two of them add the same values.
         if self.known_lanes().is_some()

@@ -10,7 +10,7 @@ use super::pass::Pass;
 use super::turns::Results;
 use super::values::Bundle;
 use crate::graph::{Node, Nodes};
-use crate::plan::{Access, Address, PerLane, Strategy};
+use crate::plan::{Access, Address, PerLane, QUAD, Strategy};
 
 /// Half of what `ldr` and `str` of a 128-bit vector can add to an address.
 const MAX_FOLDED_OFFSET: i64 = 2048;
@@ -112,9 +112,20 @@ impl Pass<'_, '_> {
 
     fn scalar(&mut self, transfer: Transfer) -> Fields {
         let pointer = self.pointer(transfer.address, 0);
-        let stored = self.values.first_lanes(self.graph, transfer.stored);
-        let loaded = move_scalars(self.graph, transfer, pointer, &stored);
-        loaded.into_iter().map(|node| Bundle::from_elem(node, self.version.strips)).collect()
+        let elements = self.body.func[transfer.access.inst].elements();
+        let mut loaded = Fields::new();
+        for (chunk, first) in elements.chunks(QUAD).zip((0..).step_by(QUAD)) {
+            let address = self.graph.binary_imm(Add, pointer, transfer.field_offset(first) as u64);
+            if transfer.stored.is_empty() {
+                self.load_together(chunk, address);
+                let scalars = move_scalars(self.graph, transfer, address, chunk.len(), &[]);
+                loaded.extend(scalars.into_iter().map(|node| Bundle::from_elem(node, self.version.strips)));
+            } else if !self.store_together(chunk, address) {
+                let stored = self.values.first_lanes(self.graph, chunk);
+                move_scalars(self.graph, transfer, address, chunk.len(), &stored);
+            }
+        }
+        loaded
     }
 
     fn each_lane(&mut self, transfer: Transfer) -> Fields {
@@ -124,8 +135,9 @@ impl Pass<'_, '_> {
         for strip in self.strips() {
             let spread = self.spread(transfer.address, 0, element, strip);
             let stored = self.all_lanes(transfer.stored, strip);
-            let serve =
-                |graph: &mut Strips, pointer, stored: &[Node]| move_scalars(graph, transfer, pointer, stored);
+            let serve = |graph: &mut Strips, pointer, stored: &[Node]| {
+                move_scalars(graph, transfer, pointer, transfer.access.fields, stored)
+            };
             add_strip(
                 &mut loaded,
                 self.graph.lane_by_lane(self.mask[strip], spread, &stored, results, serve),
@@ -313,10 +325,16 @@ impl Pass<'_, '_> {
     }
 }
 
-/// Moves the fields of one work-item.
-fn move_scalars(graph: &mut Strips, transfer: Transfer, pointer: Node, stored: &[Node]) -> Nodes {
+/// Moves so many fields of one work-item.
+fn move_scalars(
+    graph: &mut Strips,
+    transfer: Transfer,
+    pointer: Node,
+    count: usize,
+    stored: &[Node],
+) -> Nodes {
     let mut loaded = Nodes::new();
-    for field in 0..transfer.access.fields {
+    for field in 0..count {
         let address = graph.binary_imm(Add, pointer, transfer.field_offset(field) as u64);
         match stored.get(field) {
             Some(&value) => graph.effect(Op::Store, &[address, value]),

@@ -16,6 +16,7 @@ mod op;
 mod packed;
 mod pass;
 mod print;
+mod quads;
 mod room;
 mod rows;
 mod runs;

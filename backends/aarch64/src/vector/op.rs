@@ -36,6 +36,10 @@ pub enum Op {
     /// The number of lanes in this many strips, as an `i64`.
     Lanes(u8),
 
+    /// A vector that starts with these lanes.
+    Words([u32; 4]),
+    /// `i32 or i64 -> the same`, with its bytes in the opposite order.
+    SwapBytes,
     /// The `i32` vector 0, 1, 2...
     LaneIndex,
     /// `start, end: i64 -> mask`: the lanes whose index, added to `start`, is less than `end`.
@@ -52,7 +56,7 @@ pub enum Op {
     FirstIndex,
     /// `mask, vector -> scalar`: the last active lane, of 32 bits at most.
     Extract,
-    /// `vector -> scalar`, over all lanes of `i32`.
+    /// `vector -> scalar`, over all lanes of `i32` or `i64`.
     Reduce(BinaryOp),
     /// `vector, lanes -> vector`, of 32 bits at most: each lane takes the one that `lanes` names.
     Pick,
@@ -65,6 +69,10 @@ pub enum Op {
     Load,
     /// `address, scalar ->`
     Store,
+    /// `address -> vector`: the first four lanes.
+    LoadQuad,
+    /// `address, vector ->`
+    StoreQuad,
     /// `mask, address -> fields`. Lanes of all strips follow each other from the address, and each has
     /// this many fields.
     LoadStrip {
@@ -164,6 +172,7 @@ impl Operation for Op {
         matches!(
             self,
             Store
+                | StoreQuad
                 | StoreStrip { .. }
                 | StorePacked(_)
                 | StoreSpaced(_)

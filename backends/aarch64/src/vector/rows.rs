@@ -28,7 +28,7 @@ pub fn region(graph: &mut Strips, plan: &RegionPlan, inputs: Inputs, span: Span)
         } else {
             (Kind::I32, UMin)
         };
-        let identity = graph.constant(Type::I32, reduction_identity(op).into());
+        let identity = graph.constant(Type::I32, reduction_identity(op, Type::I32));
         graph.assigned(kind, identity)
     });
     let mut spans = Spans { graph, inputs, result };

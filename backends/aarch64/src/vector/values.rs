@@ -4,12 +4,13 @@ use cranelift_entity::SecondaryMap;
 use pisac_ir::BinaryOp::{Mul, Sub};
 use pisac_ir::analysis::{Assumption, Crossing, Direction, Recurrence, Sum};
 use pisac_ir::{Axis, Def, InstData, Intrinsic, Sign, Special, Symbol, Type, Value, sized_map};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::op::{Kind, Op, Strips};
 use super::room::{Counter, Line, Test};
 use crate::graph::{Node, Nodes};
-use crate::plan::Body;
+use crate::plan::{Body, Quad};
 
 type IrOp = pisac_ir::Op;
 
@@ -41,11 +42,21 @@ pub struct Values<'a> {
     pub first: Ids,
     /// A value that does not vary has one node, for the first lane of the run.
     pub nodes: SecondaryMap<Value, Bundle>,
+    /// Adjacent words that scalar code has also loaded as one.
+    pub quads: FxHashMap<Quad, Node>,
+    pub pairs: FxHashMap<[Value; 2], Node>,
 }
 
 impl<'a> Values<'a> {
     pub fn new(body: &'a Body, inputs: Inputs<'a>, first: Ids) -> Self {
-        Self { body, inputs, first, nodes: sized_map(body.func.values.len()) }
+        Self {
+            body,
+            inputs,
+            first,
+            nodes: sized_map(body.func.values.len()),
+            quads: FxHashMap::default(),
+            pairs: FxHashMap::default(),
+        }
     }
 
     pub fn set_scalar(&mut self, value: Value, node: Node) {
