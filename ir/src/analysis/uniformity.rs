@@ -100,7 +100,7 @@ impl Uniformity {
         self.branches.contains(block)
     }
 
-    /// Whether work-items may arrive at `block` by different edges or from different iterations.
+    /// Whether work-items may arrive at `block` by different edges. The only exit of a divergent loop does not count.
     pub fn is_divergent_join(&self, block: Block) -> bool {
         self.joins.contains(block)
     }

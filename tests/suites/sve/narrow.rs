@@ -235,13 +235,13 @@ fn scalar_code_computes_four_adjacent_words_at_once() {
     let records = kernel(
         4,
         24,
-        ".reg .v2.32b %a, %b, %c; ld.global.32b %w0, [%in]; umin.32b %w1, %n, 255; and.32b %w0, %w0, %w1; \
+        ".reg .v2.32b %a, %b, %c; ld.global.32b %w0, [%in]; and.32b %w0, %w0, %n; \
          ld.param.64b %in, [%input]; umad.full.32b %in, %w0, 24, %in; ld.global.v2.32b %a, [%in]; \
          ld.global.v2.32b %b, [%in + 8]; ld.global.v2.32b %c, [%in + 16]; st.global.v2.32b [%out], %a; \
          st.global.v2.32b [%out + 8], %b; st.global.v2.32b [%out + 16], %c;",
     );
     for (source, stores) in [(spread, 4), (records, 2)] {
-        is_right(&source, &[(&[203], &[64])], &[3, 0x8001_41f7]);
+        is_right(&source, &[(&[203], &[64])], &[3, 255]);
         assert!(plan(&source).contains("one work-item at a time"), "{}", plan(&source));
         assert_eq!(dump("vector", &source).matches("    Store").count(), stores);
     }

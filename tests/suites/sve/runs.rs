@@ -148,6 +148,16 @@ fn an_index_wraps_as_a_strided_loop_goes_on() {
 }
 
 #[test]
+fn a_counter_is_no_line_after_a_loop_that_work_items_leave_at_different_times() {
+    for step in ["%n", "3"] {
+        let body = format!(
+            "mov.32b %a, %i; again: iadd.32b %a, %a, {step}; ucmp.lt.32b %p, %a, 200; goto.cond %p, again; mov.32b %x, %a;"
+        );
+        agrees("", &body, LINES, &[3, 64]);
+    }
+}
+
+#[test]
 fn a_strided_loop_wraps() {
     let body = "iadd.32b %a, %i, %n; again: umad.32b %x, %x, 3, %a; iadd.32b %a, %a, 0x30000000; \
                 ucmp.lt.32b %p, %a, 0xe0000050; goto.cond %p, again;";

@@ -184,8 +184,12 @@ impl Lanes {
             }
         });
         for &block in &func.layout {
-            // Where all work-items come by the same edge, lines of one stride join to a line.
-            let may_join = !uniformity.is_divergent_join(block) && flow.loops.headed_by(block).is_none();
+            // Where all work-items come by the same edge at the same time, lines of one stride join to a line.
+            let mut left =
+                flow.cfg.predecessors(block).iter().flat_map(|&from| flow.loops.left_between(from, block));
+            let may_join = !uniformity.is_divergent_join(block)
+                && flow.loops.headed_by(block).is_none()
+                && !left.any(|this| uniformity.is_divergent_loop(this));
             for (index, &param) in
                 func[block].params.iter().enumerate().filter(|&(_, &param)| !uniformity.is_uniform(param))
             {
