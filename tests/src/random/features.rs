@@ -35,7 +35,7 @@ keywords! {
         Fusable = "fusable",
         /// Only statements that index arrays, as in most real kernels, and more work-items.
         Lean = "lean",
-        /// A lean kernel with only narrow data.
+        /// A lean kernel that only maps narrow data or vector types, with no checksum.
         Packed = "packed",
     }
 }
@@ -48,7 +48,7 @@ impl Feature {
             Fusable | Lean => 45,
             Calls | Barriers | SubGroups | Switches | Differences | Unwritten => 40,
             Small | Tiles => 30,
-            Packed => 18,
+            Packed => 28,
             Pressure => 14,
             _ => 50,
         }

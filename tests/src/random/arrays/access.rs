@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use pisac_frontend::Shape;
-use pisac_ir::BinaryOp::{Add, Sub};
+use pisac_ir::BinaryOp::{Add, Mul, Sub};
 use pisac_ir::{Space, Type};
 
 use super::{Index, points_of};
@@ -281,8 +281,13 @@ impl Generator {
     pub fn access_array(&mut self, access: Access) {
         self.attempt(|this| {
             let mut chain = vec![this.first_index(access)];
-            for step in 0..this.pick(&[0, 0, 1, 1, 1, 2, 2, 3, 4]) {
-                let next = this.transform(&chain[step]);
+            if this.one_in(10) {
+                let increment = this.pick(&[1, 1, 2, 3]);
+                let increment = this.number(chain[0].ty, increment);
+                chain.push(this.binary(Mul, &chain[0], &increment));
+            }
+            for _ in 0..this.pick(&[0, 0, 1, 1, 1, 2, 2, 3, 4]) {
+                let next = this.transform(&chain[chain.len() - 1]);
                 chain.push(next);
             }
             let layout = this.layout(access);

@@ -9,6 +9,7 @@
 
 mod access;
 mod bounds;
+mod elements;
 mod index;
 mod loops;
 mod packed;
@@ -61,6 +62,7 @@ impl Generator {
             (1, is_plain, Self::gather),
             (3, is_plain, Self::access_record),
             (if is_plain { 1 } else { 12 }, self.has(Narrow), Self::narrow_map),
+            (if is_plain { 2 } else { 12 }, true, Self::element_map),
             (3, self.has(Branches) && nests, Self::bounded_block),
             (4, loops && self.place.depth == 0, Self::grid_stride_loop),
             (3, loops && is_plain, Self::loop_over_array),
