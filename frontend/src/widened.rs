@@ -9,15 +9,13 @@
 use std::cell::LazyCell;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use pisac_ir::analysis::{KnownBits, Uses};
-use pisac_ir::{Arith, BinaryOp, Func, Function, Inst, Module, Op, SlotOrigin, Space, Value, Variable};
+use pisac_ir::analysis::{Affine, KnownBits, Uses};
+use pisac_ir::{Func, Function, Inst, Module, Op, SlotOrigin, Space, Value, Variable};
 
 /// The fewest words that LLVM widens.
 const LEAST_WIDENED: usize = 5;
 /// The bytes of the widest load. No greater alignment makes a difference.
 const WIDEST_LOAD: u32 = 32;
-/// How many additions of an address are looked through.
-const MAX_DEPTH: u32 = 4;
 
 /// A kind of vector load.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,7 +79,7 @@ pub(crate) fn reaches(func: &Function, shared: &[Variable], loads: &[Inst]) -> R
         let space = load.op.space().expect("a load has a space");
         let required_align = func.ty(load.results[0]).bytes();
         let known_align = match space {
-            Space::Private | Space::Shared => alignment(func, shared, &known, load.args[0], MAX_DEPTH),
+            Space::Private | Space::Shared => alignment(Affine::new(func, &known), shared, load.args[0]),
             // Only the end of a section is padded, so precision would gain little.
             _ => required_align,
         };
@@ -91,16 +89,16 @@ pub(crate) fn reaches(func: &Function, shared: &[Variable], loads: &[Inst]) -> R
     reaches
 }
 
-fn alignment(func: &Function, shared: &[Variable], known: &KnownBits, address: Value, depth: u32) -> u32 {
-    let align = match func.producer(address).map(|inst| (inst.op, &inst.args[..])) {
-        Some((Op::SlotAddress(slot), _)) => func.slots[slot].variable.align,
-        Some((Op::SharedAddress(variable), _)) => shared[variable.index()].align,
-        Some((Op::Arith(Arith::Binary(BinaryOp::Add)), &[a, b])) if depth > 0 => {
-            alignment(func, shared, known, a, depth - 1).min(alignment(func, shared, known, b, depth - 1))
-        }
-        _ => 1 << known.get(func, address).trailing_zeros().min(WIDEST_LOAD.ilog2()),
+fn alignment(affine: Affine, shared: &[Variable], address: Value) -> u32 {
+    let func = affine.func;
+    let zeros = |value: Value| match func.producer(value).map(|inst| inst.op) {
+        Some(Op::SlotAddress(slot)) => func.slots[slot].variable.align.ilog2(),
+        Some(Op::SharedAddress(variable)) => shared[variable.index()].align.ilog2(),
+        _ => affine.bits.get(func, value).trailing_zeros(),
     };
-    align.min(WIDEST_LOAD)
+    let sum = affine.sum(address);
+    let of_terms = sum.terms.iter().map(|term| zeros(term.value) + term.factor.trailing_zeros());
+    1 << of_terms.fold(sum.constant.trailing_zeros(), u32::min).min(WIDEST_LOAD.ilog2())
 }
 
 /// Sets the padding of every variable, given the loads of each function.

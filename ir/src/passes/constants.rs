@@ -3,7 +3,8 @@
 use cranelift_entity::PrimaryMap;
 
 use super::Substitution;
-use crate::{Arith, BinaryOp, Datum, Function, Global, GlobalVariable, Op, Space, Type, Value};
+use crate::analysis::{Affine, KnownBits};
+use crate::{Datum, Function, Global, GlobalVariable, Op, Space, Type, Value};
 
 /// How many pieces of an initializer are searched, which keeps many loads from one table linear.
 const MAX_PIECES: usize = 256;
@@ -36,21 +37,18 @@ pub(super) fn fold_loads(func: &mut Function, globals: &PrimaryMap<Global, Globa
     !folded.is_empty()
 }
 
-/// The variable and the offset in it, if both are known. Simplification has gathered the constants.
-fn place(func: &Function, mut address: Value) -> Option<(Global, u64)> {
-    let mut offset = 0u64;
-    loop {
-        let inst = func.producer(address)?;
-        match inst.op {
-            Op::GlobalAddress(global) => return Some((global, offset)),
-            Op::ToGeneric(Space::Const | Space::Global) | Op::FromGeneric(Space::Const | Space::Global) => {}
-            Op::Arith(Arith::Binary(BinaryOp::Add)) => {
-                offset = offset.wrapping_add(func.as_const(inst.args[1])?)
-            }
-            _ => return None,
+/// The variable and the offset in it, if both are known.
+fn place(func: &Function, address: Value) -> Option<(Global, u64)> {
+    let sum = Affine::new(func, &KnownBits::default()).sum(address);
+    let base = func.producer(sum.only_term()?)?;
+    let (global, offset) = match base.op {
+        Op::GlobalAddress(global) => (global, 0),
+        Op::ToGeneric(Space::Const | Space::Global) | Op::FromGeneric(Space::Const | Space::Global) => {
+            place(func, base.args[0])?
         }
-        address = inst.args[0];
-    }
+        _ => return None,
+    };
+    Some((global, offset.wrapping_add(sum.constant)))
 }
 
 fn read(data: &[Datum], offset: u64, ty: Type) -> Option<u64> {
