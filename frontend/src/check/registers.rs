@@ -5,6 +5,7 @@ use pisac_ir::{Axis, Diagnostic, Op, SUBGROUP_SIZE, Span, Special, Type};
 use super::{Checker, Operand, Part, Register};
 use crate::report::{Failure, Fallible, Suggest, alternatives, fail, fail_with_help, quoted};
 use crate::shape::Shape;
+use crate::table::ptx;
 
 /// A register operand, with the shape that it has after any swizzle.
 #[derive(Clone, Copy)]
@@ -120,6 +121,9 @@ impl<'a> Checker<'a, '_> {
             return Failure::CONSEQUENCE;
         }
         let error = Diagnostic::error(span, format!("{} is not declared", quoted(name)));
+        if let Some(ours) = ptx::register(name) {
+            return error.with_help(ptx::advice(ours)).into();
+        }
         match self.near_declaration(name) {
             Some((declaration, reason)) => error.with_label(declaration, reason),
             None => {

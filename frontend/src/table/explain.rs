@@ -6,11 +6,19 @@ use pisac_ir::{Diagnostic, Loc, Span};
 
 use super::decode::Misfit;
 use super::qualifiers::{Choice, Field, Presence, starts_with_word};
-use super::{Qualifiers, Row, rows};
+use super::{Qualifiers, Row, ptx, rows};
 use crate::report::{Suggest, alternatives, quoted};
 
 /// The error for the mnemonic `text`, which starts at `at`.
 pub(super) fn explain(text: &str, at: Loc) -> Diagnostic {
+    let mut error = diagnose(text, at);
+    if let Some(ours) = ptx::mnemonic(text) {
+        error.help = vec![ptx::advice(&ours)];
+    }
+    error
+}
+
+fn diagnose(text: &str, at: Loc) -> Diagnostic {
     let span = |range: Range<usize>| Span {
         start: Loc(at.0 + range.start as u32),
         end: Loc(at.0 + range.end as u32),

@@ -6,6 +6,7 @@
 mod decode;
 mod explain;
 mod operands;
+pub(crate) mod ptx;
 mod qualifiers;
 mod reference;
 mod rows;

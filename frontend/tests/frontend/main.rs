@@ -2,6 +2,7 @@
 
 mod accepted;
 mod control_flow;
+mod ptx;
 mod refused;
 mod robustness;
 mod table;
