@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{Inst, Reg, Size, View, Width};
+use super::{Cond, Inst, Opcode, Reg, Size, View, Width};
 
 impl Inst {
     /// The instruction with `target` in place of the immediate that holds an address.
@@ -11,12 +11,44 @@ impl Inst {
     }
 
     fn print(&self, out: &mut dyn Write, target: Option<&str>) -> fmt::Result {
+        if let Some(alias) = self.alias() {
+            return self.expand(&alias, out, target);
+        }
         let row = self.op.row();
         self.expand(row.mnemonic, out, None)?;
         if !row.format.syntax.is_empty() {
             out.write_char(' ')?;
         }
         self.expand(row.format.syntax, out, target)
+    }
+
+    /// The syntax that people write, where it is not the row's.
+    fn alias(&self) -> Option<String> {
+        use Opcode::*;
+        let regs = self.regs();
+        let renamed = |mnemonic: &str| format!("{mnemonic} {}", self.op.row().format.syntax);
+        let unused_bits = 64 - self.size.bits();
+        let bits = (self.imm as u64) << unused_bits >> unused_bits;
+        Some(match self.op {
+            Movz if bits <= 0xffff => format!("mov $0, #{bits}"),
+            Movz => format!("mov $0, #{bits:#x}"),
+            // An assembler picks `movz` wherever that can make the value.
+            Movn if !Movz.accepts(self.size, !self.imm) => {
+                format!("mov $0, #{}", !self.imm << unused_bits >> unused_bits)
+            }
+            ZDup | ZDupImm | ZCpyImm | ZCpyImmZeroing => renamed("mov"),
+            ZFdup => renamed("fmov"),
+            ZSel if regs[0] == regs[3] => "mov $0.T, $1/m, $2.T".into(),
+            Cnt if self.imm == 1 => "cntM $0".into(),
+            AddUxtw if self.imm == 0 => "add $0, $1, $2, uxtw".into(),
+            AddSxtw if self.imm == 0 => "add $0, $1, $2, sxtw".into(),
+            Adds if regs[0] == Reg::ZR => "cmn $1, $2".into(),
+            Extr if regs[1] == regs[2] => "ror $0, $1, I".into(),
+            Csinc if regs[1] == regs[2] && regs[1] != Reg::ZR => {
+                format!("cinc $0, $1, {}", Cond::ALL.get(self.imm as usize)?.inverse())
+            }
+            _ => return None,
+        })
     }
 
     fn expand(&self, syntax: &str, out: &mut dyn Write, target: Option<&str>) -> fmt::Result {
