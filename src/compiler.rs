@@ -1,12 +1,17 @@
 //! The pipeline, from sources to a compiled program.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use pisac_backend::host::{HostType, TypedKernel, typed_kernels};
-use pisac_backend::{Options, Program};
+use pisac_backend::{KernelReport, Options, Program};
 use pisac_frontend::{Loaded, Purpose};
 use pisac_ir::passes::Trace;
+use pisac_ir::source::Inlining;
 use pisac_ir::{KernelParam, Module, passes, verify};
 
 use crate::bug::contained;
+use crate::outline::Outline;
 use crate::{Diagnostic, Error, Report, Sources, Target, assembly};
 
 /// How hard the compiler tries.
@@ -45,6 +50,16 @@ pub struct Compiler {
     warnings_are_errors: bool,
     pub(crate) allows_multiple_definition: bool,
     pub(crate) defines: Vec<(String, String)>,
+    pub(crate) view: View,
+}
+
+/// What the outputs that people read are limited to.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    /// With none, all are shown.
+    pub kernels: Vec<String>,
+    /// Whether assembly has only the kernels and what they call, even if all are shown.
+    pub omits_launchers: bool,
 }
 
 impl Compiler {
@@ -58,6 +73,7 @@ impl Compiler {
             warnings_are_errors: false,
             allows_multiple_definition: false,
             defines: Vec::new(),
+            view: View::default(),
         }
     }
 
@@ -121,7 +137,7 @@ impl Compiler {
         self
     }
 
-    /// Adds DWARF line tables.
+    /// Adds DWARF: line tables, and the functions and inlined calls that each address lies in.
     pub fn line_tables(&mut self, wanted: bool) -> &mut Self {
         self.options.line_tables = wanted;
         self
@@ -142,7 +158,15 @@ impl Compiler {
             for signature in &self.signatures {
                 options.signatures.push(signature.parse().map_err(Error::unplaced)?);
             }
-            let (module, warnings) = self.optimized(sources, &options.trace)?;
+            let (mut module, warnings) = self.loaded(sources, &options.trace)?;
+            self.check_view(&module)?;
+            let outline = if options.explains { Outline::of(&module) } else { Outline::default() };
+            module.inlining = options.line_tables.then(Inlining::default);
+            self.optimize(&mut module, &options.trace);
+            let mut sources = sources.clone();
+            if let Some(inlining) = module.inlining.take() {
+                Arc::make_mut(&mut sources.map).inlining = inlining;
+            }
             let kernels =
                 typed_kernels(&module, &options.signatures).map_err(|fault| sources.error(&fault))?;
             let interfaces = kernels.into_iter().map(Interface::of).collect();
@@ -155,7 +179,9 @@ impl Compiler {
                 program,
                 interfaces,
                 warnings,
-                sources: sources.clone(),
+                sources,
+                outline,
+                compiler: self.clone(),
                 trace: options.trace,
             })
         })
@@ -167,8 +193,19 @@ impl Compiler {
         trace
     }
 
-    /// The module as a back end receives it.
-    pub(crate) fn optimized(
+    fn check_view(&self, module: &Module) -> Result<(), Error> {
+        let names = || module.kernels().map(|(_, function, _)| function.name.as_str());
+        let Some(unknown) = self.view.kernels.iter().find(|wanted| names().all(|name| name != *wanted))
+        else {
+            return Ok(());
+        };
+        let known = names().collect::<Vec<_>>().join(", ");
+        Err(Error::unplaced(assembly::printable(&format!(
+            "there is no kernel `{unknown}`; these are: {known}"
+        ))))
+    }
+
+    pub(crate) fn loaded(
         &self,
         sources: &Sources,
         trace: &Trace,
@@ -190,10 +227,13 @@ impl Compiler {
         for func in module.functions.values_mut() {
             trace.stage("parse", func, passes::zero_unwritten);
         }
-        if self.options.opt_level == pisac_backend::OptLevel::O2 {
-            passes::optimize(&mut module, self.target.tuning(), trace);
-        }
         Ok((module, warnings))
+    }
+
+    pub(crate) fn optimize(&self, module: &mut Module, trace: &Trace) {
+        if self.options.opt_level == pisac_backend::OptLevel::O2 {
+            passes::optimize(module, self.target.tuning(), trace);
+        }
     }
 }
 
@@ -217,6 +257,9 @@ pub struct Compiled {
     warnings: Vec<Diagnostic>,
     pub(crate) sources: Sources,
     pub(crate) trace: Trace,
+    /// Empty unless the compiler was told to explain.
+    pub(crate) outline: Outline,
+    pub(crate) compiler: Compiler,
 }
 
 impl Compiled {
@@ -240,16 +283,41 @@ impl Compiled {
         self.output("write-header", || self.program.header(&self.sources.map))
     }
 
-    /// What each kernel uses, and what makes it slow.
+    /// What each kernel uses, and what makes it slow. This compiles the program once more, since finding the
+    /// causes would slow down every other compilation.
     pub fn report(&self) -> Result<Report, Error> {
-        self.output("write-report", || {
-            Ok(Report::new(self.target, self.program.reports(), &self.interfaces, &self.sources.map))
-        })
+        self.explained(|compiled| compiled.output("write-report", || Ok(Report::new(compiled))))
+    }
+
+    /// Calls `read` with the same program, and its explanations.
+    pub(crate) fn explained<T>(&self, read: impl FnOnce(&Self) -> Result<T, Error>) -> Result<T, Error> {
+        if self.compiler.options.explains {
+            return read(self);
+        }
+        let mut compiler = self.compiler.clone();
+        compiler.options.explains = true;
+        read(&compiler.compile(&self.sources)?)
+    }
+
+    pub(crate) fn shown_kernels(&self) -> Vec<KernelReport> {
+        let wanted = &self.compiler.view.kernels;
+        let mut kernels = self.program.reports();
+        kernels.retain(|kernel| wanted.is_empty() || wanted.contains(&kernel.name));
+        kernels
     }
 
     pub(crate) fn assembly_in(&self, style: assembly::Style) -> Result<String, Error> {
+        self.output("write-assembly", || Ok(self.listing(style)))
+    }
+
+    fn listing(&self, style: assembly::Style) -> String {
         let sources = &self.sources.map;
-        self.output("write-assembly", || Ok(assembly::render(&self.program.listing(sources), sources, style)))
+        let View { kernels, omits_launchers } = &self.compiler.view;
+        let symbols = || self.shown_kernels().into_iter().flat_map(|kernel| kernel.symbols).collect();
+        let only: Option<HashSet<String>> = (*omits_launchers || !kernels.is_empty()).then(symbols);
+        let (listing, routines) = (self.program.listing(sources), self.program.routines());
+        let marker = listing.comment_marker;
+        assembly::render(&assembly::rows(listing, &routines, only.as_ref(), sources), marker, sources, style)
     }
 
     pub(crate) fn output<T>(
@@ -260,8 +328,7 @@ impl Compiled {
         contained(|| {
             // Writing changes no code, so what there is to see after it is the finished program.
             if self.trace.dumps_after.iter().any(|wanted| wanted == step) {
-                let sources = &self.sources.map;
-                let text = assembly::render(&self.program.listing(sources), sources, assembly::Style::Plain);
+                let text = self.listing(assembly::Style::Plain);
                 self.trace.record().dumps.push(passes::Dump { stage: step, function: String::new(), text });
             }
             self.trace.time(step, make).map_err(|fault| self.sources.error(&fault))

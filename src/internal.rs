@@ -7,6 +7,7 @@ use pisac_ir::{Loc, Module, SourceMap};
 
 pub use crate::assembly::{Style, printable, quoted_line};
 pub use crate::bug::contained;
+pub use crate::compiler::View;
 pub use crate::files::{destination, replace_all};
 pub use crate::html::page;
 pub use crate::interpreter::resolve;
@@ -29,7 +30,16 @@ pub fn load_to_run(
 
 /// The program as a back end receives it.
 pub fn optimized(compiler: &Compiler, sources: &Sources) -> Result<(Module, Vec<Diagnostic>), Error> {
-    contained(|| compiler.optimized(sources, &compiler.fresh_trace()))
+    contained(|| {
+        let trace = compiler.fresh_trace();
+        let (mut module, warnings) = compiler.loaded(sources, &trace)?;
+        compiler.optimize(&mut module, &trace);
+        Ok((module, warnings))
+    })
+}
+
+pub fn view(compiler: &mut Compiler) -> &mut View {
+    &mut compiler.view
 }
 
 /// Checks that one object can have code for all the targets of `compiler`.

@@ -40,6 +40,7 @@ mod html;
 #[doc(hidden)]
 pub mod internal;
 mod interpreter;
+mod outline;
 mod report;
 mod scalar;
 mod sources;

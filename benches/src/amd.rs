@@ -6,6 +6,7 @@ use pisac_interpreter::Launch;
 use pisac_tests::simulator::{self, Producer};
 use pisac_tests::tool::Scratch;
 
+use crate::estimates::{self, Comparison, ReportedLoop};
 use crate::examples::{Example, Language};
 use crate::wave_model::Model;
 use crate::{Pair, Result, text};
@@ -70,4 +71,27 @@ pub fn measure(example: &Example, cpu: Cpu) -> Result<Pair<Measurement>> {
         (run("llvm.hsaco", Producer::Llvm)?, run("pisac.hsaco", Producer::Pisac)?);
     example.compare(&expected, &actual)?;
     Ok(Pair { pisac, llvm })
+}
+
+pub fn compare_estimate(example: &Example, cpu: Cpu) -> Result<Comparison> {
+    let scratch = Scratch::new()?;
+    let compiled = example.compile(cpu.word().parse().map_err(|error| format!("{error}"))?)?;
+    let bytes = compiled.object().map_err(|error| error.to_string())?;
+    scratch.write("pisac.hsaco", &bytes)?;
+    let listing = text(scratch.run("llvm-objdump-22", &["-d", "pisac.hsaco"])?);
+    let mut waves = Vec::new();
+    let dispatch = simulator::dispatch(Producer::Pisac, &example.launch, 0);
+    let object = CodeObject::load(&bytes).map_err(|error| error.to_string())?;
+    object
+        .run_with_trace(&dispatch, &mut example.launch.arguments.clone(), &mut |path| {
+            waves.push(path.to_vec())
+        })
+        .map_err(|error| error.to_string())?;
+
+    let loops = ReportedLoop::all(&compiled, &listing)?;
+    let trace = waves.concat();
+    let main = estimates::main_loop(&loops, &trace)?;
+    let model = Model::new(&listing);
+    let cycles: u64 = waves.iter().map(|path| model.cycles(&main.share_of(path))).sum();
+    Ok(Comparison { estimated: main.cycles, modelled: cycles as f64 / main.turns(&trace) as f64 })
 }

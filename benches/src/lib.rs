@@ -6,6 +6,7 @@
 pub mod amd;
 pub mod chart;
 pub mod compile_time;
+pub mod estimates;
 pub mod examples;
 pub mod report;
 pub mod scale;

@@ -40,6 +40,7 @@ enum Part {
     NeoverseV1,
     Gfx1100,
     Gfx1201,
+    Estimates,
     Compile,
     Scale,
 }
@@ -132,6 +133,7 @@ impl Bench {
                 Part::NeoverseV1 => ("neoverse-v1", self.sve(Core::V1)),
                 Part::Gfx1100 => ("gfx1100", self.amd(Cpu::Gfx1100)),
                 Part::Gfx1201 => ("gfx1201", self.amd(Cpu::Gfx1201)),
+                Part::Estimates => ("estimates", self.estimates()),
                 Part::Compile => ("compile", self.compile_time()?),
                 Part::Scale => ("scale", self.scale()?),
             };
@@ -173,6 +175,17 @@ impl Bench {
         let ratios = rows.iter().map(|(_, pair)| report::wave_cycle_ratio(pair)).collect();
         self.panels.push(Panel { title: format!("{cpu}: modelled cycles"), ratios });
         report::amd(&rows)
+    }
+
+    fn estimates(&mut self) -> String {
+        let compare = |example: &Example| {
+            Ok([sve::compare_estimate(example, Core::V2)?, amd::compare_estimate(example, Cpu::Gfx1100)?])
+        };
+        let results = self.examples.par_iter().map(|example| match compare(example) {
+            Ok(comparisons) => Ok((example.name(), comparisons)),
+            Err::<_, String>(error) => Err(format!("{}: {error}", example.name())),
+        });
+        report::estimates(&measured(results.collect::<Vec<_>>(), &mut self.failures))
     }
 
     fn compile_time(&mut self) -> Result<String> {

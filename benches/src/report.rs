@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::estimates::{Comparison, TOLERANCE};
 use crate::scale::Dimension;
 use crate::usage::Usage;
 use crate::{Pair, amd, sve};
@@ -103,6 +104,23 @@ pub fn amd(rows: &Rows<amd::Measurement>) -> String {
     let cycles = summary(rows.iter().map(|(name, pair)| (*name, wave_cycle_ratio(pair))).collect());
     let instructions = summary(rows.iter().map(|(name, pair)| (*name, instruction_ratio(pair))).collect());
     format!("{}\nModelled cycles: {cycles}.\n\nInstructions: {instructions}.\n", table(headings, cells))
+}
+
+/// Each kernel has a comparison for `sve2`, and one for `gfx1100`.
+pub fn estimates(rows: &[(&str, [Comparison; 2])]) -> String {
+    let cycles = |it: &Comparison| format!("{:.1} / {:.1}", it.estimated, it.modelled);
+    let ratio = |it: &Comparison| format!("{:.2}", it.ratio());
+    let cells = rows
+        .iter()
+        .map(|(name, [sve, amd])| [format!("`{name}`"), cycles(sve), ratio(sve), cycles(amd), ratio(amd)]);
+    let [sve, amd] = [0, 1]
+        .map(|target| rows.iter().filter(|(_, row)| (row[target].ratio() - 1.0).abs() <= TOLERANCE).count());
+    format!(
+        "{}\nWithin {:.0}% of the model: {sve} of {count} on `sve2`, and {amd} of {count} on `gfx1100`.\n",
+        table(["Kernel", "`sve2`", "Ratio", "`gfx1100`", "Ratio"], cells),
+        100.0 * TOLERANCE,
+        count = rows.len()
+    )
 }
 
 pub fn compile_time(kernels: usize, rows: &Rows<Usage>) -> String {

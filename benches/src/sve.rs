@@ -6,12 +6,16 @@ use std::fmt::Write;
 use pisac_interpreter::{Argument, Launch};
 use pisac_tests::tool::Scratch;
 
+use crate::estimates::{self, Comparison, ReportedLoop};
 use crate::examples::{Example, Language};
 use crate::{Pair, Result, text};
 
 /// PISA fuses nothing that the source does not, and sets no `errno`.
 pub const CLANG_FLAGS: &[&str] =
     &["--target=aarch64-linux-gnu", "-O3", "-ffp-contract=off", "-fno-math-errno"];
+
+/// Makes QEMU log every instruction.
+const TRACE: &[&str] = &["-singlestep", "-d", "exec,nochain", "-D", "trace"];
 
 /// A core that is modelled.
 #[derive(Clone, Copy)]
@@ -43,9 +47,24 @@ pub struct Measurement {
 pub fn measure(example: &Example, core: Core) -> Result<Pair<Measurement>> {
     let ours = Executable::from_pisa(example, core)?;
     let theirs = Executable::from_c(example, core)?;
-    let trace = ["-singlestep", "-d", "exec,nochain", "-D", "trace"];
-    example.compare(&theirs.run(&trace)?, &ours.run(&trace)?)?;
+    example.compare(&theirs.run(TRACE)?, &ours.run(TRACE)?)?;
     Ok(Pair { pisac: ours.model()?, llvm: theirs.model()? })
+}
+
+pub fn compare_estimate(example: &Example, core: Core) -> Result<Comparison> {
+    let ours = Executable::from_pisa(example, core)?;
+    ours.run(TRACE)?;
+    let listing = ours.disassembly()?;
+    let code: BTreeMap<u64, &str> = listing.lines().filter_map(disassembled).collect();
+    let trace = ours.call(&code)?;
+    let compiled = example.compile(core.target.parse().map_err(|error| format!("{error}"))?)?;
+    let loops = ReportedLoop::all(&compiled, &listing)?;
+    let main = estimates::main_loop(&loops, &trace)?;
+    let own = main.share_of(&trace);
+    Ok(Comparison {
+        estimated: main.cycles,
+        modelled: ours.cycles(&code, &own)? as f64 / main.turns(&own) as f64,
+    })
 }
 
 /// The launch as the C version leaves it.
@@ -149,23 +168,24 @@ impl<'a> Executable<'a> {
         Ok(finished)
     }
 
-    /// Times the trace of the last run.
-    fn model(&self) -> Result<Measurement> {
+    fn disassembly(&self) -> Result<String> {
         let flags = ["-d", &format!("-{}", self.core.flag()), "--no-show-raw-insn", "main"];
-        let listing = text(self.scratch.run("llvm-objdump-22", &flags)?);
-        let code: BTreeMap<u64, &str> = listing.lines().filter_map(disassembled).collect();
-        let trace = text(self.scratch.read("trace")?);
-        let executed =
-            trace.lines().filter_map(traced_address).filter_map(|address| code.get_key_value(&address));
-        let call =
-            executed.skip_while(|(_, line)| **line != MARK).skip(1).take_while(|(_, line)| **line != MARK);
+        self.scratch.run("llvm-objdump-22", &flags).map(text)
+    }
 
-        let mut counts: BTreeMap<u64, (u64, String)> = BTreeMap::new();
+    /// The addresses that the last run executed between the marks.
+    fn call(&self, code: &BTreeMap<u64, &str>) -> Result<Vec<u64>> {
+        let trace = text(self.scratch.read("trace")?);
+        let executed = trace.lines().filter_map(traced_address).filter(|address| code.contains_key(address));
+        let is_work = |address: &u64| code[address] != MARK;
+        Ok(executed.skip_while(is_work).skip(1).take_while(is_work).collect())
+    }
+
+    fn cycles(&self, code: &BTreeMap<u64, &str>, addresses: &[u64]) -> Result<u64> {
+        let mut lines = BTreeMap::new();
         let mut input = String::from("target:\n");
-        for (&address, line) in call {
-            let (count, line) = counts.entry(address).or_insert_with(|| (0, for_model(line)));
-            *count += 1;
-            input.extend([line, "\n"]);
+        for address in addresses {
+            input.extend([lines.entry(address).or_insert_with(|| for_model(code[address])), "\n"]);
         }
         self.scratch.write("trace.s", input)?;
         let views = ["-instruction-info=0", "-resource-pressure=0", "-iterations=1", "trace.s"];
@@ -174,16 +194,26 @@ impl<'a> Executable<'a> {
             .run("llvm-mca-22", &[&["-mtriple=aarch64", &self.core.flag()][..], &views].concat())?;
         let cycles =
             text(summary).lines().find_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse().ok());
+        cycles.ok_or_else(|| "llvm-mca gave no cycle count".into())
+    }
 
-        let instructions = counts.values().map(|(count, _)| count).sum();
+    /// Times the trace of the last run.
+    fn model(&self) -> Result<Measurement> {
+        let listing = self.disassembly()?;
+        let code: BTreeMap<u64, &str> = listing.lines().filter_map(disassembled).collect();
+        let call = self.call(&code)?;
+        let mut counts = BTreeMap::<u64, u64>::new();
+        for &address in &call {
+            *counts.entry(address).or_default() += 1;
+        }
         let vector: u64 =
-            counts.values().filter(|(_, line)| names_a_vector(line)).map(|(count, _)| count).sum();
+            counts.iter().filter(|(address, _)| names_a_vector(code[address])).map(|(_, count)| count).sum();
         let profile =
-            counts.iter().map(|(address, (count, _))| format!("{count:8} {address:x}  {}\n", code[address]));
+            counts.iter().map(|(address, count)| format!("{count:8} {address:x}  {}\n", code[address]));
         Ok(Measurement {
-            cycles: cycles.ok_or("llvm-mca gave no cycle count")?,
-            instructions,
-            vectorized: 10 * vector >= instructions,
+            cycles: self.cycles(&code, &call)?,
+            instructions: call.len() as u64,
+            vectorized: 10 * vector >= call.len() as u64,
             profile: profile.collect(),
         })
     }

@@ -2,6 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 
+use crate::source::Inlining;
 use crate::{Func, Function, Global, Loc, SharedVar, Space};
 
 /// Every name is unique across functions and variables. Linking resolves all imports, and renames
@@ -11,6 +12,8 @@ pub struct Module {
     pub functions: PrimaryMap<Func, Function>,
     pub globals: PrimaryMap<Global, GlobalVariable>,
     pub shared: PrimaryMap<SharedVar, Variable>,
+    /// If there is one, inlining records its calls here. It must then join the source map.
+    pub inlining: Option<Inlining>,
 }
 
 impl Module {

@@ -67,7 +67,7 @@ impl Code {
     }
 
     pub(crate) fn note(&mut self, text: &'static str) {
-        self.items.push(Item::Note(text));
+        self.items.push(Item::Note(text.into()));
     }
 
     pub(crate) fn unwind(&mut self, rules: impl IntoIterator<Item = Unwind>) {

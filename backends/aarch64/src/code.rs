@@ -7,6 +7,7 @@ use pisac_ir::{Func, Loc, Symbol};
 
 use crate::cpu::Cpu;
 use crate::isa::{Inst, Reg};
+use crate::note::Note;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label(u32);
@@ -96,7 +97,7 @@ pub enum Item {
     /// Says what the instruction before it did to the frame.
     Unwind(Unwind),
     /// A comment for the reader of the assembly.
-    Note(&'static str),
+    Note(Note),
 }
 
 impl Item {

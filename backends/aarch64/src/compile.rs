@@ -1,14 +1,15 @@
 //! The pipeline, from a module of IR to a program.
 
 use pisac_backend::shared::SharedLayout;
-use pisac_backend::{OptLevel, Options, Program, Remark, RemarkKind, expand};
+use pisac_backend::{OptLevel, Options, Program, expand};
 use pisac_ir::analysis::CallGraph;
-use pisac_ir::{Diagnostic, Func, Function, Loc, Module, Op, Working, passes};
+use pisac_ir::{Diagnostic, Func, Function, InstData, Loc, Module, Op, Working, passes};
 use rayon::prelude::*;
 
 use crate::allocate::{self, Registers};
 use crate::code::{Depth, Entry, Frame};
 use crate::context::{self, MAX_WORKSPACE_BYTES};
+use crate::cpu::Processor;
 use crate::emit::{self, Body, Guard, Linkage};
 use crate::encode::{self, Routine};
 use crate::output::Linked;
@@ -68,9 +69,12 @@ fn routine(
         )
     });
     let features = linkage.cpu.processor().features;
-    let emulations =
+    let mut remarks =
         trace.stage("expand", &mut func, |func| expand::function(func, &select::Sve(features)))?;
     trace.stage("cleanup", &mut func, passes::cleanup);
+    let is_shuffle = |data: &&InstData| matches!(data.op, Op::Shuffle(..));
+    let shuffles: Option<Vec<Loc>> = (options.explains)
+        .then(|| func.live_insts().map(|inst| &func[inst]).filter(is_shuffle).map(|data| data.loc).collect());
     let divided = trace.lower("regions", || regions::divide(func, waits, shared, options.opt_level));
     let plan = trace.lower("plan", || plan::plan(divided, linkage.cpu.processor(), options));
     plan.count_decisions(trace);
@@ -80,13 +84,10 @@ fn routine(
     let Body { code, frame, spills, .. } = finish(machine, objects, linkage, options)?;
     let encoded = trace.time("encode", || encode::encode(code, linkage.cpu, loc))?;
 
-    let mut remarks: Vec<_> = spills.iter().map(|&loc| Remark { loc, kind: RemarkKind::Spill }).collect();
-    remarks.extend(emulations.into_iter().chain(plan.remarks()));
-    remarks.retain(|remark| remark.loc != Loc::NONE);
-    remarks.sort_unstable();
-    remarks.dedup();
+    if let Some(shuffles) = shuffles {
+        remarks.extend(plan.remarks(&shuffles));
+    }
     let entry = if plan.unit == Unit::Coroutine { Entry::SubGroup } else { Entry::Rows };
-    let spills = spills.len() as u32;
     let routine = Routine { name, encoded, frame, entry, needs_workspace, spills, remarks };
     trace.inspect("encode", &routine);
     Ok(routine)
@@ -105,7 +106,8 @@ fn finish(
     trace.stage("rematerialize", &mut function, |function| registers.rematerialize(function));
     if options.opt_level == OptLevel::O2 {
         trace.stage("hoist-invariants", &mut function, |function| registers.hoist(function));
-        if let Some(latency) = linkage.cpu.processor().latency {
+        let Processor { latency, gains_from_scheduling, .. } = linkage.cpu.processor();
+        if gains_from_scheduling {
             trace.stage("schedule", &mut function, |function| registers.schedule(function, latency));
         }
     }

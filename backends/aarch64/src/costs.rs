@@ -24,6 +24,10 @@ pub struct Costs {
     pub gather: Cost,
     pub scaled_gather: Cost,
     pub scatter: Cost,
+    pub float_divide: Cost,
+    /// How many micro-operations start in a cycle, and how many can be in flight.
+    pub dispatch_width: u32,
+    pub window: u32,
 }
 
 impl Costs {
@@ -40,14 +44,26 @@ impl Costs {
         gather: 12,
         scaled_gather: 24,
         scatter: 24,
+        float_divide: 54,
+        dispatch_width: 6,
+        window: 320,
     };
 
     /// The model has a gather cheaper than a plain load, which it cannot be. So those stay as for the V2.
-    pub const NEOVERSE_V1: Self =
-        Self { scalar_divide: 60, vector_op: 6, vector_divide: 84, vector_load: 6, ..Self::NEOVERSE_V2 };
+    pub const NEOVERSE_V1: Self = Self {
+        scalar_divide: 60,
+        vector_op: 6,
+        vector_divide: 84,
+        vector_load: 6,
+        float_divide: 84,
+        dispatch_width: 8,
+        window: 256,
+        ..Self::NEOVERSE_V2
+    };
 
     /// The V2 with two vector units for its four.
-    pub const NEOVERSE_N2: Self = Self { vector_op: 6, ..Self::NEOVERSE_V2 };
+    pub const NEOVERSE_N2: Self =
+        Self { vector_op: 6, float_divide: 108, dispatch_width: 5, window: 160, ..Self::NEOVERSE_V2 };
 
     pub const A64FX: Self = Self {
         scalar_op: 3,
@@ -62,5 +78,8 @@ impl Costs {
         gather: 48,
         scaled_gather: 48,
         scatter: 96,
+        float_divide: 1176,
+        dispatch_width: 6,
+        window: 180,
     };
 }

@@ -29,9 +29,10 @@ pub struct Processor {
     /// The vector length that code is tuned for. It is right at every length.
     pub vector_bits: u32,
     pub(crate) costs: &'static Costs,
-    /// The cycles until the results of each kind of work can be read, for a core that gains from scheduling.
+    /// The cycles until the results of each kind of work can be read.
+    pub(crate) latency: fn(Work) -> u32,
     /// A Neoverse core looks further ahead by itself than the scheduler does.
-    pub(crate) latency: Option<fn(Work) -> u32>,
+    pub(crate) gains_from_scheduling: bool,
 }
 
 impl Cpu {
@@ -42,14 +43,16 @@ impl Cpu {
             features: Features::of(&[Lse, Sve]),
             vector_bits: 256,
             costs: &Costs::NEOVERSE_V1,
-            latency: None,
+            latency: neoverse_latency,
+            gains_from_scheduling: false,
         };
         const SVE2: Processor = Processor {
             architecture: "armv9-a",
             features: Features::of(&[Lse, Sve, Sve2, Bf16, I8mm]),
             vector_bits: 128,
             costs: &Costs::NEOVERSE_V2,
-            latency: None,
+            latency: neoverse_latency,
+            gains_from_scheduling: false,
         };
         // LLVM has no model of a streaming unit, so this has only the length of Apple's.
         const SME: Processor = Processor {
@@ -66,12 +69,29 @@ impl Cpu {
                 Processor { architecture: "armv8.4-a", features: SVE.features.with(Bf16).with(I8mm), ..SVE }
             }
             Self::NeoverseN2 => Processor { costs: &Costs::NEOVERSE_N2, ..SVE2 },
-            Self::A64fx => {
-                Processor { vector_bits: 512, costs: &Costs::A64FX, latency: Some(a64fx_latency), ..SVE }
-            }
+            Self::A64fx => Processor {
+                vector_bits: 512,
+                costs: &Costs::A64FX,
+                latency: a64fx_latency,
+                gains_from_scheduling: true,
+                ..SVE
+            },
             Self::Sme => SME,
             Self::Sme2p2 => Processor { features: SME.features.with(Sme2p2), ..SME },
         }
+    }
+}
+
+/// From LLVM's model of the V2, for 32-bit lanes. Those of the V1 and the N2 differ only in reductions.
+fn neoverse_latency(work: Work) -> u32 {
+    match work {
+        Work::Alu | Work::Store | Work::Control => 1,
+        Work::Multiply | Work::VectorAlu | Work::FloatAdd | Work::Mask => 2,
+        Work::Transfer | Work::FloatMultiply => 3,
+        Work::Load | Work::VectorMultiply | Work::FloatFused | Work::Convert | Work::Compare => 4,
+        Work::VectorLoad | Work::Reduce => 6,
+        Work::GatherLoad | Work::FloatDivide => 10,
+        Work::Divide => 12,
     }
 }
 

@@ -12,6 +12,7 @@ mod encode;
 mod graph;
 mod isa;
 mod machine;
+mod note;
 mod output;
 mod plan;
 mod regions;

@@ -12,6 +12,7 @@ use pisac_ir::{Loc, Rounding, Symbol};
 
 use crate::code::Target;
 use crate::isa::{Class, Cond, Field, Form, Inst, Opcode, Reg, Role, Size, Traits, Work};
+use crate::note::Note;
 
 pub type Function = machine::Function<MachineInst>;
 
@@ -69,7 +70,7 @@ pub struct MachineInst {
 pub struct Heading {
     /// The label that the block had in the source.
     pub label: Option<Box<str>>,
-    pub note: Option<&'static str>,
+    pub note: Option<Note>,
 }
 
 /// The register that the shared passes know by this location.

@@ -31,8 +31,10 @@ pub struct Options {
     pub visibility: Visibility,
     /// The types of kernels' parameters, for headers and bindings.
     pub signatures: Vec<crate::host::Signature>,
-    /// Whether the object and the assembly carry DWARF line tables.
+    /// Whether the object and the assembly carry DWARF.
     pub line_tables: bool,
+    /// Whether to spend time on finding out why code is slow. The code is the same.
+    pub explains: bool,
     /// The private memory for recursive calls, on targets where the object fixes it.
     pub recursion_stack: Option<u32>,
     /// Whether to verify the IR between passes and run the register allocator's checker.

@@ -2,6 +2,9 @@
 
 use pisac_ir::{Diagnostic, Loc, SourceMap};
 
+use crate::Remark;
+use crate::estimate::Routine;
+
 /// A compiled program. Each form of output is made only when asked for.
 pub trait Program: Send + Sync {
     /// The bytes of the ELF file.
@@ -15,6 +18,8 @@ pub trait Program: Send + Sync {
         Ok(None)
     }
     fn reports(&self) -> Vec<KernelReport>;
+    /// The program's own functions, without the run time.
+    fn routines(&self) -> Vec<Routine>;
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,23 +64,8 @@ pub struct KernelReport {
     /// Waves for each SIMD, where the target has such a thing.
     pub occupancy: Option<u32>,
     pub code_bytes: u32,
+    /// The symbols of the kernel and then of all that it may call.
+    pub symbols: Vec<String>,
+    /// Complete only with [`Options::explains`](crate::Options::explains).
     pub remarks: Vec<Remark>,
-}
-
-/// Why the code for a piece of source is slow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Remark {
-    pub loc: Loc,
-    pub kind: RemarkKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum RemarkKind {
-    Gather,
-    Scatter,
-    DivergentBranch,
-    EmulatedRounding,
-    Spill,
-    /// An operation that runs once for each active work-item.
-    LaneLoop,
 }

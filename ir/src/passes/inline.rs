@@ -6,11 +6,15 @@
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::copy::Copier;
 use super::{Trace, restore_order};
 use crate::analysis::CallGraph;
-use crate::{Block, Datum, Def, Edge, Func, Function, Inst, Module, Op, Slot, Symbol, Terminator, Working};
+use crate::source::{InlinedCallData, Inlining};
+use crate::{
+    Block, Datum, Def, Edge, Func, Function, Inst, Loc, Module, Op, Slot, Symbol, Terminator, Working,
+};
 
 /// A function of this size is inlined however often it is called.
 const SMALL: usize = 100;
@@ -31,6 +35,7 @@ pub(super) fn inline(module: &mut Module, trace: &Trace, afterwards: impl Fn(&mu
     let mut pending: Vec<Func> = module.functions.keys().filter(|&id| is_root(id)).collect();
     let mut needed = EntitySet::new();
     let mut grown = Vec::new();
+    let mut inlining = module.inlining.take();
     while let Some(id) = pending.pop() {
         let func = &module.functions[id];
         if !needed.insert(id) {
@@ -38,13 +43,14 @@ pub(super) fn inline(module: &mut Module, trace: &Trace, afterwards: impl Fn(&mu
         }
         if callees(func).any(|callee| chosen.contains(callee)) {
             let mut func = func.clone();
-            trace.stage("inline", &mut func, |func| expand(func, module, &chosen));
+            trace.stage("inline", &mut func, |func| expand(func, module, &chosen, &mut inlining));
             pending.extend(callees(&func));
             grown.push((id, func));
         } else {
             pending.extend(callees(func));
         }
     }
+    module.inlining = inlining;
     grown.par_iter_mut().for_each_init(Working::start, |_, (_, func)| afterwards(func));
     grown.into_iter().for_each(|(id, func)| module.functions[id] = func);
     keep_only(module, &needed);
@@ -110,7 +116,7 @@ fn choose(module: &Module, graph: &CallGraph, is_root: impl Fn(Func) -> bool) ->
     chosen
 }
 
-fn expand(func: &mut Function, module: &Module, chosen: &EntitySet<Func>) {
+fn expand(func: &mut Function, module: &Module, chosen: &EntitySet<Func>, inlining: &mut Option<Inlining>) {
     let mut frame = frame_bytes(func);
     let mut pending = std::mem::take(&mut func.layout);
     pending.reverse();
@@ -127,7 +133,11 @@ fn expand(func: &mut Function, module: &Module, chosen: &EntitySet<Func>) {
                 frame += frame_bytes(callee);
                 let rest = split_after(func, block, index);
                 pending.push(rest);
-                pending.extend(splice(func, callee, block, call, rest).into_iter().rev());
+                let body = splice(func, callee, block, call, rest);
+                if let Some(inlining) = inlining {
+                    record_call(func, &body, callee, func[call].loc, inlining);
+                }
+                pending.extend(body.into_iter().rev());
             }
         }
     }
@@ -166,6 +176,25 @@ fn splice(func: &mut Function, callee: &Function, block: Block, call: Inst, rest
     func[block].terminator = Terminator::Jump(Edge::new(body[0], &func[call].args));
     func[block].terminator_loc = func[call].loc;
     body
+}
+
+/// Marks each place in `body` as reached from the call at `site`.
+fn record_call(func: &mut Function, body: &[Block], callee: &Function, site: Loc, inlining: &mut Inlining) {
+    let call =
+        inlining.calls.push(InlinedCallData { callee: callee.name.clone(), definition: callee.loc, site });
+    let mut marked = FxHashMap::default();
+    let mut mark = |loc: &mut Loc| {
+        if *loc != Loc::NONE {
+            *loc = *marked.entry(*loc).or_insert_with(|| inlining.through(*loc, call));
+        }
+    };
+    for &block in body {
+        let data = &mut func.blocks[block];
+        for &inst in &data.insts {
+            mark(&mut func.insts[inst].loc);
+        }
+        mark(&mut data.terminator_loc);
+    }
 }
 
 fn keep_only(module: &mut Module, needed: &EntitySet<Func>) {

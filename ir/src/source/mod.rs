@@ -1,14 +1,16 @@
 //! Source files, places in them, and diagnostics about those places.
 
+mod inlined;
 mod markers;
 
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
+pub use inlined::{InlinedCall, InlinedCallData, Inlining};
 use rustc_hash::FxHashMap;
 
-/// A byte position in a [`SourceMap`], which lays all its files end to end.
+/// A byte position in a [`SourceMap`], which lays all its files end to end, or a place in [inlined](Inlining) code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Loc(pub u32);
 
@@ -105,6 +107,7 @@ pub struct SourceMap {
     names: Vec<String>,
     /// The index of each name that a line marker gave.
     marked_names: FxHashMap<String, usize>,
+    pub inlining: Inlining,
 }
 
 impl SourceMap {
@@ -170,6 +173,7 @@ impl SourceMap {
     }
 
     pub fn position(&self, loc: Loc) -> Option<Position<'_>> {
+        let loc = self.inlining.written_at(loc);
         let file = &self.files[self.files.partition_point(|file| file.start <= loc).checked_sub(1)?];
         let at = Some(loc.0 - file.start.0).filter(|&at| at as usize <= file.text.len())?;
         let index = file.line_starts().partition_point(|&start| start <= at) - 1;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use pisac::internal::{self, Style};
+use pisac::internal::{self, Style, View};
 use pisac::{Compiled, Compiler, OptLevel, Target};
 use pisac_ir::Module;
 use pisac_ir::passes::Record;
@@ -40,7 +40,13 @@ pub struct Compile {
     /// Also write a Make rule that lists the inputs.
     #[arg(long, value_name = "PATH")]
     depfile: Option<PathBuf>,
-    /// Add DWARF line tables.
+    /// Limit the assembly, the report and the page to these kernels and what they call.
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
+    /// Leave the launchers, data and metadata out of the assembly, as `--kernel` does.
+    #[arg(long)]
+    no_launcher: bool,
+    /// Add debug information: lines, functions and inlined calls.
     #[arg(short = 'g')]
     line_tables: bool,
     /// Put this before the name of every exported symbol.
@@ -109,10 +115,17 @@ impl Compile {
         let outputs = emit::plan(&self.emit, self.output.as_deref(), &self.inputs.files, targets[0])?;
         let paths = outputs.iter().flat_map(|output| &output.path).chain(&self.depfile);
         emit::check_distinct(paths, &self.inputs.files)?;
+        let has = |kinds: &[Kind]| outputs.iter().any(|output| kinds.contains(&output.kind));
+        let explains = has(&[Kind::Report, Kind::ReportJson, Kind::Html]);
+        if (self.no_launcher || !self.kernel.is_empty()) && !explains && !has(&[Kind::Asm]) {
+            let message =
+                "`--kernel` and `--no-launcher` limit only `--emit asm`, `report`, `report-json` and `html`";
+            return Err(Failure::Usage(message.into()));
+        }
         let compilers = if outputs.iter().all(|output| output.kind == Kind::Html) {
-            targets.into_iter().map(|target| self.compiler(target)).collect()
+            targets.into_iter().map(|target| self.compiler(target, explains)).collect()
         } else {
-            let mut compiler = self.compiler(targets[0]);
+            let mut compiler = self.compiler(targets[0], explains);
             for &target in &targets[1..] {
                 compiler.add_target(target);
             }
@@ -169,7 +182,7 @@ impl Compile {
         targets.into_iter().collect::<Result<_, _>>().map_err(|unknown| Failure::Usage(unknown.to_string()))
     }
 
-    fn compiler(&self, target: Target) -> Compiler {
+    fn compiler(&self, target: Target, explains: bool) -> Compiler {
         let mut compiler = Compiler::new(target);
         compiler.symbol_prefix(&self.symbol_prefix).line_tables(self.line_tables);
         if let Some(bytes) = self.recursion_stack {
@@ -185,7 +198,11 @@ impl Compile {
             Visibility::Default => pisac::Visibility::Default,
         });
         self.signature.iter().fold(&mut compiler, Compiler::signature);
+        let kernels = self.kernel.iter().map(|name| name.strip_prefix('@').unwrap_or(name).to_owned());
+        *internal::view(&mut compiler) =
+            View { kernels: kernels.collect(), omits_launchers: self.no_launcher };
         let options = internal::options(&mut compiler);
+        options.explains = explains;
         options.verify = self.verify;
         options.trace.times = self.time_passes || !self.dump_after.is_empty();
         options.trace.dumps_after.clone_from(&self.dump_after);

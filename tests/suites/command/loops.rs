@@ -55,7 +55,9 @@ fn main_loop(assembly: &str, comment_marker: &str) -> String {
         let is_code = |line: &&&str| {
             !line.trim().starts_with(comment_marker) && (line.ends_with(':') || !line.trim().starts_with('.'))
         };
-        lines[range].iter().filter(is_code).map(|line| format!("{line}\n")).collect::<String>()
+        let uncommented =
+            |line: &&str| format!("{}\n", line.split(comment_marker).next().unwrap().trim_end());
+        lines[range].iter().filter(is_code).map(uncommented).collect::<String>()
     };
     let loops = loops(&lines);
     let has_note = |span: &&Range<usize>| lines[span.start + 1].contains(MAIN_LOOP_NOTE);

@@ -3,14 +3,17 @@
 mod builds;
 mod code;
 mod constants;
+mod debugging;
 mod docs;
 mod failures;
 mod languages;
 mod linking;
 mod loops;
 mod outputs;
+mod page;
 mod races;
 mod released;
+mod reports;
 mod run;
 mod tutorial;
 mod watching;

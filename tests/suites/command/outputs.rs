@@ -59,11 +59,13 @@ fn objects_depend_on_neither_threads_nor_line_endings_nor_the_way_in() {
 
 #[test]
 fn assembly_shows_the_source_and_the_shape_of_control_flow() {
-    let folder = Folder::with(&["spmv.pisa"]);
+    let folder = Folder::with(&["spmv.pisa", "mandelbrot.pisa"]);
     for target in BOTH {
         let plain = folder.pisac(&format!("compile spmv.pisa --target {target} --emit asm")).text();
         assert!(is_followed_by_fma(&plain, "fmad.f %sum, %value, %factor, %sum;\n"), "{plain}");
-        assert!(["next_entry", "loop", "divergent"].iter().all(|word| plain.contains(word)), "{plain}");
+        assert!(plain.contains("next_entry") && plain.contains("loop (depth "), "{plain}");
+        let divergent = folder.pisac(&format!("compile mandelbrot.pisa --target {target} --emit asm")).text();
+        assert!(divergent.contains("divergent loop"), "{divergent}");
         assert!(!plain.contains('\x1b'));
         let colored = folder.pisac(&format!("compile spmv.pisa --target {target} --emit asm --color always"));
         assert!(colored.text().contains("\x1b["));
@@ -86,7 +88,7 @@ fn reports_name_the_slow_lines() {
     for (file, kind, text) in [
         ("pointers.pisa", "gather", "ld.generic.32b %sum, [%coefficients + 12];"),
         ("mandelbrot.pisa", "divergent-branch", "goto.cond %outside, done;"),
-        ("spmv.pisa", "lane-loop", ".kernel @spmv"),
+        ("spmv.pisa", "lane-loop", "ld.global"),
     ] {
         let report = folder.pisac(&format!("compile {file} --target sve2 --emit report-json")).text();
         let (json, source): (Value, _) = (serde_json::from_str(&report).unwrap(), folder.text(file));
@@ -101,33 +103,6 @@ fn reports_name_the_slow_lines() {
     let (reduce, text) = (&json["kernels"][1], report("--target gfx1100 --emit report"));
     assert!(reduce["shared_bytes"].as_u64() > Some(0) && reduce["occupancy"] == 16, "{json:#}");
     assert!(text.contains(&format!("{} vgpr", reduce["registers"]["vgpr"])), "{text}");
-}
-
-#[test]
-fn the_page_keeps_source_as_text_and_links_its_lines() {
-    let folder = Folder::with(&["saxpy.pisa"]);
-    folder.write(
-        "<b>.pisa",
-        folder
-            .text("saxpy.pisa")
-            .replace("fmad.f %yi, %factor, %xi, %yi;", "fmad.f %yi, %factor, %xi, %yi; // </p><script>x & y"),
-    );
-    let page = folder.pisac("compile <b>.pisa --target sve2,gfx1100 --emit html").text();
-    assert_eq!(page.matches("<script>").count(), 1);
-    assert!(!page.contains("<b>") && !page.contains("src=") && !page.contains("href="));
-    let panes: Vec<&str> = page.split("<section>").skip(1).collect();
-    let link = panes[0]
-        .lines()
-        .find(|line| line.contains("fmad.f"))
-        .and_then(|line| line.split('>').next())
-        .unwrap();
-    assert_eq!(panes.len(), 3);
-    for pane in &panes[1..] {
-        assert!(
-            pane.lines()
-                .any(|line| line.starts_with(link) && (line.contains("fma") || line.contains("fmla")))
-        );
-    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crate::isa::Opcode::{self, *};
 use crate::isa::Size::D;
 use crate::isa::{Class, Inst, Reg, Role, Traits, load_constant};
 use crate::machine::{Action, MachineInst};
+use crate::note::Note;
 
 /// The instruction that copies a register of each [`Class`].
 const COPY: [Opcode; 3] = [Mov, ZMov, PMov];
@@ -44,10 +45,12 @@ impl<'a> BlockEmitter<'a> {
             Action::Copy if regs[0] == regs[1] => {}
             Action::Copy => self.push(Inst::new(COPY[regs[0].class() as usize], D, regs)),
             Action::Spill(slot) | Action::EarlySpill(slot) => {
-                self.extend(self.slots.access(SPILL, regs[0], slot))
+                self.extend(self.slots.access(SPILL, regs[0], slot));
+                self.items.push(Item::Note(Note::Slot(slot)));
             }
             Action::Reload(slot) | Action::EarlyReload(slot) => {
                 self.extend(self.slots.access(RELOAD, regs[0], slot));
+                self.items.push(Item::Note(Note::Slot(slot)));
             }
             Action::Constant(bits) => self.extend(load_constant(regs[0], D, bits)),
             Action::Frame => self.extend(self.slots.address_objects(regs[0])),

@@ -6,6 +6,7 @@ use pisac_backend::machine::Block;
 use crate::code::{Code, Item, Label};
 use crate::isa::{Inst, Opcode, Size};
 use crate::machine::Function;
+use crate::note::Note;
 
 /// The branches that end a block, in order.
 type Branches = [Option<(Inst, Block)>; 2];
@@ -29,7 +30,9 @@ pub fn lay_out(function: &Function, contents: &PrimaryMap<Block, Vec<Item>>) -> 
             labels[block] = Some(code.labels.push(name.clone()));
         }
     }
+    let first_cold = order.iter().find(|&&block| function[block].is_cold);
     for (&block, branches) in order.iter().zip(branches) {
+        code.items.extend((first_cold == Some(&block)).then_some(Item::Note(Note::Cold)));
         code.items.extend(labels[block].map(Item::Label));
         code.items.extend(function[block].label.note.map(Item::Note));
         code.items.extend_from_slice(&contents[block]);

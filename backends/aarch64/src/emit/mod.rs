@@ -16,8 +16,8 @@ pub use frame::Guard;
 use pisac_backend::Stress;
 use pisac_backend::float_mode::{self, Change, ModeBlock, Need};
 use pisac_backend::machine::BlockData;
+use pisac_ir::Rounding;
 use pisac_ir::passes::Form;
-use pisac_ir::{Loc, Rounding};
 use slots::Slots;
 
 use crate::code::{Code, Frame, Item};
@@ -29,8 +29,8 @@ pub struct Body {
     pub name: String,
     pub code: Code,
     pub frame: Frame,
-    /// Where each spill and reload came from.
-    pub spills: Vec<Loc>,
+    /// The number of spills and reloads.
+    pub spills: u32,
 }
 
 /// How a function fits into its program.
@@ -66,7 +66,7 @@ pub fn emit(function: &Function, objects: Frame, linkage: Linkage, stress: Stres
             Action::Spill(_) | Action::Reload(_) | Action::EarlySpill(_) | Action::EarlyReload(_)
         )
     };
-    let spills = function.code().filter(is_spill).map(|inst| inst.loc).collect();
+    let spills = function.code().filter(is_spill).count() as u32;
     Body { name: function.name.clone(), code, frame, spills }
 }
 

@@ -3,6 +3,8 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
+use crate::note::Note;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Block(u32);
 entity_impl!(Block, "b");
@@ -19,7 +21,7 @@ pub struct BlockInfo {
     pub is_cold: bool,
     /// The label that it had in the source.
     pub label: Option<Box<str>>,
-    pub note: Option<&'static str>,
+    pub note: Option<Note>,
     position: u32,
     innermost: Option<Loop>,
     /// `None` for the entry.

@@ -19,6 +19,8 @@ use smallvec::SmallVec;
 pub use variables::Variable;
 use variables::Variables;
 
+use crate::note::Note;
+
 /// An operation together with its result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Node(u32);
@@ -191,8 +193,12 @@ impl<Op: Operation> Graph<Op> {
         self.is_cold = was_cold;
     }
 
-    pub fn note(&mut self, note: &'static str) {
-        self.flow.blocks[self.block].note = Some(note);
+    /// Mere text gives way to a note that the block has already.
+    pub fn note(&mut self, note: impl Into<Note>) {
+        let (note, own) = (note.into(), &mut self.flow.blocks[self.block].note);
+        if own.is_none() || !matches!(note, Note::Text(_)) {
+            *own = Some(note);
+        }
     }
 
     pub fn set_exit(&mut self, exit: Exit) {

@@ -11,13 +11,13 @@ use object::{
 };
 use pisac_backend::Visibility;
 use pisac_backend::data::Contents;
-use pisac_backend::dwarf::{self, LineTable, Relocatable};
+use pisac_backend::dwarf::{self, Relocatable, Subprogram};
 use pisac_ir::{Diagnostic, Loc, SourceMap, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed, TextSection};
 use super::symbols::Binding;
-use crate::code::{Item, Target, Unwind};
+use crate::code::{Item, Libc, Target, Unwind};
 use crate::isa::{Inst, Opcode, Reg, Size};
 
 /// A field that the linker fills.
@@ -49,8 +49,9 @@ pub fn write(program: &Linked, sources: &SourceMap) -> Result<Vec<u8>, Diagnosti
     writer.add_unwind_table(&text)?;
     let mut object = writer.object;
     if program.options.line_tables {
-        let tables: Vec<_> = text.iter().map(|(id, section)| (*id, line_table(section))).collect();
-        dwarf::add_line_tables(&mut object, &tables, sources)?;
+        let functions =
+            text.iter().flat_map(|(id, section)| section.functions.iter().map(|it| (*id, subprogram(it))));
+        dwarf::add_sections(&mut object, &functions.collect::<Vec<_>>(), sources)?;
     }
     object.add_elf_gnu_property_u32(elf::GNU_PROPERTY_AARCH64_FEATURE_1_AND, PROTECTIONS);
     object.add_section(Vec::new(), ".note.GNU-stack".into(), SectionKind::Other);
@@ -250,12 +251,22 @@ fn frame_instruction(rule: Unwind) -> CallFrameInstruction {
     }
 }
 
-fn line_table(section: &TextSection) -> LineTable {
-    let mut table = LineTable::default();
-    for placed in &section.functions {
-        for (offset, loc) in (placed.offset..).step_by(4).zip(placed.locs()) {
-            table.push(offset, loc);
+fn subprogram(placed: &Placed) -> Subprogram {
+    let mut function =
+        Subprogram::new(&placed.name, placed.loc, placed.offset..placed.offset + placed.bytes());
+    // Only a launcher that has a workspace maps memory.
+    if placed.encoded.targets().any(|target| target == Target::Libc(Libc::Mmap)) {
+        function.inner_frame = Some("pisa.on_workspace_stack");
+    }
+    let mut offset = placed.offset;
+    for item in &placed.encoded.code.items {
+        if let Some(inst) = item.inst() {
+            function.push(offset, inst.loc);
+            offset += 4;
+        }
+        if matches!(item, Item::Label(_) | Item::Branch(..)) {
+            function.label();
         }
     }
-    table
+    function
 }

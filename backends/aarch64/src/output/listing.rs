@@ -11,6 +11,7 @@ use super::symbols::Binding;
 use crate::code::{Code, Item, Label, Target, Unwind};
 use crate::cpu::Cpu;
 use crate::isa::{Inst, Opcode};
+use crate::note::Note;
 
 struct Writer<'a> {
     program: &'a Linked,
@@ -123,7 +124,8 @@ impl Writer<'_> {
             match *item {
                 Item::Label(label) => labels[label].iter().for_each(|name| self.line(LineKind::Label, name)),
                 Item::Unwind(rule) => self.directive(unwind_directive(rule)),
-                Item::Note(text) => self.line(LineKind::Comment, text),
+                Item::Note(Note::Slot(_)) => {}
+                Item::Note(note) => self.line(LineKind::Comment, note.to_string()),
                 _ => {}
             }
             let text = match *item {

@@ -7,8 +7,10 @@ mod elf;
 mod host;
 mod listing;
 mod program;
+mod steps;
 mod symbols;
 
+use pisac_backend::estimate::Routine;
 use pisac_backend::{KernelReport, Listing, Program};
 use pisac_ir::{Diagnostic, SourceMap};
 
@@ -29,6 +31,10 @@ impl Program for Linked {
 
     fn bindings(&self) -> Result<Option<String>, Diagnostic> {
         host::bindings::write(self).map(Some)
+    }
+
+    fn routines(&self) -> Vec<Routine> {
+        self.bodies().map(|(placed, is_kernel)| steps::routine(&placed, is_kernel)).collect()
     }
 
     fn reports(&self) -> Vec<KernelReport> {

@@ -198,6 +198,20 @@ impl Linked {
         own.chain(accessors).chain(services).map(TextSection::new)
     }
 
+    /// Each version of each of the program's own functions, and whether that is a kernel.
+    pub(super) fn bodies(&self) -> impl Iterator<Item = (Placed<'_>, bool)> {
+        self.compiled.iter().flat_map(move |version| {
+            self.module.functions.iter().map(move |(id, function)| {
+                let name = self.names.of(Target::Body(id, version.cpu));
+                let encoded = &version.routines[id].encoded;
+                (
+                    Placed { name, is_exported: false, encoded, offset: 0, loc: function.loc },
+                    function.kernel.is_some(),
+                )
+            })
+        })
+    }
+
     /// The symbols at the start of a function.
     pub(super) fn symbols(&self, function: &Placed) -> Vec<(String, Binding)> {
         match function.is_exported {
@@ -226,7 +240,10 @@ impl Linked {
             ..KernelReport::default()
         };
         let mut written = [0_u64; 3];
-        for routine in self.calls.reachable(descriptor.kernel).map(|id| &version.routines[id]) {
+        let callees = self.calls.reachable(descriptor.kernel).filter(|&id| id != descriptor.kernel);
+        for id in [descriptor.kernel].into_iter().chain(callees) {
+            let routine = &version.routines[id];
+            report.symbols.push(self.names.of(Target::Body(id, version.cpu)).into_owned());
             report.spills += routine.spills;
             report.code_bytes += 4 * routine.encoded.words.len() as u32;
             report.remarks.extend(&routine.remarks);
@@ -237,8 +254,6 @@ impl Linked {
         // Neither the zero register nor `sp` counts.
         written[Class::X as usize] &= (1 << 31) - 1;
         report.registers = ["x", "z", "p"].into_iter().zip(written.map(u64::count_ones)).collect();
-        report.remarks.sort_unstable();
-        report.remarks.dedup();
         report
     }
 }

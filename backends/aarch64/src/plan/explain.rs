@@ -1,43 +1,17 @@
-//! Says what a plan holds: as a dump, as remarks for the report, and as counts for the tests.
+//! Says what a plan holds: as a dump, and as counts for the tests.
 
 use std::fmt::{self, Display};
 
-use pisac_backend::{Remark, RemarkKind};
 use pisac_ir::analysis::{Assumption, Shape};
 use pisac_ir::passes::{Form, Trace};
 
 use super::address::{Address, PerLane, Precondition};
 use super::body::Body;
 use super::data::{Plan, Role, Visit};
-use super::strategy::Strategy;
 use super::versions::{Version, VersionKind};
 use crate::costs::CYCLE;
 
 impl Plan {
-    /// For the code that runs most: the first version of each body that is no second choice.
-    pub fn remarks(&self) -> Vec<Remark> {
-        let mut remarks = Vec::new();
-        for Visit { role, plan, .. } in self.bodies().into_iter().filter(|visit| !visit.is_second_choice) {
-            let func = &plan.body.func;
-            if role == Role::OneByOne && plan.body.prefix.is_none() {
-                remarks.push(Remark { loc: func.loc, kind: RemarkKind::LaneLoop });
-            }
-            for block in plan.body.divergent_branches() {
-                remarks.push(Remark { loc: func[block].terminator_loc, kind: RemarkKind::DivergentBranch });
-            }
-            for (access, choice) in plan.body.accesses.iter().zip(&plan.versions[0].choices) {
-                let kind = match choice.strategy {
-                    Strategy::Gather if !func[access.inst].results.is_empty() => RemarkKind::Gather,
-                    Strategy::Gather | Strategy::AtomicInVectors => RemarkKind::Scatter,
-                    Strategy::LaneByLane | Strategy::AtomicLaneByLane => RemarkKind::LaneLoop,
-                    _ => continue,
-                };
-                remarks.push(Remark { loc: func[access.inst].loc, kind });
-            }
-        }
-        remarks
-    }
-
     pub fn count_decisions(&self, trace: &Trace) {
         trace.count(self.unit.name());
         for Visit { role, plan, .. } in self.bodies().into_iter().filter(|visit| visit.role != Role::Skeleton)

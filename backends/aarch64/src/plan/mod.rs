@@ -16,6 +16,7 @@ mod explain;
 mod guards;
 mod packing;
 mod quads;
+mod remarks;
 mod strategy;
 mod unit_stride;
 mod versions;
@@ -156,8 +157,9 @@ impl Planner {
     fn unit_stride(self, func: Function, general: &Schedule, is_by_rows: bool) -> Option<UnitStride> {
         let Schedule::Runs { usual, .. } = general else { return None };
         let import = likely_unit_stride(&usual.body)?;
-        let schedule = self.schedule(&mut with_unit_stride(func, import), is_by_rows);
-        let Schedule::Runs { usual: special, .. } = &schedule else { return None };
+        let mut schedule = self.schedule(&mut with_unit_stride(func, import), is_by_rows);
+        let Schedule::Runs { usual: special, .. } = &mut schedule else { return None };
+        special.versions[0].is_special_case = true;
         (2 * special.versions[0].cost <= usual.versions[0].cost).then_some(UnitStride { import, schedule })
     }
 

@@ -45,6 +45,8 @@ pub struct Version {
     pub quads: Quads,
     /// For each strip.
     pub cost: Cost,
+    /// Whether it is only for launches with particular arguments.
+    pub is_special_case: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,8 +100,15 @@ impl<'a> Versions<'a> {
 
     pub fn version(&self, kind: VersionKind, strips: usize) -> Version {
         let quads = if kind == VersionKind::Scalar { Quads::find(&self.body.func) } else { Quads::default() };
-        let mut version =
-            Version { kind, strips, batch: self.pressure.batch(strips), choices: Vec::new(), quads, cost: 0 };
+        let mut version = Version {
+            kind,
+            strips,
+            batch: self.pressure.batch(strips),
+            choices: Vec::new(),
+            quads,
+            cost: 0,
+            is_special_case: false,
+        };
         let setting = version.setting(self.body, self.processor);
         version.choices = self.body.accesses.iter().map(|access| setting.choose(access)).collect();
         version.cost =

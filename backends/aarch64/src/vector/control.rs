@@ -14,6 +14,7 @@ use super::op::Kind;
 use super::pass::Pass;
 use super::values::Bundle;
 use crate::graph::{self, Node, Variable};
+use crate::note::Note;
 
 type Variables = SmallVec<[Variable; 8]>;
 
@@ -165,7 +166,7 @@ impl Pass<'_, '_> {
                 }
             }
             self.graph.open_loop(carried);
-            self.graph.note(if is_divergent { "divergent loop" } else { "loop" });
+            self.graph.note(if is_divergent { Note::DivergentLoop } else { Note::Loop });
         } else if exit == Exit::First
             || route.targets[to].is_some()
             || cfg.position(to) != cfg.position(from) + 1

@@ -9,6 +9,7 @@
 //!     while any lane is left:        run one strip under a mask
 //! ```
 
+use pisac_backend::estimate::LoopKind;
 use pisac_ir::BinaryOp::{Add, Mul, Sub, UMin};
 use pisac_ir::analysis::Assumption;
 use pisac_ir::{Condition, Type, Value};
@@ -17,6 +18,7 @@ use super::op::{Kind, Op, Strips};
 use super::pass::{Pass, Position};
 use super::values::{Bundle, Ids, Inputs, Values};
 use crate::graph::{Block, Node, Variable};
+use crate::note::{Note, Width};
 use crate::plan::{BodyPlan, Version, VersionKind};
 
 pub struct Run<'a> {
@@ -53,10 +55,15 @@ impl<'a> Run<'a> {
         let length = self.graph.binary_imm(Mul, work_items, self.values.body.lanes_per_item as u64);
         let zero = self.graph.constant(Type::I64, 0);
         let cursor = self.graph.assigned(Kind::I64, zero);
-        for version in self.versions {
+        for (index, version) in self.versions.iter().enumerate() {
+            let kind = match index {
+                0 if version.is_special_case => LoopKind::SpecialCase,
+                0 => LoopKind::Main,
+                _ => LoopKind::Remainder,
+            };
             match version.kind {
-                VersionKind::Masked => self.masked_loop(version, cursor, length),
-                _ => self.unmasked_loop(version, cursor, length, after),
+                VersionKind::Masked => self.masked_loop(version, kind, cursor, length),
+                _ => self.unmasked_loop(version, kind, cursor, length, after),
             }
         }
         self.graph.join(after);
@@ -112,7 +119,14 @@ impl<'a> Run<'a> {
     }
 
     /// Goes to `finished` if it leaves nothing over.
-    fn unmasked_loop(&mut self, version: &Version, cursor: Variable, length: Node, finished: Block) {
+    fn unmasked_loop(
+        &mut self,
+        version: &Version,
+        kind: LoopKind,
+        cursor: Variable,
+        length: Node,
+        finished: Block,
+    ) {
         let lane = version.kind.lane();
         let graph = &mut *self.graph;
         let step = graph.lanes(version.strips * 4 / lane.bytes() as usize);
@@ -123,11 +137,8 @@ impl<'a> Run<'a> {
         graph.skip_unless(has_enough, rest);
 
         graph.open_loop([cursor].into_iter().chain(self.result).collect());
-        graph.note(if lane == Type::I32 {
-            "main loop: full strips, side by side"
-        } else {
-            "packed loop: narrow lanes"
-        });
+        let width = Width::of(version, self.values.body);
+        graph.note(if lane == Type::I32 { Note::Strips(width, kind) } else { Note::Packed(width, kind) });
         let offset = graph.read(cursor);
         let everyone = if lane == Type::I32 {
             graph.constant(Type::Pred, 1)
@@ -147,13 +158,13 @@ impl<'a> Run<'a> {
         graph.join(rest);
     }
 
-    fn masked_loop(&mut self, version: &Version, cursor: Variable, length: Node) {
+    fn masked_loop(&mut self, version: &Version, kind: LoopKind, cursor: Variable, length: Node) {
         let graph = &mut *self.graph;
         let start = graph.read(cursor);
         let first = graph.pure(Op::While, Kind::MASK, &[start, length]);
         let active = graph.assigned(Kind::MASK, first);
         graph.open_loop([cursor, active].into_iter().chain(self.result).collect());
-        graph.note("one strip at a time, under a mask");
+        graph.note(Note::Masked(Width::of(version, self.values.body), kind));
         let offset = graph.read(cursor);
         let mut masks = Bundle::from_elem(graph.read(active), 1);
         for strip in 1..version.strips {

@@ -33,6 +33,7 @@ use values::Inputs;
 
 use crate::context;
 use crate::graph::Node;
+use crate::note::Note;
 use crate::plan::Plan;
 use crate::regions::{Fusion, MAX_FUSED_GROUPS, Unit};
 
@@ -68,7 +69,7 @@ fn groups(graph: &mut Strips, plan: &Plan, mut inputs: Inputs) {
         [context::GROUP_END, context::ENQUEUED_SIZE].map(|field| graph.context_field(field, Type::I32));
     let next = graph.assigned(Kind::I32, inputs.group_id);
     graph.open_loop(vec![next]);
-    graph.note("for each work-group");
+    graph.note(Note::SetUp("work-group"));
     let id = graph.read(next);
     let left = graph.binary(Sub, end, id);
     let one = graph.constant(Type::I32, 1);

@@ -8,6 +8,7 @@ use super::op::{Kind, Op, Strips};
 use super::runs::{Span, SpanKind, Spans};
 use super::values::{Ids, Inputs};
 use crate::graph::{Block, Node, Variable};
+use crate::note::{Note, Width};
 use crate::plan::{BodyPlan, RegionPlan, Schedule, UnitStride, VersionKind};
 use crate::regions::reduction_identity;
 
@@ -80,7 +81,7 @@ pub fn enter_registers(
 }
 
 pub fn run_in_registers(graph: &mut Strips, plan: &BodyPlan, inputs: Inputs, first: Ids, otherwise: Block) {
-    graph.note("all these work-items at once, in registers");
+    graph.note(Note::InRegisters(Width::of(&plan.versions[0], &plan.body)));
     Run::new(graph, plan, inputs, first, None).once(Some(otherwise));
 }
 
@@ -165,7 +166,7 @@ impl Spans<'_> {
             return each(self, zero);
         }
         self.graph.open_loop(vec![coordinate, linear]);
-        self.graph.note(if axis == 1 { "for each row" } else { "for each plane" });
+        self.graph.note(Note::SetUp(if axis == 1 { "row" } else { "plane" }));
         let now = self.graph.read(coordinate);
         each(self, now);
         let next = self.graph.binary_imm(Add, now, 1);

@@ -7,6 +7,7 @@ use super::loops::Run;
 use super::op::{Kind, Strips};
 use super::values::{Ids, Inputs};
 use crate::graph::{Node, Variable};
+use crate::note::Note;
 use crate::plan::{BodyPlan, Prefix};
 
 /// After so many runs in a row of fewer than so many work-items, the fallback takes the next stretch.
@@ -77,7 +78,7 @@ impl Spans<'_> {
         let zero = self.graph.constant(Type::I32, 0);
         let done = self.graph.assigned(Kind::I32, zero);
         self.graph.open_loop(vec![done]);
-        self.graph.note("one work-item at a time, since vectors would be slower");
+        self.graph.note(Note::OneByOne);
         let before = self.graph.read(done);
         let ids = self.further(span, before);
         Run::new(self.graph, plan, self.inputs, ids, None).once(None);
@@ -103,7 +104,7 @@ impl Spans<'_> {
             let carried =
                 [done].into_iter().chain(short_runs).chain(place.into_iter().flatten()).chain(self.result);
             self.graph.open_loop(carried.collect());
-            self.graph.note("for each run of work-items");
+            self.graph.note(Note::SetUp("run of work-items"));
         }
 
         let before = self.graph.read(done);

@@ -11,6 +11,7 @@ use super::values::{Bundle, Ids, Inputs, Values};
 use crate::code::Target;
 use crate::context;
 use crate::graph::Node;
+use crate::note::Note;
 use crate::plan::{RegionPlan, Schedule, SkeletonPlan};
 
 type IrOp = pisac_ir::Op;
@@ -178,7 +179,7 @@ fn sub_groups(
 ) {
     let next = graph.assigned(Kind::I32, group.first.linear);
     graph.open_loop(vec![next]);
-    graph.note("for each sub-group");
+    graph.note(Note::SubGroups);
     let linear = graph.read(next);
     let first = first_of_sub_group(graph, inputs, linear);
     let general = |graph: &mut Strips| {

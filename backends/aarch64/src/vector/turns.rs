@@ -6,6 +6,7 @@ use pisac_ir::{Arith, Type};
 use super::address::Spread;
 use super::op::{Kind, Op, Strips};
 use crate::graph::{Node, Nodes};
+use crate::note::Note;
 
 /// The vectors that such a loop fills.
 #[derive(Clone, Copy)]
@@ -55,7 +56,7 @@ impl Strips {
             self.skip_unless(any, after);
         }
         self.open_loop(variables.iter().copied().chain([left]).collect());
-        self.note(note);
+        self.note(Note::Lanes(note));
         let waiting = self.read(left);
         let (served, values) = serve(self, waiting);
         for (&variable, value) in variables.iter().zip(values) {

@@ -2,7 +2,6 @@
 
 use cranelift_entity::{EntitySet, PrimaryMap};
 use pisac_backend::machine::Block;
-use pisac_backend::{Remark, RemarkKind};
 use pisac_ir::{Function, Loc, SUBGROUP_SIZE, sized_map};
 use smallvec::SmallVec;
 
@@ -115,6 +114,8 @@ impl Emitter<'_> {
                 self.push(s_setpc_b64, &operands[..1]);
             }
             Op::Reduce(op) => self.reduce(op, &operands),
+            Op::Load(Area::Spills) => self.spill(scratch_load_b32, operands[0], index),
+            Op::Store(Area::Spills) => self.spill(scratch_store_b32, operands[0], index),
             Op::Load(area) => self.access(scratch_load_b32, operands[0], area, index),
             Op::Store(area) => self.access(scratch_store_b32, operands[0], area, index),
             Op::Jump | Op::Branch(_) => {}
@@ -122,11 +123,20 @@ impl Emitter<'_> {
         }
     }
 
-    fn access(&mut self, op: Opcode, register: Operand, area: Area, index: u32) {
-        if area == Area::Spills {
-            self.code.spills += 1;
-            self.code.remarks.push(Remark { loc: self.loc, kind: RemarkKind::Spill });
+    /// Or reloads.
+    fn spill(&mut self, op: Opcode, register: Operand, slot: u32) {
+        self.code.spills += 1;
+        let start = self.code.insts.len();
+        self.access(op, register, Area::Spills, slot);
+        let number = 1 + 2 * slot + u32::from(matches!(register, Operand::Vgpr(_)));
+        for inst in &mut self.code.insts[start..] {
+            if inst.op == op || matches!(inst.op, v_writelane_b32 | v_readlane_b32) {
+                inst.mods.spill_slot = u16::try_from(number).ok().and_then(std::num::NonZero::new);
+            }
         }
+    }
+
+    fn access(&mut self, op: Opcode, register: Operand, area: Area, index: u32) {
         let start = match (area, register) {
             (Area::Parameters, _) => 0,
             (Area::Arguments, _) => self.storage.bytes,

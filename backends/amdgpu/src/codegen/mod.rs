@@ -15,6 +15,7 @@ mod masks;
 mod mir;
 mod modes;
 mod pairing;
+mod remarks;
 mod schedule;
 mod select;
 mod ssa;
@@ -32,6 +33,7 @@ use rayon::prelude::*;
 use self::allocate::Pools;
 use self::frame::Frame;
 use self::mir::Word;
+pub use self::schedule::cycles;
 use self::select::Selection;
 use self::tickets::Tickets;
 use crate::abi::{self, Inputs};
@@ -117,8 +119,10 @@ fn compile_function(
         let selection = select::run(func, &flow, &uniformity, &frame, &linkage, options);
         (uniformity, selection)
     });
-    let Selection { graph: mut lanes, positions, remarks: mut from_selection } = selection?;
-    remarks.append(&mut from_selection);
+    let Selection { graph: mut lanes, positions } = selection?;
+    if options.explains {
+        remarks.extend(remarks::explain(func, &flow, &uniformity));
+    }
     trace.inspect("select", &lanes);
     trace.stage("remove-unread", &mut lanes, select::remove_dead_code);
 
@@ -143,9 +147,7 @@ fn compile_function(
     let storage = frame.finish(&wave, vgprs + for_tickets, most_vgprs, options);
     let mut code = trace.time("emit", || emit::run(wave, &storage, func, cpu));
     trace.inspect("emit", &late::Listing { code: &mut code, cpu });
-    code.remarks.append(&mut remarks);
-    code.remarks.sort_unstable();
-    code.remarks.dedup();
+    code.remarks = remarks;
     code.entry = func.kernel.as_ref().map(|kernel| {
         // The memory of shared parameters follows the variables, and may need all that is left.
         let has_shared_params = kernel.params.iter().any(|param| param.pointee == Some(Space::Shared));

@@ -66,7 +66,7 @@ fn timing(inst: &Inst) -> Timing {
 }
 
 /// The cycles that an instruction takes to issue, and those until its result is there.
-fn cycles(op: Opcode) -> (u32, u32) {
+pub fn cycles(op: Opcode) -> (u32, u32) {
     let row = op.row();
     match row.format {
         Format::Smem => (1, 30),

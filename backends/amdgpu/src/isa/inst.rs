@@ -39,6 +39,8 @@ pub struct Modifiers {
     pub ordering: Option<Ordering>,
     /// The instruction is issued together with the next one.
     pub dual: bool,
+    /// Marks a spill or a reload for the listing. Each slot has its own number.
+    pub spill_slot: Option<std::num::NonZeroU16>,
     /// Bytes added to an address, or the pattern of `ds_swizzle_b32`.
     pub offset: i32,
 }

@@ -45,6 +45,11 @@ impl Registers {
         !(*self & *other).is_empty()
     }
 
+    /// A different one for each register.
+    pub fn numbers(self) -> impl Iterator<Item = u16> {
+        (0..64 * self.0.len() as u16).filter(move |&bit| self.0[usize::from(bit / 64)] >> (bit % 64) & 1 != 0)
+    }
+
     /// Bit `n` stands for `Operand::Sgpr(n)`.
     pub fn scalar_bits(&self) -> u128 {
         u128::from(self.0[0]) | u128::from(self.0[1]) << 64

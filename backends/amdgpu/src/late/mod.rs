@@ -81,7 +81,7 @@ fn insert(insts: &mut Vec<Inst>, additions: &[(usize, Inst)]) {
 }
 
 /// What an instruction or a dual-issue pair reads, and what it writes.
-fn registers(issue: &[Inst]) -> (Registers, Registers) {
+pub fn registers(issue: &[Inst]) -> (Registers, Registers) {
     let (reads, writes) = (issue[0].reads(), issue[0].writes());
     issue.get(1).map_or((reads, writes), |second| (reads | second.reads(), writes | second.writes()))
 }

@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use object::elf::*;
 use pisac_backend::data::Contents;
-use pisac_backend::dwarf::LineTable;
+use pisac_backend::dwarf::{self, Subprogram};
 use pisac_ir::{Datum, Diagnostic, Func, Global, Loc, SourceMap, Symbol};
 use rustc_hash::FxHashMap;
 
@@ -98,11 +98,7 @@ pub fn write(object: &CodeObject, sources: &SourceMap) -> Result<Vec<u8>, Diagno
     }
 
     let debug = if object.options.line_tables {
-        line_table(object, &places).sections(
-            sources,
-            image.sections[text].address,
-            image.sections[text].size,
-        )?
+        dwarf::sections(&subprograms(object, &places), sources, image.sections[text].address)?
     } else {
         Vec::new()
     };
@@ -175,14 +171,19 @@ fn add_aliases<'a>(definitions: &mut Vec<Definition<'a>>, aliases: &'a [(String,
         .extend(aliases.iter().map(|(name, original)| Definition { name, ..by_name[original.as_str()] }));
 }
 
-fn line_table(object: &CodeObject, places: &Places) -> LineTable {
-    let mut table = LineTable::default();
-    for (id, function) in &object.functions {
+fn subprograms(object: &CodeObject, places: &Places) -> Vec<Subprogram> {
+    let describe = |(id, function): &(Func, super::Finished)| {
         let offset = places.functions[*id].1;
-        table.push(offset, object.module.functions[*id].loc);
+        let code = offset..offset + 4 * function.assembled.words.len() as u64;
+        let mut described =
+            Subprogram::new(&object.symbols.functions[*id], object.module.functions[*id].loc, code);
         for (issue, &start) in issues(&function.code.insts).zip(&function.assembled.starts) {
-            table.push(offset + 4 * u64::from(start), issue[0].loc);
+            match issue[0].placed_label() {
+                Some(_) => described.label(),
+                None => described.push(offset + 4 * u64::from(start), issue[0].loc),
+            }
         }
-    }
-    table
+        described
+    };
+    object.functions.iter().map(describe).collect()
 }

@@ -9,11 +9,17 @@ mod layout;
 mod listing;
 mod metadata;
 mod resources;
+mod steps;
 mod symbols;
 
+use cranelift_entity::EntityRef;
+use petgraph::graph::NodeIndex;
+use petgraph::visit::{Dfs, Walker};
+use pisac_backend::estimate::{Core, Routine};
 use pisac_backend::host::{self, TypedKernel};
 use pisac_backend::{KernelReport, Listing, Options, Program, data, dwarf};
 use pisac_ir::{Diagnostic, Func, Kernel, Module, SourceMap, Space, Symbol};
+use rustc_hash::FxHashMap;
 
 use self::resources::Resources;
 use self::symbols::{HIP_ENTRY_PREFIX, Symbols, is_exported};
@@ -164,8 +170,24 @@ impl Program for CodeObject {
         bindings::write(self).map(Some)
     }
 
+    fn routines(&self) -> Vec<Routine> {
+        let routine = |(id, finished): &(Func, Finished)| Routine {
+            symbol: self.symbols.functions[*id].clone(),
+            loc: self.module.functions[*id].loc,
+            steps: steps::of(finished, self.cpu),
+            bytes: 4 * finished.assembled.words.len() as u32,
+            core: Core::InOrder,
+            work_items: self.cpu.wave_size(),
+        };
+        self.functions.iter().map(routine).collect()
+    }
+
     fn reports(&self) -> Vec<KernelReport> {
+        let calls = resources::call_graph(&self.module, &self.functions);
+        let by_index: FxHashMap<_, _> = self.functions.iter().map(|it| (it.0.index(), it)).collect();
         let report = |kernel: KernelInfo<'_>| {
+            let reached = Dfs::new(&calls, NodeIndex::new(kernel.id.index())).iter(&calls);
+            let reached: Vec<_> = reached.filter_map(|node| by_index.get(&node.index()).copied()).collect();
             let &Resources { sgprs, vgprs, scratch_bytes, shared_bytes, .. } = kernel.resources;
             KernelReport {
                 processor: None,
@@ -180,7 +202,8 @@ impl Program for CodeObject {
                     abi::max_work_group_size(kernel.source),
                 )),
                 code_bytes: kernel.code_bytes(),
-                remarks: kernel.finished.code.remarks.clone(),
+                symbols: reached.iter().map(|(id, _)| self.symbols.functions[*id].clone()).collect(),
+                remarks: reached.iter().flat_map(|(_, finished)| &finished.code.remarks).copied().collect(),
             }
         };
         self.kernels().map(report).collect()

@@ -98,7 +98,7 @@ fn with_default_stack(path_bytes: u64) -> u64 {
 }
 
 /// A node for each function, and a last one that stands between indirect calls and their targets.
-fn call_graph(module: &Module, functions: &[(Func, Finished)]) -> DiGraph<(), ()> {
+pub fn call_graph(module: &Module, functions: &[(Func, Finished)]) -> DiGraph<(), ()> {
     let mut graph = DiGraph::new();
     for _ in module.functions.keys() {
         graph.add_node(());

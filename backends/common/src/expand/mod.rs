@@ -67,7 +67,7 @@ pub fn function(func: &mut Function, target: &dyn Target) -> Result<Vec<Remark>,
     let remarks = func
         .live_insts()
         .filter(|&inst| emulates_rounding(target, func, inst))
-        .map(|inst| Remark { loc: func[inst].loc, kind: RemarkKind::EmulatedRounding })
+        .map(|inst| Remark::plain(func[inst].loc, RemarkKind::EmulatedRounding))
         .collect();
     let blocks = func.layout.clone();
     let emitter = Emitter::new(std::mem::take(func), target);

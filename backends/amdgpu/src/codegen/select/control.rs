@@ -5,7 +5,6 @@
 
 use cranelift_entity::SecondaryMap;
 use pisac_backend::machine;
-use pisac_backend::{Remark, RemarkKind};
 use pisac_ir::analysis::Loop;
 use pisac_ir::{Arith, Block, Def, Terminator, Type, UnaryOp, Value};
 
@@ -123,7 +122,6 @@ impl Selector<'_> {
         }
         if let Terminator::Branch(condition, _) = data.terminator {
             let exit = if is_divergent {
-                self.out.remarks.push(Remark { loc: self.loc, kind: RemarkKind::DivergentBranch });
                 self.lane_branch(condition)
             } else {
                 self.set_scc(condition);

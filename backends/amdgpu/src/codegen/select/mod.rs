@@ -28,9 +28,9 @@ mod subgroup;
 mod wide;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use pisac_backend::Options;
 use pisac_backend::float_mode::Need;
 use pisac_backend::machine;
-use pisac_backend::{Options, Remark};
 use pisac_ir::analysis::{Flow, KnownBits, Location, Locations, Uniformity, Uses};
 use pisac_ir::{
     Arith, BinaryOp, Block, Def, Diagnostic, Function, InstData, Loc, Op, Sign, Type, Value, sized_map,
@@ -54,7 +54,6 @@ pub struct Selection {
     pub graph: Graph,
     /// Where each block of the IR lies in the graph. The blocks of its split edges follow it.
     pub positions: SecondaryMap<Block, machine::Block>,
-    pub remarks: Vec<Remark>,
 }
 
 struct Selector<'a> {
@@ -121,7 +120,6 @@ pub fn run(
         out: Selection {
             graph: Graph::new(&func.name, func.loc),
             positions: SecondaryMap::with_default(machine::Block::from_u32(0)),
-            remarks: Vec::new(),
         },
         words: sized_map(func.values.len()),
         extension: sized_map(func.values.len()),

@@ -1,16 +1,19 @@
-//! What each kernel uses, and which source lines make it slow.
+//! What each kernel uses, and which loops and source lines make it slow.
+
+mod ranking;
+mod text;
+mod wording;
 
 use std::collections::HashMap;
 use std::fmt;
 
-use pisac_backend::RemarkKind;
 use pisac_backend::host::HostType;
-use pisac_ir::{KernelParam, SourceMap, Space};
+use pisac_ir::{KernelParam, Space};
+pub(crate) use ranking::LineKey;
+use ranking::{LineCost, LoopCost, Ranker, Ranking};
 use serde_json::json;
 
-use crate::assembly::{printable, quoted_line};
-use crate::compiler::Interface;
-use crate::{Location, Target};
+use crate::{Compiled, Location, Target};
 
 /// The version of the JSON form. Fields may be added without changing it.
 const FORMAT: u32 = 1;
@@ -49,6 +52,7 @@ pub struct KernelReport {
     pub code_bytes: u32,
     /// In source order, at most one of a kind for each line.
     pub remarks: Vec<Remark>,
+    pub(crate) ranking: Ranking,
 }
 
 /// A parameter of a kernel, as a host must pass it.
@@ -100,40 +104,72 @@ pub struct Remark {
     pub message: &'static str,
     /// The instruction that it concerns.
     pub location: Location,
-    source: String,
+    /// Why it came to that here, in terms of the source.
+    pub cause: String,
+    /// What to change.
+    pub advice: &'static str,
+    /// The fraction of the kernel's estimated cycles that its line takes.
+    pub share: f64,
+    pub(crate) key: LineKey,
 }
 
-fn describe(kind: RemarkKind) -> (&'static str, &'static str) {
-    match kind {
-        RemarkKind::Gather => ("gather", "neighbouring work-items may not load neighbouring addresses"),
-        RemarkKind::Scatter => ("scatter", "neighbouring work-items may not store to neighbouring addresses"),
-        RemarkKind::DivergentBranch => {
-            ("divergent-branch", "work-items may disagree here, so both ways run under masks")
-        }
-        RemarkKind::EmulatedRounding => ("emulated-rounding", "no instruction of the target rounds this way"),
-        RemarkKind::Spill => ("spill", "more values are live here than there are registers"),
-        RemarkKind::LaneLoop => ("lane-loop", "this runs once for each work-item"),
+/// Estimates are no more precise than this.
+fn rounded(figure: f64) -> f64 {
+    (figure * 1e4).round() / 1e4
+}
+
+impl Remark {
+    fn to_json(&self) -> serde_json::Value {
+        let Self { kind, message, location: Location { file, line, column }, cause, advice, share, .. } =
+            self;
+        json!({
+            "kind": kind, "message": message, "file": file, "line": line, "column": column,
+            "cause": cause, "advice": advice, "share": rounded(*share),
+        })
+    }
+}
+
+impl LoopCost {
+    fn to_json(&self) -> serde_json::Value {
+        let (first, last) = self.source.as_ref().map(|(first, last)| (first, last)).unzip();
+        json!({
+            "kind": self.kind.map_or("none", |kind| kind.word()),
+            "file": first.map(|first| &first.file),
+            "line": first.map(|first| first.line),
+            "last_line": last.map(|last| last.line),
+            "remainder": self.is_remainder,
+            "depth": self.depth,
+            "work_items": self.work_items,
+            "cycles": rounded(self.turn.cycles),
+            "cycles_per_work_item": rounded(self.cycles_for_each_work_item()),
+            "bound": self.turn.bound,
+            "share": rounded(self.share),
+            "symbol": self.symbol,
+            "code": self.code.iter().map(|bytes| [bytes.start, bytes.end]).collect::<Vec<_>>(),
+        })
+    }
+}
+
+impl LineCost {
+    fn to_json(&self) -> serde_json::Value {
+        json!({ "file": self.location.file, "line": self.location.line, "share": rounded(self.share) })
     }
 }
 
 impl Report {
-    pub(crate) fn new(
-        target: Target,
-        kernels: Vec<pisac_backend::KernelReport>,
-        interfaces: &[Interface],
-        sources: &SourceMap,
-    ) -> Self {
-        let params: HashMap<_, _> = interfaces.iter().map(|kernel| (&kernel.name, &kernel.params)).collect();
-        let kernels = kernels.into_iter().map(|kernel| {
-            let placed =
-                kernel.remarks.iter().filter_map(|remark| Some((sources.position(remark.loc)?, remark.kind)));
-            let mut placed: Vec<_> = placed.collect();
-            placed.sort_by_key(|&(at, kind)| (at.file_index, at.line, kind, at.offset));
-            placed.dedup_by_key(|&mut (at, kind)| (at.file_index, at.line, kind));
-            let remarks = placed.into_iter().map(|(at, kind)| {
-                let (kind, message) = describe(kind);
-                Remark { kind, message, location: Location::of(at), source: quoted_line(at) }
-            });
+    /// `compiled` must hold explanations.
+    pub(crate) fn new(compiled: &Compiled) -> Self {
+        let target = compiled.target;
+        let params: HashMap<_, _> =
+            compiled.interfaces.iter().map(|kernel| (&kernel.name, &kernel.params)).collect();
+        let routines = compiled.program.routines();
+        let ranker = Ranker {
+            sources: &compiled.sources.map,
+            outline: &compiled.outline,
+            routines: routines.iter().map(|routine| (routine.symbol.as_str(), routine)).collect(),
+        };
+        let kernels = compiled.shown_kernels().into_iter().map(|kernel| {
+            let (ranking, remarks) = ranker.rank(&kernel);
             KernelReport {
                 parameters: params[&kernel.name].iter().map(Parameter::new).collect(),
                 name: kernel.name,
@@ -144,7 +180,8 @@ impl Report {
                 shared_bytes: kernel.shared_bytes,
                 occupancy: kernel.occupancy,
                 code_bytes: kernel.code_bytes,
-                remarks: remarks.collect(),
+                remarks,
+                ranking,
             }
         });
         Self { target, kernels: kernels.collect() }
@@ -152,7 +189,6 @@ impl Report {
 
     /// The report as a JSON document.
     pub fn to_json(&self) -> String {
-        let remark = |Remark { kind, message, location, .. }: &Remark| json!({ "kind": kind, "message": message, "file": location.file, "line": location.line, "column": location.column });
         let kernels = self.kernels.iter().map(|kernel| {
             json!({
                 "name": kernel.name,
@@ -164,7 +200,9 @@ impl Report {
                 "shared_bytes": kernel.shared_bytes,
                 "occupancy": kernel.occupancy,
                 "code_bytes": kernel.code_bytes,
-                "remarks": kernel.remarks.iter().map(remark).collect::<Vec<_>>(),
+                "remarks": kernel.remarks.iter().map(Remark::to_json).collect::<Vec<_>>(),
+                "loops": kernel.ranking.loops.iter().map(LoopCost::to_json).collect::<Vec<_>>(),
+                "lines": kernel.ranking.lines.iter().map(LineCost::to_json).collect::<Vec<_>>(),
             })
         });
         format!(
@@ -177,19 +215,11 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, kernel) in self.kernels.iter().enumerate() {
-            let gap = if index == 0 { "" } else { "\n" };
-            let registers: Vec<_> =
-                kernel.registers.iter().map(|(file, count)| format!("{count} {file}")).collect();
-            writeln!(f, "{gap}kernel {} on {}", printable(&kernel.name), kernel.target)?;
-            writeln!(f, "  registers  {}", registers.join(", "))?;
-            writeln!(f, "  spills     {}", kernel.spills)?;
-            let stack = if self.target.is_gpu() { "scratch" } else { "stack" };
-            writeln!(f, "  {stack:10} {} bytes", kernel.stack_bytes)?;
-            writeln!(f, "  shared     {} bytes", kernel.shared_bytes)?;
-            kernel.occupancy.map_or(Ok(()), |waves| writeln!(f, "  occupancy  {waves} waves per SIMD"))?;
-            writeln!(f, "  code       {} bytes", kernel.code_bytes)?;
-            for Remark { kind, message, location, source } in &kernel.remarks {
-                writeln!(f, "  {location}: {kind}: {message}\n      {source}")?;
+            if index > 0 {
+                writeln!(f)?;
+            }
+            for (text, _) in [kernel.figure_rows(), kernel.loop_rows(), kernel.line_rows()].concat() {
+                writeln!(f, "{text}")?;
             }
         }
         Ok(())

@@ -1,70 +1,107 @@
-//! DWARF line tables, and the directives from which an assembler makes the same.
+//! DWARF, and the directives from which an assembler makes the same line tables.
 //!
-//! One compilation unit covers all the code, with a sequence of rows for each section. Code that the
-//! compiler made up counts as part of the line before it in its section.
+//! One compilation unit covers all the code, with a sequence of rows for each function. Code that the
+//! compiler made up counts as part of the line before it in its function.
+
+mod scopes;
 
 use gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, Range, RangeList, RelocateWriter,
-    Relocation, RelocationTarget, Sections, Writer,
+    Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString, RelocateWriter, Relocation,
+    RelocationTarget, Sections, Writer,
 };
 use gimli::{Encoding, LineEncoding, LittleEndian, SectionId};
 use object::write::{self, Object};
 use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use pisac_ir::{Diagnostic, Loc, SourceMap};
 use rustc_hash::FxHashMap;
+use scopes::Scopes;
 
 use crate::names::quoted;
 use crate::{Line, LineKind, Listing};
 
 const ENCODING: Encoding = Encoding { format: gimli::Format::Dwarf32, version: 4, address_size: 8 };
 
-/// Where the code of a text section came from.
-#[derive(Clone, Debug, Default)]
-pub struct LineTable {
-    /// Offsets in the section, rising, each with the source of the code from there on.
-    rows: Vec<(u64, Loc)>,
+/// Where the code of a function came from. Offsets count from the start of its section.
+#[derive(Clone, Debug)]
+pub struct Subprogram {
+    name: String,
+    loc: Loc,
+    code: std::ops::Range<u64>,
+    rows: Vec<Row>,
+    is_at_label: bool,
+    /// The name of an inlined frame that covers the function. gdb ends a backtrace where a caller's frame lies
+    /// below its callee's, unless such a frame comes between. So a function that changes stacks needs one.
+    pub inner_frame: Option<&'static str>,
 }
 
-impl LineTable {
-    pub fn push(&mut self, offset: u64, loc: Loc) {
-        if loc != Loc::NONE && self.rows.last().is_none_or(|&(_, last)| last != loc) {
-            self.rows.push((offset, loc));
+/// The source of the code from an offset on.
+#[derive(Clone, Copy, Debug)]
+struct Row {
+    offset: u64,
+    loc: Loc,
+    starts_block: bool,
+}
+
+impl Subprogram {
+    /// A function of the run time has no `loc`, and gets no rows.
+    pub fn new(name: &str, loc: Loc, code: std::ops::Range<u64>) -> Self {
+        let rows = (loc != Loc::NONE).then_some(Row { offset: code.start, loc, starts_block: true });
+        Self {
+            name: name.into(),
+            loc,
+            code,
+            rows: Vec::from_iter(rows),
+            is_at_label: false,
+            inner_frame: None,
         }
     }
 
-    /// The names and contents of the sections of a linked file, whose text lies at `address`.
-    pub fn sections(
-        &self,
-        sources: &SourceMap,
-        address: u64,
-        size: u64,
-    ) -> Result<Vec<(&'static str, Vec<u8>)>, Diagnostic> {
-        let code = [Sequence { table: self, start: Address::Constant(address), size }];
-        let sections = write(&code, sources, EndianVec::new(LittleEndian))?;
-        Ok(sections.into_iter().map(|(id, section)| (id.name(), section.into_vec())).collect())
+    /// Says that the next instruction starts a block.
+    pub fn label(&mut self) {
+        self.is_at_label = true;
+    }
+
+    /// Adds an instruction. Offsets must rise.
+    pub fn push(&mut self, offset: u64, loc: Loc) {
+        let Some(last) = self.rows.last_mut().filter(|_| loc != Loc::NONE) else { return };
+        let starts_block = std::mem::take(&mut self.is_at_label);
+        if last.offset == offset {
+            last.loc = loc;
+        } else if last.loc != loc || starts_block {
+            self.rows.push(Row { offset, loc, starts_block });
+        }
     }
 }
 
-/// A text section.
-struct Sequence<'a> {
-    table: &'a LineTable,
-    start: Address,
-    size: u64,
+/// The names and contents of the sections of a linked file, whose text lies at `address`.
+pub fn sections(
+    functions: &[Subprogram],
+    sources: &SourceMap,
+    address: u64,
+) -> Result<Vec<(&'static str, Vec<u8>)>, Diagnostic> {
+    let code: Vec<_> = functions.iter().map(|function| (function, Address::Constant(address))).collect();
+    let sections = write(&code, sources, EndianVec::new(LittleEndian))?;
+    Ok(sections.into_iter().map(|(id, section)| (id.name(), section.into_vec())).collect())
 }
 
-/// Adds the DWARF sections to a relocatable object, whose sections of code are complete.
-pub fn add_line_tables(
+fn displaced(address: Address, offset: u64) -> Address {
+    match address {
+        Address::Constant(address) => Address::Constant(address + offset),
+        Address::Symbol { symbol, addend } => Address::Symbol { symbol, addend: addend + offset as i64 },
+    }
+}
+
+/// Adds the DWARF sections to a relocatable object.
+pub fn add_sections(
     object: &mut Object,
-    text: &[(write::SectionId, LineTable)],
+    text: &[(write::SectionId, Subprogram)],
     sources: &SourceMap,
 ) -> Result<(), Diagnostic> {
-    let mut code = Vec::new();
-    for (symbol, (id, table)) in text.iter().enumerate() {
-        if !table.rows.is_empty() {
-            let size = object.section(*id).data().len() as u64;
-            code.push(Sequence { table, start: Address::Symbol { symbol, addend: 0 }, size });
-        }
-    }
+    let code: Vec<_> = text
+        .iter()
+        .enumerate()
+        .map(|(symbol, (_, function))| (function, Address::Symbol { symbol, addend: 0 }))
+        .collect();
     let sections = write(&code, sources, Relocatable::default())?;
     let mut added = FxHashMap::default();
     for (id, section) in &sections {
@@ -89,7 +126,7 @@ pub fn add_line_tables(
 }
 
 fn write<W: Writer + Clone>(
-    code: &[Sequence],
+    code: &[(&Subprogram, Address)],
     sources: &SourceMap,
     blank: W,
 ) -> Result<Vec<(SectionId, W)>, Diagnostic> {
@@ -100,41 +137,35 @@ fn write<W: Writer + Clone>(
     let directory = program.default_directory();
     let files: Vec<_> =
         sources.names().iter().map(|file| program.add_file(name(file), directory, None)).collect();
-    for sequence in code {
-        program.begin_sequence(Some(sequence.start));
-        for &(offset, loc) in &sequence.table.rows {
+    for &(function, section) in code.iter().filter(|(function, _)| !function.rows.is_empty()) {
+        program.begin_sequence(Some(displaced(section, function.code.start)));
+        for &Row { offset, loc, .. } in &function.rows {
             let Some(position) = sources.position(loc) else { continue };
             let row = program.row();
-            row.address_offset = offset;
+            row.address_offset = offset - function.code.start;
             row.file = files[position.file_index];
             row.line = position.line.into();
             program.generate_row();
         }
-        program.end_sequence(sequence.size);
+        program.end_sequence(function.code.end - function.code.start);
     }
 
     let mut dwarf = DwarfUnit::new(ENCODING);
     dwarf.unit.line_program = program;
-    let extent = if let [only] = code {
-        [
-            (gimli::DW_AT_low_pc, AttributeValue::Address(only.start)),
-            (gimli::DW_AT_high_pc, AttributeValue::Udata(only.size)),
-        ]
-    } else {
-        let ranges =
-            code.iter().map(|sequence| Range::StartLength { begin: sequence.start, length: sequence.size });
-        let ranges = dwarf.unit.ranges.add(RangeList(ranges.collect()));
-        [
-            (gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0))),
-            (gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges)),
-        ]
-    };
-    let unit = dwarf.unit.get_mut(dwarf.unit.root());
+    let root = dwarf.unit.root();
+    let unit = dwarf.unit.get_mut(root);
     unit.set(gimli::DW_AT_producer, AttributeValue::String("pisac".into()));
     unit.set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_Mips_Assembler));
     unit.set(gimli::DW_AT_name, AttributeValue::String(file_name(first).into()));
-    for (attribute, value) in extent {
-        unit.set(attribute, value);
+    unit.set(gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
+    let extent = |&(Subprogram { code, .. }, section): &(&Subprogram, Address)| {
+        (displaced(section, code.start), code.end - code.start)
+    };
+    scopes::set_extent(&mut dwarf.unit, root, code.iter().map(extent).collect());
+    let mut scopes =
+        Scopes { unit: &mut dwarf.unit, sources, files: &files, definitions: FxHashMap::default() };
+    for &(function, section) in code {
+        scopes.add(function, section);
     }
     let mut sections = Sections::new(blank);
     dwarf.write(&mut sections).map_err(unwritable)?;
@@ -148,7 +179,8 @@ fn write<W: Writer + Clone>(
     Ok(written)
 }
 
-/// Adds a `.file` for each source, and a `.loc` wherever the line or the section changes.
+/// Adds a `.file` for each source, and a `.loc` wherever the line or the section changes. The line of a
+/// function that has no source is 0.
 pub fn annotate(listing: &mut Listing, sources: &SourceMap) {
     let directive = |text| Line { kind: LineKind::Directive, text, loc: Loc::NONE };
     let file = |(index, file): (usize, &String)| {
@@ -156,13 +188,18 @@ pub fn annotate(listing: &mut Listing, sources: &SourceMap) {
     };
     let files = sources.names().iter().enumerate().map(file).collect();
     let mut current = None;
+    let mut is_at_entry = false;
     for line in std::mem::replace(&mut listing.lines, files) {
         if line.kind == LineKind::Directive && line.text.starts_with(".section") {
             current = None;
         }
-        if let Some(position) = sources.position(line.loc).filter(|_| line.kind == LineKind::Instruction) {
-            let place = (position.file_index + 1, position.line);
-            if current.replace(place) != Some(place) {
+        is_at_entry |= line.kind == LineKind::Directive && line.text.starts_with(".type");
+        if line.kind == LineKind::Instruction {
+            let ends_source = std::mem::take(&mut is_at_entry) && current.is_some();
+            let place = sources.position(line.loc).map(|position| (position.file_index + 1, position.line));
+            if let Some(place) = place.or(ends_source.then_some((1, 0)))
+                && current.replace(place) != Some(place)
+            {
                 listing.lines.push(directive(format!(".loc {} {}", place.0, place.1)));
             }
         }
@@ -176,7 +213,7 @@ fn file_name(name: &str) -> String {
 }
 
 fn unwritable(error: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(Loc::NONE, format!("cannot write the line table: {error}"))
+    Diagnostic::error(Loc::NONE, format!("cannot write the debug information: {error}"))
 }
 
 /// A section that `gimli` writes, with the fields that a linker must fill.
@@ -242,12 +279,14 @@ mod tests {
         let locs = [Loc(4), Loc(4), Loc::NONE, Loc(17), Loc(0)];
         let expected = ["00 2 1", "0c 3 2", "10 1 1", "14 1 1"];
 
-        let mut table = LineTable::default();
-        (0..).step_by(4).zip(locs).for_each(|(offset, loc)| table.push(offset, loc));
+        let mut table = Subprogram::new("f", Loc(0), 0..20);
+        for (offset, loc) in (0..).step_by(4).zip(locs) {
+            table.push(offset, loc);
+        }
         let mut object = Object::new(BinaryFormat::Elf, Architecture::Aarch64, Endianness::Little);
         let text = object.section_id(write::StandardSection::Text);
         object.append_section_data(text, &[0; 20], 4);
-        add_line_tables(&mut object, &[(text, table)], &sources).unwrap();
+        add_sections(&mut object, &[(text, table)], &sources).unwrap();
         let object = object.write().unwrap();
         assert_eq!(rows(&object), expected);
         filter("llvm-dwarfdump-22", &["--verify", "-"], &object);
