@@ -12,8 +12,8 @@ use crate::memory::{
 use crate::object::descriptor::UserSgprs;
 use crate::object::metadata::Parameter;
 use crate::object::{CodeObject, Kernel};
-use crate::processor::Generation;
-use crate::registers::{LANES, Registers, Sgpr, Value};
+use crate::processor::{Generation, Processor};
+use crate::registers::{Registers, Sgpr, Value};
 use crate::wave::{Barrier, Group, Status, Wave};
 
 /// The bytes of the kernarg segment that belong to no argument.
@@ -22,6 +22,8 @@ const UNFILLED: u8 = 0xa5;
 pub struct Dispatch<'a> {
     pub kernel: &'a Kernel,
     generation: Generation,
+    processor: Processor,
+
     pub entry: usize,
     dimensions: usize,
     global_size: [u32; 3],
@@ -80,6 +82,7 @@ impl<'a> Dispatch<'a> {
         Ok(Self {
             kernel,
             generation: object.processor.generation,
+            processor: object.processor,
             entry: object
                 .instruction_at(descriptor.entry)
                 .ok_or("no instruction starts at the kernel's entry")?,
@@ -115,7 +118,7 @@ impl<'a> Dispatch<'a> {
         }
         let overflows =
             |axis: usize| self.kernel.descriptor.group_ids[axis] && self.group_counts()[axis] > 1 << 16;
-        if self.generation >= Generation::Rdna4 && (1..3).any(overflows) {
+        if self.generation.is_gfx12() && (1..3).any(overflows) {
             return Err("the ids of work-groups along y and z have only 16 bits".to_owned());
         }
         // The segment is allocated in whole multiples of 16 bytes.
@@ -248,7 +251,7 @@ impl<'a> Dispatch<'a> {
         let size: [u32; 3] = std::array::from_fn(|axis| {
             self.local_size[axis].min(self.global_size[axis] - id[axis] * self.local_size[axis])
         });
-        let waves = (0..size.iter().product::<u32>().div_ceil(LANES as u32)).map(|index| {
+        let waves = (0..size.iter().product::<u32>().div_ceil(self.generation.lanes() as u32)).map(|index| {
             let mut wave = self.blank_wave(number, index);
             self.set_scalars(&mut wave.registers, id, index);
             self.set_item_ids(&mut wave.registers, size, index);
@@ -264,17 +267,18 @@ impl<'a> Dispatch<'a> {
         let descriptor = &self.kernel.descriptor;
         // The metadata's count is exact, where the descriptor's is rounded up.
         let vgprs = self.kernel.metadata.vgprs.clamp(1, 256) as usize;
-        let scratch_lanes = if descriptor.has_scratch { LANES } else { 0 };
+        let scratch_lanes = if descriptor.has_scratch { self.generation.lanes() } else { 0 };
         Wave {
             next: self.entry,
             status: Status::Running,
             barrier: Barrier::Away,
-            registers: Registers::undefined(vgprs),
+            registers: Registers::undefined(vgprs, self.generation.lanes()),
             mode: descriptor.mode,
+            indexing: None,
             flat_scratch: Default::default(),
             scratch: vec![LocalMemory::scratch(self.scratch_size); scratch_lanes],
             counters: Counters::new(self.generation, vgprs),
-            hazards: Hazards::new(self.generation),
+            hazards: Hazards::new(self.processor, self.later_errata),
             errata: self.later_errata.then(|| Errata::new(self.generation)),
             observer: Observer {
                 group,
@@ -302,7 +306,7 @@ impl<'a> Dispatch<'a> {
             }
             next = next.plus(kind.words());
         }
-        if self.generation >= Generation::Rdna4 {
+        if self.generation.is_gfx12() {
             let [x, y, z] = std::array::from_fn(|axis| if descriptor.group_ids[axis] { id[axis] } else { 0 });
             for (number, value) in [(6, 0), (7, y | z << 16), (8, wave << 25), (9, x)] {
                 registers.set_scalar(Sgpr::TTMP0.plus(number), Value::known(value));
@@ -313,20 +317,21 @@ impl<'a> Dispatch<'a> {
             id.into_iter().zip(descriptor.group_ids).map(|(id, enabled)| enabled.then_some(u64::from(id)));
         let info = descriptor.group_info.then_some(u64::from(wave) << 20);
         let scratch =
-            (self.generation == Generation::Rdna2 && descriptor.has_scratch).then_some(WAVE_SCRATCH_OFFSET);
+            (self.generation.sets_up_scratch() && descriptor.has_scratch).then_some(WAVE_SCRATCH_OFFSET);
         for (value, number) in ids.chain([info, scratch]).flatten().zip(descriptor.user_sgpr_count..) {
             registers.set_scalar(Sgpr(0).plus(number), Value::known(value));
         }
     }
 
     fn set_item_ids(&self, registers: &mut Registers, [width, height, depth]: [u32; 3], wave: u32) {
-        let first = wave * LANES as u32;
-        let count = (width * height * depth - first).min(LANES as u32);
-        registers.set_scalar_pair(Sgpr::EXEC, Value::known((1u64 << count) - 1));
+        let lanes = self.generation.lanes() as u32;
+        let first = wave * lanes;
+        let count = (width * height * depth - first).min(lanes);
+        registers.set_scalar_pair(Sgpr::EXEC, Value::known(u64::MAX >> (64 - count)));
         for (lane, item) in (first..first + count).enumerate() {
             let ids = &[item % width, item / width % height, item / width / height]
                 [..self.kernel.descriptor.item_ids];
-            if self.generation == Generation::Rdna2 {
+            if !self.generation.packs_item_ids() {
                 registers
                     .vectors
                     .iter_mut()

@@ -68,6 +68,16 @@ pub enum Hazard {
     ModeWrite,
     CacheOrder,
     DualIssueParity,
+    WaitStates,
+    ReplayedClause,
+    BarrierInFlight,
+    ShiftCountInLastVgpr,
+    BranchOffset,
+    MisalignedLds,
+    ExecReadBeforeCmpx,
+    ScalarWriteAfterAccess,
+    VectorWriteAfterScalarLoad,
+    BranchBetweenLdsAndMemory,
 }
 
 /// A fault that has not been given its place yet.

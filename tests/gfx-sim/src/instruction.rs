@@ -168,7 +168,7 @@ pub struct Dpp {
 pub struct Permutation {
     /// `None` is beyond the end of a row.
     pub from: [Option<u8>; LANES],
-    pub enabled: u32,
+    pub enabled: u64,
     pub reads_inactive: bool,
     /// Whether a lane with nothing to read takes zero. Otherwise it is not written.
     pub zero_fills: bool,
@@ -346,6 +346,13 @@ pub struct AluWait {
     pub vector_to_sgpr: bool,
     pub vector_to_vcc: bool,
     pub scalar_results: bool,
+    pub memory_sources: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Indexing {
+    pub moves_to: bool,
+    pub moves_from: bool,
 }
 
 pub enum Control {
@@ -378,6 +385,11 @@ pub enum Control {
     Barrier {
         signals: bool,
         waits: bool,
+    },
+    /// `s_set_gpr_idx_on`: until it is turned off, `index` is added to the VGPR numbers of each move.
+    Index {
+        index: Place,
+        indexing: Option<Indexing>,
     },
     Invalidate(Cache),
     /// A cache operation with no effect here but on its counter.

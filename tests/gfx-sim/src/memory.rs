@@ -12,7 +12,7 @@ pub const PRIVATE_APERTURE: u64 = 2 << 48;
 /// CDNA 5 has no private aperture. A flat address is this plus the lane, shifted, plus the offset.
 pub const FLAT_SCRATCH_BASE: u64 = 0x2000_0040_0001_0000;
 pub const FLAT_SCRATCH_LANE_SHIFT: u32 = 52;
-/// On RDNA 2, a kernel finds its wave's scratch by adding an offset to this.
+/// Where the hardware does not, a kernel finds its wave's scratch by adding an offset to this.
 pub const SCRATCH_BASE: u64 = 0x6000_ffff_fc00;
 pub const WAVE_SCRATCH_OFFSET: u64 = 0x800;
 

@@ -10,13 +10,16 @@ use std::sync::LazyLock;
 
 use crate::error::{Checked, FaultKind, complain};
 
-pub const LANES: usize = 32;
+/// The lanes of the widest wave. A narrower one leaves the rest inactive.
+pub const LANES: usize = 64;
 
 /// A scalar register, by its operand encoding on RDNA 3.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Sgpr(pub u8);
 
 impl Sgpr {
+    /// On GFX9.
+    pub const FLAT_SCRATCH: Self = Self(102);
     pub const VCC: Self = Self(106);
     pub const TTMP0: Self = Self(108);
     pub const NULL: Self = Self(124);
@@ -101,7 +104,7 @@ pub struct Vgpr {
     bits: [u32; LANES],
     noise: [u32; LANES],
     /// The lanes that have noise.
-    noisy: u32,
+    noisy: u64,
 }
 
 impl Vgpr {
@@ -112,7 +115,7 @@ impl Vgpr {
     pub fn set(&mut self, lane: usize, value: Value) {
         self.bits[lane] = value.bits as u32;
         self.noise[lane] = value.noise as u32;
-        self.noisy = self.noisy & !(1 << lane) | u32::from(value.noise as u32 != 0) << lane;
+        self.noisy = self.noisy & !(1 << lane) | u64::from(value.noise as u32 != 0) << lane;
     }
 
     /// Replaces only the bits of `field`.
@@ -127,25 +130,28 @@ impl Vgpr {
         );
     }
 
-    pub fn spoil(&mut self, mask: u32) {
+    pub fn spoil(&mut self, mask: u64) {
         lanes(mask).for_each(|lane| self.set(lane, Value { bits: 0xa5a5_a5a5, noise: u32::MAX.into() }));
     }
 
-    pub fn noisy_lanes(&self) -> u32 {
+    pub fn noisy_lanes(&self) -> u64 {
         self.noisy
     }
 
-    pub fn column(&self, world: World) -> [u32; LANES] {
-        if world == World::Twin {
-            std::array::from_fn(|lane| self.bits[lane] ^ self.noise[lane])
-        } else {
-            self.bits
-        }
+    /// The value of each lane, from the first.
+    pub fn column(&self, world: World) -> impl Iterator<Item = u32> {
+        let shown = if world == World::Twin { u32::MAX } else { 0 };
+        self.bits.iter().zip(&self.noise).map(move |(bits, noise)| bits ^ noise & shown)
     }
 
-    /// Writes defined values to every lane.
-    pub fn fill(&mut self, bits: [u32; LANES]) {
-        *self = Self { bits, noise: [0; LANES], noisy: 0 };
+    /// Writes defined values to every lane that the wave has.
+    pub fn fill(&mut self, values: impl Iterator<Item = u32>) {
+        for (bits, value) in self.bits.iter_mut().zip(values) {
+            *bits = value;
+        }
+        if std::mem::take(&mut self.noisy) != 0 {
+            self.noise = [0; LANES];
+        }
     }
 }
 
@@ -154,10 +160,12 @@ pub struct Registers {
     scalars: [Value; 128],
     pub scc: Value,
     pub vectors: Vec<Vgpr>,
+    /// How many the wave has.
+    pub lanes: usize,
 }
 
 impl Registers {
-    pub fn undefined(vgprs: usize) -> Self {
+    pub fn undefined(vgprs: usize, lanes: usize) -> Self {
         static GARBAGE: LazyLock<Registers> = LazyLock::new(|| {
             let mut random = fastrand::Rng::with_seed(0);
             // A scalar may be a lane mask, whose every bit counts.
@@ -166,10 +174,10 @@ impl Registers {
             scalars[usize::from(Sgpr::NULL.0)] = Value::default();
             let mut column = || std::array::from_fn(|_| random.u32(..) | 0x1_0001);
             let vectors =
-                (0..256).map(|_| Vgpr { bits: column(), noise: column(), noisy: u32::MAX }).collect();
-            Registers { scalars, scc: Value { bits: 1, noise: 1 }, vectors }
+                (0..256).map(|_| Vgpr { bits: column(), noise: column(), noisy: u64::MAX }).collect();
+            Registers { scalars, scc: Value { bits: 1, noise: 1 }, vectors, lanes: LANES }
         });
-        Self { vectors: GARBAGE.vectors[..vgprs].to_vec(), ..*GARBAGE }
+        Self { vectors: GARBAGE.vectors[..vgprs].to_vec(), lanes, ..*GARBAGE }
     }
 
     pub fn scalar(&self, register: Sgpr) -> Value {
@@ -191,8 +199,21 @@ impl Registers {
         self.set_scalar(register.plus(1), value.map(|bits| bits >> 32));
     }
 
-    pub fn exec(&self) -> u32 {
-        self.scalar(Sgpr::EXEC).bits as u32
+    /// The lane mask that starts at `register`.
+    pub fn mask(&self, register: Sgpr) -> Value {
+        if self.lanes == 64 { self.scalar_pair(register) } else { self.scalar(register) }
+    }
+
+    pub fn set_mask(&mut self, register: Sgpr, value: Value) {
+        if self.lanes == 64 {
+            self.set_scalar_pair(register, value);
+        } else {
+            self.set_scalar(register, value);
+        }
+    }
+
+    pub fn exec(&self) -> u64 {
+        self.mask(Sgpr::EXEC).bits
     }
 
     /// One lane of a register, or of a pair if `wide`.
@@ -203,7 +224,7 @@ impl Registers {
 }
 
 /// The lanes of a mask, in order.
-pub fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES)?;
         mask &= mask - 1;

@@ -57,8 +57,10 @@ fn device_for<'a>(object: &'a CodeObject, dispatch: &Dispatch, memory: GlobalMem
         lds: dispatch.lds_size,
         ..Stats::default()
     };
-    let addressable = u32::from(Sgpr::VCC.0);
-    let forbidden_scalars = Sgpr(0).set(addressable) & !Sgpr(0).set(metadata.sgprs.min(addressable));
+    let first_named = if object.processor.generation.is_gfx9() { Sgpr::FLAT_SCRATCH } else { Sgpr::VCC };
+    let addressable = u32::from(first_named.0);
+    let own = metadata.sgprs.saturating_sub(object.processor.reserved_sgprs());
+    let forbidden_scalars = Sgpr(0).set(addressable) & !Sgpr(0).set(own.min(addressable));
     Device { object, memory, writes: Default::default(), stats, forbidden_scalars }
 }
 

@@ -5,7 +5,7 @@ use crate::checks::errata::Errata;
 use crate::checks::hazards::Hazards;
 use crate::checks::visibility::{Observer, Time, Writes};
 use crate::float::Mode;
-use crate::instruction::Place;
+use crate::instruction::{Indexing, Place};
 use crate::launch::Stats;
 use crate::memory::{FLAT_SCRATCH_BASE, GlobalMemory, LocalMemory};
 use crate::object::CodeObject;
@@ -50,7 +50,8 @@ pub struct Wave<'a> {
     pub barrier: Barrier,
     pub registers: Registers,
     pub mode: Mode,
-    /// RDNA 2's `FLAT_SCRATCH`, in halves.
+    pub indexing: Option<Indexing>,
+    /// GFX10's `FLAT_SCRATCH`, in halves.
     pub flat_scratch: [Value; 2],
     /// One for each lane, or none if the descriptor gives the kernel no scratch.
     pub scratch: Vec<LocalMemory>,

@@ -55,7 +55,8 @@ pub struct Counters<'a> {
 
 /// The counters that an instruction raises.
 fn raised(instruction: &Instruction, generation: Generation) -> &'static [Counter] {
-    let returns = !instruction.writes.vectors.is_empty();
+    // GFX9 counts stores with the loads.
+    let returns = !instruction.writes.vectors.is_empty() || generation.is_gfx9();
     match (&instruction.action, instruction.unit) {
         (_, Unit::Lds) => &[Counter::Lds],
         (_, Unit::ScalarMemory) => &[Counter::Scalar],
@@ -63,11 +64,11 @@ fn raised(instruction: &Instruction, generation: Generation) -> &'static [Counte
             &[Counter::Load, Counter::Lds]
         }
         (Action::Access(Access { segment: Segment::Flat, .. }), _) => &[Counter::Store, Counter::Lds],
-        (Action::Access(_), _) if returns => &[Counter::Load],
+        (Action::Access(_) | Action::Control(Control::Count(Counter::Store)), _) if returns => {
+            &[Counter::Load]
+        }
         (Action::Access(_) | Action::Control(Control::Count(Counter::Store)), _) => &[Counter::Store],
-        (Action::Control(Control::Invalidate(_) | Control::Count(_)), _)
-            if generation >= Generation::Rdna4 =>
-        {
+        (Action::Control(Control::Invalidate(_) | Control::Count(_)), _) if generation.is_gfx12() => {
             &[Counter::Load]
         }
         _ => &[],
@@ -91,7 +92,7 @@ impl<'a> Counters<'a> {
         let raised = raised(instruction, self.generation);
         // Before RDNA 4, a load may overwrite the result of an earlier one that is sure to return first.
         let in_order = match raised {
-            [counter] if self.generation < Generation::Rdna4 => Some(*counter),
+            [counter] if !self.generation.is_gfx12() => Some(*counter),
             _ => None,
         };
         self.check_ready(&instruction.reads, None)?;
@@ -153,6 +154,11 @@ impl<'a> Counters<'a> {
                 if self.generation == Generation::Rdna4 && !is_idle() =>
             {
                 complain(Hazard::SystemStore, "accesses are in flight at a system-scope store")
+            }
+            Action::Control(Control::Barrier { .. })
+                if self.generation == Generation::Cdna1 && !(is_idle() && self.is_drained(Counter::Lds)) =>
+            {
+                complain(Hazard::BarrierInFlight, "accesses are in flight at a barrier")
             }
             Action::Control(Control::DeallocateVgprs)
                 if !self.has_finished(Counter::Store, self.last_scratch_store) =>
@@ -229,6 +235,8 @@ impl<'a> Counters<'a> {
 
     /// Ties `write` to the operation last admitted on `counter`.
     pub fn carry(&mut self, counter: Counter, write: WriteId) {
+        let counter =
+            if counter == Counter::Store && self.generation.is_gfx9() { Counter::Load } else { counter };
         let queue = &mut self.queues[counter as usize];
         queue.writes.push_back((queue.issued, write));
     }

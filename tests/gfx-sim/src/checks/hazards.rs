@@ -1,11 +1,14 @@
 //! Sequences of ALU instructions that hardware does not interlock, as LLVM's hazard recogniser describes them.
 
+use super::rdna1::Rdna1;
+use super::wait_states::WaitStates;
 use crate::error::{Checked, Hazard, complain};
 use crate::float::Mode;
 use crate::instruction::{
     Access, AccessKind, Action, Control, Instruction, LaneMove, Number, Place, Segment, Unit,
 };
-use crate::processor::Generation;
+use crate::operations;
+use crate::processor::{Generation, Processor};
 use crate::registers::Sgpr;
 
 pub struct Hazards<'a> {
@@ -15,21 +18,39 @@ pub struct Hazards<'a> {
     follows_cmpx: bool,
     wait_states_owed: u32,
     sgprs: SgprWrites,
+    wait_states: WaitStates<'a>,
+    rdna1: Rdna1,
+    /// The accesses of one kind that came last, if they may be replayed together.
+    clause: Option<Vec<&'a Instruction>>,
+    /// How many of them are looked at. LLVM 22 looks back five instructions, so its longer runs break the rule.
+    clause_reach: usize,
 }
 
 impl<'a> Hazards<'a> {
-    pub fn new(generation: Generation) -> Self {
+    pub fn new(Processor { generation, may_replay, .. }: Processor, later_errata: bool) -> Self {
         Self {
             generation,
             transcendentals: Vec::new(),
             follows_cmpx: false,
             wait_states_owed: 0,
             sgprs: SgprWrites::default(),
+            wait_states: WaitStates::new(generation),
+            rdna1: Rdna1::default(),
+            clause: (may_replay && generation != Generation::Cdna5).then(Vec::new),
+            clause_reach: if later_errata { usize::MAX } else { 5 },
         }
     }
 
     pub fn admit(&mut self, instruction: &'a Instruction, mode: Mode) -> Checked {
+        self.replayed_clause(instruction)?;
         match self.generation {
+            Generation::Cdna1 | Generation::Cdna2 | Generation::Cdna3 | Generation::Cdna4 => {
+                return self.wait_states.admit(instruction);
+            }
+            Generation::Rdna1 => {
+                self.rdna1.admit(instruction)?;
+                self.denorm_mode_after_atomic(instruction)?;
+            }
             Generation::Rdna2 => return self.denorm_mode_after_atomic(instruction),
             Generation::Rdna3 => self.transcendental_use(instruction)?,
             Generation::Rdna3_5 => {}
@@ -40,6 +61,32 @@ impl<'a> Hazards<'a> {
             }
         }
         self.permlane_after_cmpx(instruction)
+    }
+
+    /// After a page fault a run of accesses starts again, so none may overwrite a source of any.
+    fn replayed_clause(&mut self, instruction: &'a Instruction) -> Checked {
+        let Some(clause) = &mut self.clause else { return Ok(()) };
+        let joins = matches!(instruction.action, Action::Access(_))
+            && (instruction.unit == Unit::ScalarMemory
+                || instruction.unit == Unit::VectorMemory && self.generation.is_gfx9());
+        clause.retain(|earlier| joins && earlier.unit == instruction.unit);
+        if !joins {
+            return Ok(());
+        }
+        clause.drain(..clause.len().saturating_sub(self.clause_reach));
+        let follows_load =
+            clause.iter().any(|earlier| earlier.writes.scalars != 0 || !earlier.writes.vectors.is_empty());
+        clause.push(instruction);
+        let clash = |other: &&Instruction| {
+            other.writes.common(&instruction.reads).or_else(|| instruction.writes.common(&other.reads))
+        };
+        match clause.iter().find_map(clash) {
+            Some(name) if follows_load => complain(
+                Hazard::ReplayedClause,
+                format!("{name} is both a source and a result in a run of accesses"),
+            ),
+            _ => Ok(()),
+        }
     }
 
     fn denorm_mode_after_atomic(&mut self, instruction: &Instruction) -> Checked {
@@ -150,6 +197,19 @@ pub fn multiply_add_overlap(instruction: &Instruction, generation: Generation) -
         return complain(Hazard::MultiplyAddOverlap, "the result overlaps a source");
     }
     Ok(instruction.reads.vectors.contains(&low).then_some(high))
+}
+
+/// A 64-bit shift reads a wrong count from the last VGPR of a wave's allocation.
+pub fn shift_count(instruction: &Instruction, vgprs: usize) -> Checked {
+    let Action::Vector { parts, .. } = &instruction.action else { return Ok(()) };
+    let is_shift = |name| operations::find(name).is_some_and(|shift| std::ptr::eq(shift, parts[0].operation));
+    if vgprs.is_multiple_of(8)
+        && parts[0].sources.first().is_some_and(|count| count.place == Place::Vector(vgprs - 1))
+        && ["v_lshlrev_b64", "v_lshrrev_b64", "v_ashrrev_i64"].into_iter().any(is_shift)
+    {
+        return complain(Hazard::ShiftCountInLastVgpr, "the count is in the last VGPR that the wave has");
+    }
+    Ok(())
 }
 
 fn replay_mode(instruction: &Instruction, mode: Mode) -> Checked {

@@ -4,4 +4,6 @@
 pub mod counters;
 pub mod errata;
 pub mod hazards;
+mod rdna1;
 pub mod visibility;
+mod wait_states;

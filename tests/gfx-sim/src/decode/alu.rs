@@ -15,6 +15,10 @@ pub fn decode(lines: &[Line]) -> Decoded<Instruction> {
         match line.name.as_str() {
             name if name.contains("exec_b") => parts.extend(exec_update(line)?),
             name if name.starts_with("v_swap_") => parts.extend(swap(line)?),
+            name if name.starts_with("v_cmpx") && line.generation.is_gfx9() => {
+                return Err("GFX9's `v_cmpx` is not simulated".to_owned());
+            }
+            "v_pk_mov_b32" => parts.extend([packed_move(line, 0)?, packed_move(line, 1)?]),
             name if name.starts_with("v_pk_") => parts.extend([packed(line, 0)?, packed(line, 1)?]),
             name => parts.push(single(line, find(name)?)?),
         }
@@ -25,7 +29,7 @@ pub fn decode(lines: &[Line]) -> Decoded<Instruction> {
         () if name.starts_with("s_") => Unit::ScalarAlu,
         () => Unit::VectorAlu,
     };
-    let (reads, writes) = footprint(&parts);
+    let (reads, writes) = footprint(&parts, lines[0].generation.mask_words());
     let is_scalar = name.starts_with("s_") || name.starts_with("v_s_");
     Ok(Instruction {
         action: if is_scalar {
@@ -46,19 +50,19 @@ fn find(name: &str) -> Decoded<&'static Operation> {
     operations::find(&name).or_else(vector_twin).ok_or_else(|| "the instruction is not simulated".to_owned())
 }
 
-fn footprint(parts: &[Computation]) -> (RegisterSet, RegisterSet) {
+fn footprint(parts: &[Computation], mask_words: u32) -> (RegisterSet, RegisterSet) {
     let (mut reads, mut writes) = <(RegisterSet, RegisterSet)>::default();
     for part in parts {
         for source in &part.sources {
             reads.add(source.place, 1 + u32::from(source.is_wide()));
         }
         if let Some(mask) = part.mask_in {
-            reads.add(mask, 1);
+            reads.add(mask, mask_words);
         }
         if let Some(destination) = part.destination {
             writes.add(destination.place, destination.field.width.div_ceil(32));
         }
-        writes.scalars |= part.mask_out.map_or(0, |mask| mask.set(1));
+        writes.scalars |= part.mask_out.map_or(0, |mask| mask.set(mask_words));
     }
     (reads, writes)
 }
@@ -101,6 +105,13 @@ fn destination(operand: Operand, ty: Type, high_half: bool) -> Destination {
     }
 }
 
+/// On GFX9 a 16-bit result is extended with zeros, unless its instruction is one of those that were added
+/// with `op_sel`. They have no short encoding.
+fn clears_upper_half(line: &Line) -> bool {
+    line.generation.is_gfx9()
+        && ["_e32", "_e64", "_dpp", "_legacy_"].iter().any(|mark| line.mnemonic.contains(mark))
+}
+
 fn clamps(line: &Line, operation: &Operation) -> bool {
     (operation.saturates || matches!(operation.result, Some(Type::Float(_)))) && line.has("clamp")
 }
@@ -124,6 +135,9 @@ fn single(line: &Line, operation: &'static Operation) -> Decoded<Computation> {
         .result
         .map(|ty| line.operand(0).map(|operand| destination(operand, ty, high_result)))
         .transpose()?;
+    if let Some(destination) = &mut part.destination {
+        destination.preserves &= !clears_upper_half(line);
+    }
     if mixed {
         part.selector = line.bits("op_sel_hi").unwrap_or(0);
     }
@@ -171,7 +185,7 @@ fn dot_modifiers(line: &Line, part: &mut Computation) {
     }
 }
 
-/// RDNA 2's SDWA forms select a byte or a half of each operand.
+/// The SDWA forms select a byte or a half of each operand.
 fn sub_dword(line: &Line, first_source: usize, part: &mut Computation) -> Decoded<()> {
     let selected = |name| match line.modifier(name)?.split_once('_')? {
         ("BYTE", index) => Some(Field::unsigned(8 * index.parse::<u32>().ok()?, 8)),
@@ -201,12 +215,8 @@ fn packed(line: &Line, half: u32) -> Decoded<Computation> {
     let (selection, negation) = if half == 0 { ("op_sel", "neg_lo") } else { ("op_sel_hi", "neg_hi") };
     let selection = line.bits(selection).unwrap_or(7 * half as u8);
     let negation = line.bits(negation).unwrap_or(0);
-    // The halves of a packed `f32` operand are the registers of a pair. A scalar gives both the same value.
-    let select = |mut operand: Operand, ty: Type, high: bool| {
-        if let (32, true, Place::Vector(register)) = (ty.width(), high, operand.place(ty)) {
-            operand.term = Term::Place(Place::Vector(register + 1));
-        }
-        operand
+    let select = |operand, ty: Type, high: bool| {
+        if high && ty.width() == 32 { upper_word(line, operand) } else { operand }
     };
     let mut sources = Vec::new();
     for (index, &ty) in operation.sources.iter().enumerate() {
@@ -222,6 +232,29 @@ fn packed(line: &Line, half: u32) -> Decoded<Computation> {
     let ty = operation.result.unwrap_or(U32);
     let result = destination(select(line.operand(0)?, ty, half == 1), ty, half == 1);
     Ok(Computation { clamp: clamps(line, operation), ..computation(operation, Some(result), sources) })
+}
+
+/// The halves of a packed `f32` operand are the registers of a pair. On CDNA 5, a scalar gives both one value.
+fn upper_word(line: &Line, operand: Operand) -> Operand {
+    let term = match operand.term {
+        Term::Place(Place::Vector(register)) => Term::Place(Place::Vector(register + 1)),
+        term if !line.generation.is_gfx9() => term,
+        Term::Place(Place::Scalar(register)) => Term::Place(Place::Scalar(register.plus(1))),
+        Term::InlineInteger(value) => Term::InlineInteger(value >> 32),
+        _ => Term::InlineInteger(0),
+    };
+    Operand { term, ..operand }
+}
+
+/// Each word of the result comes from the source with its number.
+fn packed_move(line: &Line, half: usize) -> Decoded<Computation> {
+    let word = |index, high| {
+        line.operand(index).map(|operand| if high { upper_word(line, operand) } else { operand })
+    };
+    line.modifier("op_sel_hi");
+    let from = word(1 + half, line.bits("op_sel").unwrap_or(0) >> half & 1 != 0)?;
+    let to = destination(word(0, half == 1)?, U32, false);
+    Ok(computation(find("v_mov_b32")?, Some(to), vec![source(from, U32, false)]))
 }
 
 fn swap(line: &Line) -> Decoded<[Computation; 2]> {

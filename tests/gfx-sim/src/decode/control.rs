@@ -4,11 +4,11 @@ use super::syntax::{Decoded, argument, integer};
 use super::{Line, memory};
 use crate::checks::counters::Counter;
 use crate::instruction::{
-    Action, AluWait, Cache, Condition, Control, Field, HardwareRegister, Instruction, Place, RegisterSet,
-    Scope, Unit,
+    Action, AluWait, Cache, Condition, Control, Field, HardwareRegister, Indexing, Instruction, Place,
+    RegisterSet, Scope, Unit,
 };
 use crate::operations::{Type, U64};
-use crate::processor::Generation;
+
 use crate::registers::Sgpr;
 
 pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
@@ -63,6 +63,7 @@ pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
                 vector_to_sgpr: immediate >> 9 & 7 == 0,
                 vector_to_vcc: immediate & 2 == 0,
                 scalar_results: immediate & 1 == 0,
+                memory_sources: immediate >> 2 & 7 == 0,
             })
         }
         _ if name.starts_with("s_wait") => Control::Wait(waits(line, immediate.into())?),
@@ -83,6 +84,26 @@ pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
         "s_barrier_wait" if immediate == 0xffff => Control::Barrier { signals: false, waits: true },
         "buffer_gl0_inv" => Control::Invalidate(Cache::Near),
         "buffer_gl1_inv" => Control::Invalidate(Cache::Far),
+        "buffer_wbinvl1" | "buffer_wbinvl1_vol" => Control::Invalidate(Cache::Both),
+        "buffer_inv" if line.words().any(|bit| bit == "sc1") => {
+            line.words().for_each(drop);
+            Control::Invalidate(Cache::Both)
+        }
+        "buffer_inv" => Control::Invalidate(Cache::Near),
+        "buffer_invl2" => Control::Idle(1),
+        "buffer_wbl2" => {
+            line.words().for_each(drop);
+            Control::Count(Counter::Store)
+        }
+        "s_set_gpr_idx_on" => {
+            let indexing = match line.text(1)? {
+                "gpr_idx(SRC0)" => Indexing { moves_to: false, moves_from: true },
+                "gpr_idx(DST)" => Indexing { moves_to: true, moves_from: false },
+                other => return Err(format!("`{other}` is not simulated")),
+            };
+            Control::Index { index: line.place(0)?, indexing: Some(indexing) }
+        }
+        "s_set_gpr_idx_off" => Control::Index { index: Place::Scalar(Sgpr::M0), indexing: None },
         "s_dcache_inv" => Control::Invalidate(Cache::Scalar),
         "global_inv" => match memory::named_scope(line) {
             Scope::ComputeUnit => Control::Count(Counter::Load),
@@ -98,7 +119,7 @@ pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
         "s_endpgm" => Control::End,
         _ => return Ok(None),
     };
-    let (reads, writes) = footprint(&control);
+    let (reads, writes) = footprint(&control, line.generation.mask_words());
     Ok(Some(Instruction { action: Action::Control(control), unit: unit(name), reads, writes }))
 }
 
@@ -113,10 +134,10 @@ fn unit(name: &str) -> Unit {
     }
 }
 
-fn footprint(control: &Control) -> (RegisterSet, RegisterSet) {
+fn footprint(control: &Control, mask_words: u32) -> (RegisterSet, RegisterSet) {
     let (mut reads, mut writes) = <(RegisterSet, RegisterSet)>::default();
     match *control {
-        Control::Branch(Condition::Any(register, _), _) => reads.scalars = register.set(1),
+        Control::Branch(Condition::Any(register, _), _) => reads.scalars = register.set(mask_words),
         Control::Prefetch(base) => reads.add(base, 2),
         Control::GetPc(to) => writes.scalars = to.set(2),
         Control::Jump { target, link, .. } => {
@@ -124,7 +145,7 @@ fn footprint(control: &Control) -> (RegisterSet, RegisterSet) {
             writes.scalars = link.map_or(0, |link| link.set(2));
         }
         Control::GetRegister { to, .. } => writes.scalars = to.set(1),
-        Control::SetRegister { from, .. } => reads.add(from, 1),
+        Control::SetRegister { from, .. } | Control::Index { index: from, .. } => reads.add(from, 1),
         _ => {}
     }
     (reads, writes)
@@ -138,7 +159,7 @@ fn waits(line: &Line, immediate: u32) -> Decoded<Vec<(Counter, u32)>> {
     }
     let count = immediate & 63;
     Ok(match line.name.as_str() {
-        "s_waitcnt" if line.generation < Generation::Rdna4 => {
+        "s_waitcnt" if !line.generation.is_gfx12() => {
             let mut waits = Vec::new();
             for word in line.words() {
                 if let Some(count) = argument(word, "vmcnt") {

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::Line;
 use super::syntax::Decoded;
 use crate::instruction::{Action, Dpp, Instruction, LaneMove, Pattern, Permutation, Place, Unit};
-use crate::processor::Generation;
+
 use crate::registers::{LANES, Sgpr};
 
 pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
@@ -79,17 +79,19 @@ pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
     Ok(Some(Instruction { action: Action::Lanes(movement), unit, reads, writes }))
 }
 
+/// Each 32 lanes are permuted among themselves.
 fn swizzle(control: u16) -> Decoded<[u8; LANES]> {
     let field = |shift: u16| usize::from(control >> shift & 31);
-    let rotation = if control & 0x400 == 0 { field(5) } else { LANES - field(5) };
+    let rotation = if control & 0x400 == 0 { field(5) } else { 32 - field(5) };
     if control >= 0xe000 {
         return Err("the FFT swizzle is not simulated".to_owned());
     }
-    Ok(from_fn(|lane| match control {
+    let within_half = |lane: usize| match control {
         0xc000.. => lane & field(0) | (lane + rotation) & !field(0) & 31,
         0x8000.. => lane & !3 | field(2 * (lane as u16 & 3)) & 3,
         _ => (lane & field(0) | field(5)) ^ field(10),
-    } as u8))
+    };
+    Ok(from_fn(|lane| (lane & 32 | within_half(lane & 31)) as u8))
 }
 
 /// DPP permutes the first source, except where the hardware exchanges the sources beforehand. The
@@ -98,7 +100,7 @@ fn swizzle(control: u16) -> Decoded<[u8; LANES]> {
 fn permuted_source(line: &Line) -> Decoded<usize> {
     match line.name.split('_').nth(1) {
         Some("subrev") if !line.name.contains("_f") => Ok(1),
-        Some("lshlrev" | "lshrrev" | "ashrrev") if line.generation == Generation::Rdna2 => Ok(1),
+        Some("lshlrev" | "lshrrev" | "ashrrev") if line.generation.has_old_names() => Ok(1),
         Some("lshlrev" | "lshrrev" | "ashrrev") => {
             Err("reports differ on which source of a shift DPP permutes".to_owned())
         }
@@ -115,7 +117,7 @@ pub fn dpp(line: &Line) -> Decoded<Option<Dpp>> {
             u8::try_from(select(lane as i64 & 15))
                 .ok()
                 .filter(|from| *from < 16)
-                .map(|from| lane as u8 & 16 | from)
+                .map(|from| lane as u8 & !15 | from)
         })
     };
     let from = if let Some(list) = line.list("quad_perm").or(line.list("dpp8")) {
@@ -126,8 +128,15 @@ pub fn dpp(line: &Line) -> Decoded<Option<Dpp>> {
         within_row(&|lane| lane - count)
     } else if let Some(count) = line.number("row_ror")? {
         within_row(&|lane| (lane - count) & 15)
-    } else if let Some(shared) = line.number("row_share")? {
+    } else if let Some(shared) = line.number("row_share")?.or(line.number("row_newbcast")?) {
         within_row(&|_| shared)
+    } else if let Some(last) = line.number("row_bcast")? {
+        // The last lane of each row goes to the next row, or that of the first half to the second.
+        from_fn(|lane| (lane as u8 & !(last as u8)).checked_sub(1))
+    } else if line.has("wave_shl") {
+        from_fn(|lane| Some(lane as u8 + 1).filter(|&from| usize::from(from) < LANES))
+    } else if line.has("wave_shr") {
+        from_fn(|lane| (lane as u8).checked_sub(1))
     } else if let Some(mask) = line
         .number("row_xmask")?
         .or(line.has("row_mirror").then_some(15))
@@ -139,7 +148,7 @@ pub fn dpp(line: &Line) -> Decoded<Option<Dpp>> {
     };
     let (rows, banks) = (line.number("row_mask")?.unwrap_or(15), line.number("bank_mask")?.unwrap_or(15));
     let enabled =
-        (0..LANES).map(|lane| ((rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1) as u32) << lane).sum();
+        (0..LANES).map(|lane| ((rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1) as u64) << lane).sum();
     let zero_fills = line.has("bound_ctrl") || line.has("dpp8");
     let permutation = Permutation { from, enabled, reads_inactive: line.has("fi"), zero_fills };
     Ok(Some(Dpp { source: permuted_source(line)?, permutation }))

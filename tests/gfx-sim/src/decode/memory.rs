@@ -36,7 +36,9 @@ pub fn decode(line: &Line) -> Decoded<Option<Instruction>> {
     let returns = match form.kind {
         AccessKind::Load => true,
         AccessKind::Store => false,
-        AccessKind::Atomic { .. } => rest.contains("_rtn") || line.has("glc") || temporal.contains("RETURN"),
+        AccessKind::Atomic { .. } => {
+            rest.contains("_rtn") || line.has("glc") || line.has("sc0") || temporal.contains("RETURN")
+        }
     };
     let first = usize::from(returns);
     let mut access = Access {
@@ -135,9 +137,11 @@ pub fn named_scope(line: &Line) -> Scope {
 
 /// Before RDNA 4, cache bits say how far a load reaches.
 fn scope(line: &Line) -> Scope {
-    let [glc, dlc, _, _] = ["glc", "dlc", "slc", "nv"].map(|bit| line.has(bit));
+    let [glc, dlc, sc0, sc1, ..] = ["glc", "dlc", "sc0", "sc1", "slc", "nv", "nt"].map(|bit| line.has(bit));
     match line.generation {
-        Generation::Rdna2 if glc && !dlc => Scope::WorkGroup,
+        _ if sc1 => Scope::Device,
+        _ if sc0 => Scope::WorkGroup,
+        Generation::Rdna1 | Generation::Rdna2 if glc && !dlc => Scope::WorkGroup,
         _ if glc => Scope::Device,
         _ => named_scope(line),
     }
@@ -197,8 +201,8 @@ fn buffer_operands(line: &Line, access: &mut Access) -> Decoded<()> {
 }
 
 fn flat_operands(line: &Line, prefix: &str, first: usize, access: &mut Access) -> Decoded<()> {
-    let signed_from = if prefix == "scratch" { Generation::Rdna4 } else { Generation::Cdna5 };
-    let offset = if line.generation >= signed_from { Type::Signed(32) } else { U32 };
+    let is_signed = line.generation == Generation::Cdna5 || prefix == "scratch" && line.generation.is_gfx12();
+    let offset = if is_signed { Type::Signed(32) } else { U32 };
     access.segment = match prefix {
         "flat" => Segment::Flat,
         "scratch" => Segment::Scratch,

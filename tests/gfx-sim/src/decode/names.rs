@@ -3,7 +3,27 @@
 use crate::processor::Generation;
 
 const RENAMED: &[(&str, &str)] = &[
-    // RDNA 2
+    // GFX9
+    ("v_addc_co_u32", "v_add_co_ci_u32"),
+    ("v_subb_co_u32", "v_sub_co_ci_u32"),
+    ("v_subbrev_co_u32", "v_subrev_co_ci_u32"),
+    ("v_add_u32", "v_add_nc_u32"),
+    ("v_sub_u32", "v_sub_nc_u32"),
+    ("v_subrev_u32", "v_subrev_nc_u32"),
+    ("v_add_i32", "v_add_nc_i32"),
+    ("v_sub_i32", "v_sub_nc_i32"),
+    ("v_add_u16", "v_add_nc_u16"),
+    ("v_sub_u16", "v_sub_nc_u16"),
+    ("v_subrev_u16", "v_subrev_nc_u16"),
+    ("v_add_i16", "v_add_nc_i16"),
+    ("v_sub_i16", "v_sub_nc_i16"),
+    ("v_mad_legacy_u16", "v_mad_u16"),
+    ("v_mad_legacy_i16", "v_mad_i16"),
+    ("v_fma_legacy_f16", "v_fma_f16"),
+    ("v_div_fixup_legacy_f16", "v_div_fixup_f16"),
+    ("v_dot2c_i32_i16", "v_dot2_i32_i16"),
+    ("v_dot8c_i32_i4", "v_dot8_i32_i4"),
+    // GFX9 and GFX10
     ("s_ff1_i32_b32", "s_ctz_i32_b32"),
     ("s_ff1_i32_b64", "s_ctz_i32_b64"),
     ("s_flbit_i32_b32", "s_clz_i32_u32"),
@@ -38,8 +58,8 @@ const RENAMED: &[(&str, &str)] = &[
     ("s_call_i64", "s_call_b64"),
 ];
 
-/// Words of RDNA 2's mnemonics, between underscores.
-const RDNA2_WORDS: &[(&str, &str)] = &[
+/// Words of the mnemonics before RDNA 3, between underscores.
+const OLD_WORDS: &[(&str, &str)] = &[
     ("andn1", "and_not0"),
     ("andn2", "and_not1"),
     ("orn1", "or_not0"),
@@ -76,10 +96,11 @@ pub fn canonical(mnemonic: &str, generation: Generation) -> String {
     let name =
         ["_dpp", "_sdwa", "_e32", "_e64"].iter().fold(mnemonic, |name, suffix| name.trim_end_matches(suffix));
     let name = translate(RENAMED, name);
-    if generation != Generation::Rdna2 {
+    if !generation.has_old_names() {
         return name.replacen("v_dual_", "v_", 1);
     }
-    if let Some((segment, update)) = name.split_once("_atomic_") {
+    let has_type = ["f16", "f32", "f64"].iter().any(|suffix| name.ends_with(suffix));
+    if let Some((segment, update)) = name.split_once("_atomic_").filter(|_| !has_type) {
         let (update, width) = update.strip_suffix("_x2").map_or((update, 32), |update| (update, 64));
         let (update, number) = match update {
             "smin" | "smax" => (&update[1..], "i"),
@@ -88,7 +109,7 @@ pub fn canonical(mnemonic: &str, generation: Generation) -> String {
         };
         return format!("{segment}_atomic_{update}_{number}{width}");
     }
-    name.split('_').map(|word| translate(RDNA2_WORDS, word)).collect::<Vec<_>>().join("_")
+    name.split('_').map(|word| translate(OLD_WORDS, word)).collect::<Vec<_>>().join("_")
 }
 
 /// The operation behind an ALU mnemonic that only arranges operands in its own way.
@@ -97,6 +118,9 @@ pub fn operation(name: &str) -> String {
         ("fmac", "fma"),
         ("fmaak", "fma"),
         ("fmamk", "fma"),
+        ("mac", "mad"),
+        ("madak", "mad"),
+        ("madmk", "mad"),
         ("dot2acc", "dot2"),
         ("mixhi", "mixlo"),
         ("cmpx", "cmp"),

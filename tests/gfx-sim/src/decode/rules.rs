@@ -5,10 +5,11 @@ use super::syntax::{Decoded, Term};
 use crate::instruction::{Action, Computation, Instruction, Place};
 use crate::operations::Type;
 use crate::processor::Generation;
+use crate::registers::Sgpr;
 
 pub fn check(lines: &[Line], instruction: &Instruction) -> Decoded<()> {
     let generation = lines[0].generation;
-    if generation == Generation::Cdna5 {
+    if generation.aligns_tuples() {
         aligned_tuples(lines)?;
     }
     let Action::Vector { parts, .. } = &instruction.action else { return Ok(()) };
@@ -36,14 +37,21 @@ fn aligned_tuples(lines: &[Line]) -> Decoded<()> {
 fn constant_bus(lines: &[Line], parts: &[Computation]) -> Decoded<()> {
     let places =
         parts.iter().flat_map(|part| part.sources.iter().map(|source| source.place).chain(part.mask_in));
-    let scalars =
-        places.fold(
-            0u128,
-            |set, place| if let Place::Scalar(register) = place { set | register.set(1) } else { set },
-        );
+    // The halves of a packed instruction read one pair.
+    let is_packed_pair =
+        lines[0].generation.is_gfx9() && lines[0].name.starts_with("v_pk_") && lines[0].name.ends_with("32");
+    let mut scalars = 0u128;
+    for place in places {
+        if let Place::Scalar(register) = place {
+            scalars |= Sgpr(register.0 & !u8::from(is_packed_pair)).set(1);
+        }
+    }
     let has_literal = terms(lines).any(|(term, _)| matches!(term, Term::Literal(_) | Term::WideLiteral(_)));
     let is_wide_shift = matches!(lines[0].name.as_str(), "v_lshlrev_b64" | "v_lshrrev_b64" | "v_ashrrev_i64");
-    let limit = if is_wide_shift { 1 } else { 2 };
+    let limit = if is_wide_shift || lines[0].generation.is_gfx9() { 1 } else { 2 };
+    if lines[0].generation.is_gfx9() && lines[0].encoding.len() > 2 {
+        return Err("a long encoding has a literal".to_owned());
+    }
     if scalars.count_ones() + u32::from(has_literal) > limit {
         return Err(format!("more than {limit} scalar values are on the constant bus"));
     }
@@ -63,8 +71,8 @@ fn dual_issue(lines: &[Line], parts: &[Computation]) -> Decoded<()> {
     let both_move = lines.iter().all(|line| line.name == "v_mov_b32");
     for (port, pair) in ports(0).into_iter().zip(ports(1)).enumerate() {
         let (Some(x), Some(y)) = pair else { continue };
-        let banks = if port == 2 && generation < Generation::Cdna5 { 2 } else { 4 };
-        let shared = generation >= Generation::Rdna4 && (both_move || x == y);
+        let banks = if port == 2 && generation != Generation::Cdna5 { 2 } else { 4 };
+        let shared = generation.is_gfx12() && (both_move || x == y);
         if x % banks == y % banks && !shared {
             return Err(format!("v{x} and v{y} are in one bank"));
         }

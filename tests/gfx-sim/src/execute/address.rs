@@ -7,7 +7,7 @@ use crate::memory::{
     WAVE_SCRATCH_OFFSET,
 };
 use crate::processor::Generation;
-use crate::registers::{LANES, Sgpr};
+use crate::registers::Sgpr;
 use crate::wave::Wave;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,12 +48,17 @@ pub fn resolve(
         Segment::Scratch => {
             if access.vector_address.is_some() {
                 check_scratch_offset(generation, access, vector, scalar, offset)?;
+            } else if generation.is_gfx9() && offset < 0 {
+                return complain(Hazard::ScratchOffset, "the offset from a scalar base is negative");
             }
             check_flat_scratch(wave, generation).map(|()| (Space::Scratch, address))
         }
         Segment::Buffer(descriptor) => {
             let wave_offset = buffer_offset(wave, descriptor)?.wrapping_add(scalar_offset);
-            Ok((Space::Scratch, (address & 0xffff_ffff) + wave_offset / LANES as u64))
+            Ok((Space::Scratch, (address & 0xffff_ffff) + wave_offset / generation.lanes() as u64))
+        }
+        Segment::Flat if generation == Generation::Rdna1 && offset != 0 => {
+            complain(Hazard::FlatOffset, "RDNA 1 ignores the offset of a generic address")
         }
         Segment::Flat => {
             let ((chosen, _), (space, address)) =
@@ -76,7 +81,7 @@ fn aperture(generation: Generation, address: u64, lane: usize) -> (Space, u64) {
     let within = |base: u64, bits: u32| (address ^ base) >> bits == 0;
     if within(SHARED_APERTURE, 32) {
         (Space::Lds, address - SHARED_APERTURE)
-    } else if generation < Generation::Cdna5 && within(PRIVATE_APERTURE, 32) {
+    } else if generation != Generation::Cdna5 && within(PRIVATE_APERTURE, 32) {
         (Space::Scratch, address - PRIVATE_APERTURE)
     } else if generation == Generation::Cdna5 && within(FLAT_SCRATCH_BASE, FLAT_SCRATCH_LANE_SHIFT + 6) {
         (Space::Scratch, address.wrapping_sub(FLAT_SCRATCH_BASE + ((lane as u64) << FLAT_SCRATCH_LANE_SHIFT)))
@@ -105,7 +110,7 @@ fn check_scratch_offset(
     offset: i64,
 ) -> Checked {
     match generation {
-        Generation::Rdna2 if offset < 0 && offset % 4 != 0 => {
+        Generation::Rdna1 | Generation::Rdna2 if offset < 0 && offset % 4 != 0 => {
             complain(Hazard::ScratchOffset, "a negative offset is not a multiple of 4")
         }
         Generation::Rdna3 | Generation::Rdna3_5
@@ -120,7 +125,9 @@ fn check_scratch_offset(
 
 fn check_flat_scratch(wave: &Wave, generation: Generation) -> Checked {
     let [low, high] = wave.flat_scratch;
-    if generation == Generation::Rdna2 && low.joined(high).bits != SCRATCH_BASE + WAVE_SCRATCH_OFFSET {
+    let base =
+        if generation.is_gfx9() { wave.registers.scalar_pair(Sgpr::FLAT_SCRATCH) } else { low.joined(high) };
+    if generation.sets_up_scratch() && base.bits != SCRATCH_BASE + WAVE_SCRATCH_OFFSET {
         return complain(Hazard::ScratchSetup, "`FLAT_SCRATCH` does not point to the wave's scratch");
     }
     Ok(())

@@ -1,11 +1,9 @@
 //! Feeds operations from registers, in one world or both, and stores their results.
 
-use std::array::from_fn;
-
 use super::lanes::route;
 use crate::instruction::{Computation, Destination, Place, Source};
 use crate::operations::{Batch, Context, Type};
-use crate::registers::{LANES, Value, World, lanes};
+use crate::registers::{Value, World, lanes};
 use crate::wave::Wave;
 
 fn context(wave: &Wave, part: &Computation) -> Context {
@@ -86,24 +84,25 @@ pub fn vector(wave: &mut Wave, parts: &[Computation]) {
     }
 }
 
-fn gather(wave: &Wave, source: &Source, world: World, column: &mut [u64; LANES]) {
+fn gather(wave: &Wave, source: &Source, world: World, column: &mut [u64]) {
     let Place::Vector(register) = source.place else {
         return column.fill(source.shape(wave.read(source.place, source.is_wide(), 0).seen_in(world)));
     };
+    // The field of a narrow source leaves the upper word out.
     let low = wave.registers.vectors[register].column(world);
-    let high = if source.is_wide() { wave.registers.vectors[register + 1].column(world) } else { [0; LANES] };
-    for (value, (low, high)) in column.iter_mut().zip(low.iter().zip(&high)) {
-        *value = source.shape(u64::from(*low) | u64::from(*high) << 32);
+    let high = wave.registers.vectors[register + usize::from(source.is_wide())].column(world);
+    for (value, (low, high)) in column.iter_mut().zip(low.zip(high)) {
+        *value = source.shape(u64::from(low) | u64::from(high) << 32);
     }
 }
 
-fn noisy_lanes(wave: &Wave, source: &Source) -> u32 {
+fn noisy_lanes(wave: &Wave, source: &Source) -> u64 {
     match source.place {
         Place::Vector(register) => {
             let registers = &wave.registers.vectors[register..=register + usize::from(source.is_wide())];
             registers.iter().fold(0, |lanes, register| lanes | register.noisy_lanes())
         }
-        place if wave.read(place, source.is_wide(), 0).noise != 0 => u32::MAX,
+        place if wave.read(place, source.is_wide(), 0).noise != 0 => u64::MAX,
         _ => 0,
     }
 }
@@ -112,11 +111,11 @@ fn evaluate_vector(wave: &Wave, part: &Computation, evaluation: &mut Evaluation)
     let exec = wave.registers.exec();
     let routing = part.dpp.as_ref().map(|dpp| route(&dpp.permutation, exec));
     let active = routing.as_ref().map_or(exec, |routing| routing.written);
-    let mask = part.mask_in.map_or(Value::default(), |mask| wave.scalar(mask));
+    let mask = part.mask_in.map_or(Value::default(), |mask| wave.read(mask, wave.registers.lanes == 64, 0));
     let run = |world, batch: &mut Batch| {
-        (batch.active, batch.flags_in) = (active, mask.seen_in(world) as u32);
+        (batch.active, batch.flags_in) = (active, mask.seen_in(world));
         for (column, source) in batch.inputs.iter_mut().zip(&part.sources) {
-            gather(wave, source, world, column);
+            gather(wave, source, world, &mut column[..wave.registers.lanes]);
         }
         if let Some((routing, dpp)) = routing.as_ref().zip(part.dpp.as_ref()) {
             let unmoved = batch.inputs[dpp.source];
@@ -125,12 +124,11 @@ fn evaluate_vector(wave: &Wave, part: &Computation, evaluation: &mut Evaluation)
                 routing.from.map(|from| from.map_or(zero, |from| unmoved[usize::from(from)]));
         }
         part.operation.compute.all(context(wave, part), batch);
-        clamp(wave, part, &mut batch.results);
+        clamp(wave, part, &mut batch.results[..wave.registers.lanes]);
     };
     run(World::Actual, &mut evaluation.actual);
-    let noisy =
-        part.sources.iter().fold(mask.noise as u32, |lanes, source| lanes | noisy_lanes(wave, source));
-    if noisy & if routing.is_some() { u32::MAX } else { active } != 0 {
+    let noisy = part.sources.iter().fold(mask.noise, |lanes, source| lanes | noisy_lanes(wave, source));
+    if noisy & if routing.is_some() { u64::MAX } else { active } != 0 {
         run(World::Twin, evaluation.twin.insert(Box::default()));
     }
 }
@@ -140,11 +138,12 @@ fn commit(wave: &mut Wave, part: &Computation, Evaluation { actual, twin }: &Eva
         &part.destination
     {
         let replaced = if *preserves { field.mask() } else { u64::MAX };
+        let width = wave.registers.lanes;
         for word in 0..field.width.div_ceil(32) {
             let register = &mut wave.registers.vectors[first + word as usize];
             let bits = |batch: &Batch, lane: usize| position(destination, batch.results[lane]) >> (32 * word);
-            if twin.is_none() && actual.active == u32::MAX && field.width >= 32 {
-                register.fill(from_fn(|lane| (actual.results[lane] >> (32 * word)) as u32));
+            if twin.is_none() && actual.active.count_ones() as usize == width && field.width >= 32 {
+                register.fill(actual.results[..width].iter().map(|result| (result >> (32 * word)) as u32));
                 continue;
             }
             for lane in lanes(actual.active) {
@@ -159,11 +158,11 @@ fn commit(wave: &mut Wave, part: &Computation, Evaluation { actual, twin }: &Eva
     }
     if let Some(mask) = part.mask_out {
         let noise = twin.as_ref().map_or(0, |twin| flag_noise(part, actual, twin));
-        wave.registers.set_scalar(mask, Value { bits: actual.flags_out.into(), noise: noise.into() });
+        wave.registers.set_mask(mask, Value { bits: actual.flags_out, noise });
     }
 }
 
-fn flag_noise(part: &Computation, actual: &Batch, twin: &Batch) -> u32 {
+fn flag_noise(part: &Computation, actual: &Batch, twin: &Batch) -> u64 {
     if !is_comparison(part) {
         return actual.flags_out ^ twin.flags_out;
     }

@@ -5,8 +5,8 @@ use crate::error::{Checked, FaultKind, complain};
 use crate::float::Mode;
 use crate::instruction::{Cache, Condition, Control, Field, HardwareRegister};
 use crate::memory::IMAGE_BASE;
-use crate::processor::Generation;
-use crate::registers::Value;
+
+use crate::registers::{Sgpr, Value};
 use crate::wave::{Barrier, Status, Wave};
 
 impl Executor<'_, '_> {
@@ -68,6 +68,10 @@ impl Executor<'_, '_> {
                     wave.status = Status::AtBarrier;
                 }
             }
+            Control::Index { index, indexing } => {
+                wave.registers.set_scalar(Sgpr::M0, wave.scalar(index).map(|index| index & 0xff));
+                wave.indexing = indexing;
+            }
             Control::Invalidate(cache) => self.invalidate(cache),
             Control::DeallocateVgprs => wave.registers.vectors.clear(),
             Control::Trap => return complain(FaultKind::Trap, "the kernel traps"),
@@ -82,7 +86,7 @@ impl Executor<'_, '_> {
     fn set_mode(&mut self, field: Field, bits: u64) -> Checked {
         let mut mode =
             (u64::from(self.wave.mode.0) & !field.mask() | bits << field.shift & field.mask()) as u32;
-        if self.device.object.processor.generation >= Generation::Rdna4 {
+        if self.device.object.processor.generation.is_gfx12() {
             mode = mode & !Mode::IEEE | Mode::DX10_CLAMP;
         }
         if mode & !(0xff | Mode::DX10_CLAMP | Mode::IEEE | Mode::REPLAY) != 0 {
@@ -113,7 +117,7 @@ fn holds(wave: &Wave, condition: Condition) -> Checked<bool> {
     let (value, wanted) = match condition {
         Condition::Always => return Ok(true),
         Condition::Scc(wanted) => (wave.registers.scc, wanted),
-        Condition::Any(register, wanted) => (wave.registers.scalar(register), wanted),
+        Condition::Any(register, wanted) => (wave.registers.mask(register), wanted),
     };
     let is_set = value.bits & !value.noise != 0 || value.require("the branch")? != 0;
     Ok(is_set == wanted)

@@ -2,18 +2,19 @@
 
 use super::Executor;
 use crate::error::{Checked, FaultKind, complain};
-use crate::instruction::{LaneMove, Pattern, Permutation, Place, RegisterSet};
+use crate::instruction::{Computation, Indexing, LaneMove, Pattern, Permutation, Place, RegisterSet};
+use crate::operations;
 use crate::registers::{LANES, Sgpr, Value, lanes};
 use crate::wave::Wave;
 
 /// A permutation under one `EXEC`.
 pub struct Routing {
-    pub written: u32,
+    pub written: u64,
     /// `None` gives zero.
     pub from: [Option<u8>; LANES],
 }
 
-pub fn route(permutation: &Permutation, exec: u32) -> Routing {
+pub fn route(permutation: &Permutation, exec: u64) -> Routing {
     let from =
         permutation.from.map(|from| from.filter(|from| permutation.reads_inactive || exec >> from & 1 != 0));
     let is_written = |lane: &usize| permutation.zero_fills || from[*lane].is_some();
@@ -35,9 +36,9 @@ fn select(wave: &Wave, pattern: &Pattern, lane: usize) -> Value {
         Pattern::InRow { selector, other_row } => {
             wave.registers.vectors[selector].get(lane).map(|index| in_row(other_row, index))
         }
-        Pattern::ByteAddress { address, offset } => {
-            wave.registers.vectors[address].get(lane).map(|address| (address + offset) / 4 % 32)
-        }
+        Pattern::ByteAddress { address, offset } => wave.registers.vectors[address]
+            .get(lane)
+            .map(|address| (address + offset) / 4 % wave.registers.lanes as u64),
     }
 }
 
@@ -50,26 +51,27 @@ impl Executor<'_, '_> {
     pub(super) fn move_lanes(&mut self, movement: &LaneMove) -> Checked {
         let wave = &mut *self.wave;
         let exec = wave.registers.exec();
+        let width = wave.registers.lanes as u64;
         match *movement {
             LaneMove::ReadFirst { to, from } => {
                 let value = wave.registers.vectors[from].get(lanes(exec).next().unwrap_or(0));
                 wave.registers.set_scalar(to, value);
             }
             LaneMove::Read { to, from, lane } => {
-                let lane = wave.scalar(lane).map(|lane| lane % 32);
+                let lane = wave.scalar(lane).map(|lane| lane % width);
                 wave.registers
                     .set_scalar(to, tainted(wave.registers.vectors[from].get(lane.bits as usize), lane));
             }
             LaneMove::Write { to, from, lane } => {
                 let (value, lane) =
-                    (wave.scalar(from), wave.scalar(lane).map(|lane| lane % 32).require("the lane")?);
+                    (wave.scalar(from), wave.scalar(lane).map(|lane| lane % width).require("the lane")?);
                 wave.registers.vectors[to].set(lane as usize, value);
             }
             LaneMove::Permute { to, from, ref pattern, reads_inactive, zero_fills } => {
                 let selected: [_; LANES] = std::array::from_fn(|lane| select(wave, pattern, lane));
                 let permutation = Permutation {
                     from: selected.map(|lane| Some(lane.bits as u8)),
-                    enabled: u32::MAX,
+                    enabled: u64::MAX,
                     reads_inactive,
                     zero_fills,
                 };
@@ -106,6 +108,25 @@ impl Executor<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// A vector instruction after `s_set_gpr_idx_on`.
+    pub(super) fn indexed(
+        &mut self,
+        part: &Computation,
+        Indexing { moves_to, moves_from }: Indexing,
+    ) -> Checked {
+        let is_move = operations::find("v_mov_b32").is_some_and(|copy| std::ptr::eq(copy, part.operation));
+        let Some(to) = part.destination.filter(|_| is_move).map(|result| result.place) else {
+            return complain(FaultKind::UnknownInstruction, "indexing is simulated only for moves");
+        };
+        self.move_lanes(&LaneMove::Relative {
+            to,
+            from: part.sources[0].place,
+            words: 1,
+            moves_to,
+            moves_from,
+        })
     }
 
     /// The register `M0` places after `place`, if it `moves`.

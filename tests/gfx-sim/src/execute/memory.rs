@@ -4,16 +4,19 @@ use super::address::{Space, resolve};
 use super::{Executor, atomic};
 use crate::checks::counters::Counter;
 use crate::checks::visibility::{Observer, Path, Sight, WriteId};
-use crate::error::{Checked, FaultKind, complain};
+use crate::error::{Checked, FaultKind, Hazard, complain};
 use crate::float::Mode;
 use crate::instruction::{Access, AccessKind, Piece, Place, Scope, Segment};
 use crate::memory::{Byte, assemble, scatter};
+use crate::processor::Generation;
 use crate::registers::{Value, lanes};
 
 /// The size of `s_load_b512`.
 const WIDEST: usize = 64;
 /// Float atomics on global memory do not see the wave's `MODE`.
 const KEEP_DENORMALS: Mode = Mode(0xf0);
+/// On CDNA 1 and 2 they flush those of `f32`.
+const FLUSH_SINGLES: Mode = Mode(0xc0);
 
 /// One lane's bytes in one space.
 #[derive(Clone, Copy)]
@@ -49,6 +52,9 @@ impl Executor<'_, '_> {
                 (location.space, location.address) =
                     resolve(self.wave, generation, access, piece.offset, lane)?;
                 check_alignment(access, *location)?;
+                if generation == Generation::Rdna1 && !observer.shares_near_cache {
+                    check_wide_lds_alignment(access, *location)?;
+                }
             }
             for (location, piece) in locations.into_iter().zip(&access.pieces) {
                 self.transfer(&mut transfer, piece, location, &mut buffer[..access.size])?;
@@ -76,7 +82,11 @@ impl Executor<'_, '_> {
                 self.load(transfer, location, bytes)?;
                 let operand = |register| self.wave.registers.lane(register, access.size == 8, lane);
                 let inputs = [assemble(bytes), operand(data), second.map_or(Value::default(), operand)];
-                let mode = if location.space == Space::Lds { self.wave.mode } else { KEEP_DENORMALS };
+                let mode = match self.device.object.processor.generation {
+                    _ if location.space == Space::Lds => self.wave.mode,
+                    Generation::Cdna1 | Generation::Cdna2 => FLUSH_SINGLES,
+                    _ => KEEP_DENORMALS,
+                };
                 let width = 8 * access.size as u32;
                 let new = Value::of(|world| {
                     atomic::apply(update, number, width, mode, inputs.map(|input| input.seen_in(world)))
@@ -194,6 +204,18 @@ fn check_alignment(access: &Access, location: Location) -> Checked {
     if location.address & (alignment as u64 - 1) != 0 {
         return complain(
             FaultKind::Misaligned,
+            format!("{:#x} is not a multiple of {alignment}", location.address),
+        );
+    }
+    Ok(())
+}
+
+/// In WGP mode, RDNA 1 needs an LDS access of several words to be aligned to its size.
+fn check_wide_lds_alignment(access: &Access, location: Location) -> Checked {
+    let alignment = access.size.next_power_of_two() as u64;
+    if location.space == Space::Lds && access.size > 4 && !location.address.is_multiple_of(alignment) {
+        return complain(
+            Hazard::MisalignedLds,
             format!("{:#x} is not a multiple of {alignment}", location.address),
         );
     }

@@ -7,11 +7,12 @@ mod control;
 mod lanes;
 mod memory;
 
-use crate::checks::hazards::multiply_add_overlap;
+use crate::checks::hazards::{multiply_add_overlap, shift_count};
 use crate::error::{Checked, FaultKind, Hazard, complain};
 use crate::instruction::{Action, Instruction, RegisterSet, Unit};
 use crate::launch::Stats;
 use crate::object::Listed;
+use crate::processor::Generation;
 use crate::registers::Sgpr;
 use crate::wave::{Device, Group, Status, Wave};
 
@@ -43,19 +44,26 @@ impl<'a> Executor<'_, 'a> {
         }
         self.wave.counters.admit(instruction, &mut self.device.writes)?;
         self.wave.hazards.admit(instruction, self.wave.mode)?;
+        let generation = object.processor.generation;
+        if generation == Generation::Cdna2 || generation.is_gfx94() && self.wave.errata.is_some() {
+            shift_count(instruction, self.wave.registers.vectors.len())?;
+        }
         let mut next = listed.end;
         match &instruction.action {
             Action::Scalar(parts) => alu::scalar(self.wave, parts),
-            Action::Vector { parts, .. } => alu::vector(self.wave, parts),
+            Action::Vector { parts, .. } => match self.wave.indexing {
+                Some(indexing) => self.indexed(&parts[0], indexing)?,
+                None => alu::vector(self.wave, parts),
+            },
             Action::Lanes(movement) => self.move_lanes(movement)?,
             Action::Access(access) => self.access(access, listed.address)?,
             Action::Control(control) => next = self.control(control, next)?,
         }
-        if let Some(spoiled) = multiply_add_overlap(instruction, object.processor.generation)? {
+        if let Some(spoiled) = multiply_add_overlap(instruction, generation)? {
             let exec = self.wave.registers.exec();
             self.wave.registers.vectors[spoiled].spoil(exec);
         }
-        self.wave.registers.scalar(Sgpr::EXEC).require("`EXEC`")?;
+        self.wave.registers.mask(Sgpr::EXEC).require("`EXEC`")?;
         self.go_to(next)
     }
 

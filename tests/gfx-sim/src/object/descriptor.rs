@@ -42,7 +42,11 @@ pub struct Descriptor {
     pub scratch_size: u32,
     kernarg_size: u32,
     pub entry: u64,
+    /// Those that are not AGPRs.
     pub vgprs: u32,
+    /// Only GFX9 allocates these by need.
+    sgprs: Option<u32>,
+    lanes: u32,
     pub mode: Mode,
     /// Whether a work-group may spread over two compute units.
     pub wgp_mode: bool,
@@ -65,17 +69,23 @@ impl Descriptor {
         let (first, second, properties) = (word(48), word(52), word(56));
         let bit = |word: u32, position: u32| word >> position & 1 != 0;
         // RDNA 4 has no `IEEE` bit, and always clamps a NaN to zero.
-        let options = if generation >= Generation::Rdna4 {
+        let options = if generation.is_gfx12() {
             Mode::DX10_CLAMP
         } else {
             first >> 13 & Mode::DX10_CLAMP | first >> 14 & Mode::IEEE
         };
+        let allocated_vgprs = ((first & 63) + 1) * generation.vgpr_granule();
+        let first_agpr =
+            if generation.has_unified_file() { 4 * ((word(44) & 63) + 1) } else { allocated_vgprs };
+        let reserved_in_first = if generation.is_gfx9() { 0xf800_0c00 } else { 0xfc0 };
         let descriptor = Self {
             lds_size: word(0),
             scratch_size: word(4),
             kernarg_size: word(8),
             entry: address.wrapping_add(u64::from(word(16)) | u64::from(word(20)) << 32),
-            vgprs: ((first & 63) + 1) * generation.vgpr_granule(),
+            vgprs: first_agpr,
+            sgprs: generation.is_gfx9().then_some(8 * ((first >> 6 & 15) + 1)),
+            lanes: if bit(properties, 10) { 32 } else { 64 },
             mode: Mode(first >> 12 & 0xff | options),
             wgp_mode: bit(first, 29) && generation != Generation::Cdna5,
             has_scratch: bit(second, 0),
@@ -91,17 +101,22 @@ impl Descriptor {
             (!address.is_multiple_of(64), "the descriptor is not aligned to 64 bytes"),
             (!descriptor.entry.is_multiple_of(256), "the entry is not aligned to 256 bytes"),
             (
-                [12, 24, 28, 32, 36, 40, 60].map(word) != [0; 7] || first >> 6 & 63 != 0,
+                [12, 24, 28, 32, 36, 40, 60].map(word) != [0; 7] || first & reserved_in_first != 0,
                 "reserved fields are not zero",
             ),
             (enabled > descriptor.user_sgpr_count, "more user SGPRs are enabled than counted"),
             (
-                generation >= Generation::Rdna3 && properties & 0x21 != 0,
-                "it asks for RDNA 2's scratch registers",
+                !generation.sets_up_scratch() && properties & 0x21 != 0,
+                "it asks for scratch registers that the hardware sets itself",
             ),
             (descriptor.item_ids > 3, "it asks for a fourth work-item id"),
-            (!bit(first, 30), "loads that return out of order are not simulated"),
-            (!bit(properties, 10), "wave64 is not simulated"),
+            (first_agpr > allocated_vgprs, "the AGPRs start beyond the allocation"),
+            (generation.has_unified_file() && bit(word(44), 16), "split work-groups are not simulated"),
+            (!bit(first, 30) && !generation.is_gfx9(), "loads that return out of order are not simulated"),
+            (
+                descriptor.lanes as usize != generation.lanes(),
+                "that wave size is not simulated on this processor",
+            ),
             (bit(first, 26), "`FP16_OVFL` is not simulated"),
             (properties >> 16 != 0, "preloaded arguments are not simulated"),
         ];
@@ -119,7 +134,8 @@ impl Descriptor {
                 "the metadata differs on the dynamic stack",
             ),
             (self.vgprs < metadata.vgprs, "the metadata has more VGPRs"),
-            (metadata.wave_size != 32, "the metadata has another wave size"),
+            (self.sgprs.is_some_and(|sgprs| sgprs < metadata.sgprs), "the metadata has more SGPRs"),
+            (metadata.wave_size != self.lanes, "the metadata has another wave size"),
         ])
     }
 }

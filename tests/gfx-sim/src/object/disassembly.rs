@@ -36,7 +36,7 @@ fn run(files: &[&[u8]], generation: Generation) -> std::io::Result<std::process:
     let folder = tempfile::tempdir()?;
     let mut command = Command::new(DISASSEMBLER);
     command.current_dir(&folder).arg("--disassemble");
-    if generation >= Generation::Rdna3 {
+    if !generation.has_old_names() {
         // Without this, the high half of `v0` may be listed as `v128`.
         command.arg("--mattr=+real-true16");
     }

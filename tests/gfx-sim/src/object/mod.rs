@@ -183,7 +183,13 @@ fn processor(file: &Elf) -> Loaded<Processor> {
         return Err("it is not a shared amdhsa object of version 5 or later".to_owned());
     }
     let flags = header.e_flags(LittleEndian);
-    Processor::from_elf_flags(flags).ok_or(format!("the processor {:#x} is not simulated", flags & 0xff))
+    let processor = Processor::from_elf_flags(flags)
+        .ok_or(format!("the processor {:#x} is not simulated", flags & 0xff))?;
+    let has_generic_version = flags >> 24 != 0 && header.e_ident.abi_version > ELFABIVERSION_AMDGPU_HSA_V5;
+    if processor.name.ends_with("-generic") && !has_generic_version {
+        return Err("a generic target needs code object version 6, and a version of its own".to_owned());
+    }
+    Ok(processor)
 }
 
 fn metadata_note<'a>(file: &Elf<'a>) -> Loaded<&'a [u8]> {

@@ -13,6 +13,13 @@ pub fn define(table: &mut Table) {
         let [a, b, _] = x.map(|bits| context.mode.read(Format::Single, bits));
         if a == 0.0 || b == 0.0 { 0 } else { context.mode.fused(Format::Single, product(a, b), 0) }
     });
+    // This rounds twice, and flushes denormals whatever `MODE` says.
+    table.contextual("v_mad_f32", F32, &[F32; 3], |context, x| {
+        let mode = Mode(context.mode.0 & !0x30);
+        let [a, b, c] = x.map(|bits| mode.read(Format::Single, bits));
+        let rounded = mode.read(Format::Single, mode.fused(Format::Single, product(a, b), 0));
+        mode.fused(Format::Single, [rounded, 1.0, c], 0)
+    });
     table.contextual("v_pack_b32_f16", U32, &[F16; 2], |context, [a, b, _]| {
         let [a, b] = [a, b].map(|bits| context.mode.flush_result(Format::Half, bits));
         a | b << 16

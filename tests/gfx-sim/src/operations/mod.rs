@@ -80,13 +80,19 @@ pub struct Context {
 }
 
 /// The operands and results of a whole wave.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Batch {
-    pub active: u32,
+    pub active: u64,
     pub inputs: [[u64; LANES]; 3],
-    pub flags_in: u32,
+    pub flags_in: u64,
     pub results: [u64; LANES],
-    pub flags_out: u32,
+    pub flags_out: u64,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self { active: 0, inputs: [[0; LANES]; 3], flags_in: 0, results: [0; LANES], flags_out: 0 }
+    }
 }
 
 /// Sources arrive extended to 64 bits as their types say. The result is cut to its type's width.
@@ -101,7 +107,7 @@ pub trait Compute: Send + Sync {
             let [a, b, c] = &batch.inputs;
             let (result, flag) = self.one(&context, [a[lane], b[lane], c[lane]]);
             batch.results[lane] = result;
-            flags |= u32::from(flag) << lane;
+            flags |= u64::from(flag) << lane;
         }
         batch.flags_out = flags;
     }
@@ -122,6 +128,7 @@ pub struct Operation {
     /// Whether `clamp` saturates an integer result.
     pub saturates: bool,
     pub transcendental: bool,
+    pub is_dot: bool,
     pub compute: Box<dyn Compute>,
 }
 
@@ -159,6 +166,7 @@ impl Table {
             writes_flag: false,
             saturates: false,
             transcendental: false,
+            is_dot: name.starts_with("v_dot"),
             compute,
         };
         self.0.entry(name.to_owned()).insert_entry(operation).into_mut()

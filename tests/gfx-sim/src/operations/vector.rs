@@ -167,7 +167,9 @@ fn fields(table: &mut Table) {
     table.contextual("v_mbcnt_lo_u32_b32", U32, &[U32; 2], |context, [a, b, _]| {
         u64::from((a & low_bits(context.lane)).count_ones()) + b
     });
-    table.plain("v_mbcnt_hi_u32_b32", U32, &[U32; 2], |[_, b, _]| b);
+    table.contextual("v_mbcnt_hi_u32_b32", U32, &[U32; 2], |context, [a, b, _]| {
+        u64::from((a & low_bits(context.lane) >> 32).count_ones()) + b
+    });
 }
 
 fn bytes(table: &mut Table) {

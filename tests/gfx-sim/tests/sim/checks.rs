@@ -256,3 +256,69 @@ fn cdna5_hazards() {
         "v_nop; <|v_nop>; s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 0, 2), 1",
     );
 }
+
+#[test]
+fn gfx9_wait_states() {
+    let waits = |processor, body| check(processor, Hazard::WaitStates, body);
+    waits(
+        "gfx908",
+        "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v2; s_nop <3|4>; global_load_dword v2, v1, s[2:3]",
+    );
+    waits("gfx908", "v_readfirstlane_b32 s4, v0; s_nop <2|3>; v_readlane_b32 s5, v0, s4");
+    waits("gfx908", "v_cmp_eq_u32 vcc, 0, v0; s_nop <2|3>; v_div_fmas_f32 v2, v0, v0, v0");
+    waits("gfx908", "v_mov_b32 v2, v0; s_nop <0|1>; v_mov_b32 v3, v2 row_mirror");
+    waits(
+        "gfx908",
+        "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1; s_nop <0|1>; s_getreg_b32 s4, hwreg(HW_REG_MODE)",
+    );
+    waits("gfx908", "v_mov_b32 v2, 0; global_store_dwordx3 v2, v[4:6], s[2:3]; v_mov_b32 <v6|v7>, 0");
+    waits("gfx942", "v_mov_b32 v2, 0; global_store_dwordx3 v2, v[4:6], s[2:3]; s_nop <0|1>; v_mov_b32 v6, 0");
+    waits("gfx90a", "v_dot4_u32_u8 v2, v0, v0, v0; s_nop <1|2>; v_mov_b32 v3, v2");
+    waits("gfx90a", "v_dot4_u32_u8 v2, v0, v0, v0; v_dot4_u32_u8 v3, v0, <v2, v0|v0, v2>");
+    waits("gfx942", "v_cmp_eq_u32 vcc, 0, v0; s_nop <0|1>; v_cndmask_b32 v2, v0, v1, vcc");
+    waits("gfx942", "<|s_nop 0>; v_readfirstlane_b32 s4, v1");
+    waits("gfx942", "v_rcp_f32 v2, v0; <v_mov_b32|v_sqrt_f32> v3, v2");
+    waits("gfx942", "v_fma_f16 v2, v0, v0, v0 op_sel:[0,0,0,<1|0>]; v_mov_b32 v3, v2");
+}
+
+#[test]
+fn gfx9_errata() {
+    let load = "global_load_dword v2, v1, s[2:3]; <|s_nop 0>; global_load_dword v1, v1, s[2:3]";
+    check("gfx942", Hazard::ReplayedClause, load);
+    check(
+        "gfx908",
+        Hazard::BarrierInFlight,
+        "global_store_dword v1, v0, s[2:3]; <|s_waitcnt vmcnt(0)>; s_barrier",
+    );
+    let shift = "v_mov_b32 v15, 1; v_mov_b32 v7, 1; v_lshlrev_b64 v[2:3], <v15|v7>, v[0:1]";
+    check("gfx90a", Hazard::ShiftCountInLastVgpr, shift);
+    check("gfx942", Hazard::ScratchOffset, "s_mov_b32 s4, 8; scratch_store_dword off, v0, s4 offset:<-4|4>");
+    check("gfx942", FaultKind::RegisterCount, "s_mov_b32 <s18|s17>, 0");
+    let behind_store = "global_store_dword v1, v0, s[2:3]; global_load_dword v2, v1, s[2:3]; s_nop 0
+        global_store_dword v1, v0, s[2:3]; s_waitcnt vmcnt(<2|1>); v_mov_b32 v3, v2";
+    check("gfx942", FaultKind::PendingLoad, behind_store);
+}
+
+#[test]
+fn rdna1_errata() {
+    let rdna1 = |hazard: Hazard, body| check("gfx1010", hazard, body);
+    rdna1(Hazard::BranchOffset, ".long <0xbf82003f|0xbf820040>; .fill 64, 4, 0xbf800000");
+    rdna1(Hazard::ScalarWriteAfterAccess, "global_load_dword v2, v1, s[2:3]; <|v_nop>; s_mov_b32 s2, 0");
+    rdna1(
+        Hazard::VectorWriteAfterScalarLoad,
+        "s_load_dword s4, s[2:3]; <|s_mov_b32 null, 0>; v_readfirstlane_b32 s2, v0",
+    );
+    rdna1(
+        Hazard::ExecReadBeforeCmpx,
+        "s_mov_b32 s4, exec_lo; <|s_waitcnt_depctr 0xfffe>; v_cmpx_eq_u32 0, v0",
+    );
+    rdna1(
+        Hazard::BranchBetweenLdsAndMemory,
+        "ds_read_b32 v2, v1; s_branch next; next:; <|s_waitcnt_vscnt null, 0>; global_load_dword v3, v1, s[2:3]",
+    );
+    rdna1(Hazard::MisalignedLds, "v_mov_b32 v2, <4|8>; ds_read_b64 v[4:5], v2");
+    rdna1(
+        Hazard::FlatOffset,
+        "v_mov_b32 v2, s2; v_mov_b32 v3, s3; .long <0xdc300004|0xdc300000>, 0x047d0002",
+    );
+}

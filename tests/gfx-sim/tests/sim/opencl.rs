@@ -124,7 +124,7 @@ fn assert_agrees_with_host(bytes: &[u8], build: &str) {
     assert!(failures.is_empty(), "{build}:\n{}", failures.join("\n"));
 }
 
-/// The object with `s_nop` for each instruction whose text starts with `cure`.
+/// The object with a plain `s_nop` for each instruction whose text starts with `cure`.
 fn without(bytes: &[u8], listing: &str, cure: &str) -> Vec<u8> {
     use object::{Object, ObjectSection};
     const S_NOP: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
@@ -168,12 +168,31 @@ const PENDING: FaultKind = FaultKind::PendingLoad;
 const UNDRAINED: FaultKind = FaultKind::Hazard(Hazard::UndrainedAtBarrier);
 const STALE: FaultKind = FaultKind::Hazard(Hazard::StaleCache);
 const TRANSCENDENTAL: FaultKind = FaultKind::Hazard(Hazard::TranscendentalUse);
+const WAIT_STATES: FaultKind = FaultKind::Hazard(Hazard::WaitStates);
 const REWRITE: FaultKind = FaultKind::Hazard(Hazard::SgprRewrite);
+
+#[test]
+fn cdna1_and_2() {
+    let cures = [("s_nop 1", WAIT_STATES), ("s_addc_u32 flat_scratch_hi", Hazard::ScratchSetup.into())];
+    check(&["gfx90a", "gfx908"], &cures);
+}
+
+#[test]
+fn cdna3_and_4() {
+    let cures =
+        [("s_waitcnt vmcnt(1)", PENDING), ("s_waitcnt lgkmcnt(0)", PENDING), ("s_nop 1", WAIT_STATES)];
+    check(&["gfx942", "gfx950"], &cures);
+}
+
+#[test]
+fn rdna1() {
+    check(&["gfx1010"], &[("s_waitcnt_depctr", Hazard::ScalarWriteAfterAccess.into())]);
+}
 
 #[test]
 fn rdna2() {
     check(
-        &["gfx1030"],
+        &["gfx1030", "gfx1036", "gfx10-3-generic"],
         &[
             ("s_waitcnt vmcnt(1)", PENDING),
             ("s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI", Hazard::ScratchSetup.into()),
@@ -192,12 +211,12 @@ fn rdna3() {
         ("buffer_gl0_inv", STALE),
         ("s_waitcnt_depctr", TRANSCENDENTAL),
     ];
-    check(&["gfx1100", "gfx1101", "gfx1102", "gfx1103"], &cures);
+    check(&["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx11-generic"], &cures);
 }
 
 #[test]
 fn rdna3_5() {
-    check(&["gfx1151", "gfx1150"], &[("s_waitcnt vmcnt", PENDING)]);
+    check(&["gfx1151", "gfx1150", "gfx1152", "gfx1153"], &[("s_waitcnt vmcnt", PENDING)]);
 }
 
 #[test]
@@ -213,7 +232,7 @@ fn rdna4() {
         ("s_wait_alu depctr_va_sdst", REWRITE),
         ("s_wait_alu depctr_va_vcc", REWRITE),
     ];
-    check(&["gfx1201", "gfx1200"], &cures);
+    check(&["gfx1201", "gfx1200", "gfx12-generic"], &cures);
 }
 
 #[test]

@@ -129,3 +129,25 @@ fn reversed_integer_operations_permute_their_second_source() {
     assert_eq!(run("gfx1030", "v_lshlrev_b32_dpp").unwrap(), [12, 16]);
     assert!(run("gfx1100", "v_lshlrev_b32_dpp").unwrap_err().to_string().contains("reports differ"));
 }
+
+#[test]
+fn moves_across_a_wave_of_64() {
+    let run = |body: &str| {
+        let body = format!(
+            "v_mov_b32 v2, 99; s_nop 4; {body}; s_waitcnt 0; s_nop 4; global_store_dword v1, v2, s[2:3]"
+        );
+        Kernel::new("gfx942", &body).run(64, 64).unwrap()
+    };
+    let lanes = |value: fn(u32) -> u32| (0..64).map(value).collect::<Vec<_>>();
+    assert_eq!(run("ds_bpermute_b32 v2, v1, v0 offset:160"), lanes(|lane| (lane + 40) % 64));
+    assert_eq!(run("ds_swizzle_b32 v2, v0 offset:swizzle(BROADCAST, 32, 31)"), lanes(|lane| lane | 31));
+    assert_eq!(
+        run("v_mov_b32 v2, v0 row_bcast:15"),
+        lanes(|lane| if lane < 16 { 99 } else { lane / 16 * 16 - 1 })
+    );
+    assert_eq!(run("v_mov_b32 v2, v0 row_newbcast:3"), lanes(|lane| lane / 16 * 16 + 3));
+    assert_eq!(run("v_mbcnt_hi_u32_b32 v2, -1, 0"), lanes(|lane| lane.saturating_sub(32)));
+    assert_eq!(run("v_readlane_b32 s4, v0, 45; s_nop 1; v_mov_b32 v2, s4"), lanes(|_| 45));
+    assert_eq!(run("v_mov_b32 v2, -1; v_add_u16 v2, 1, v0"), lanes(|lane| lane + 1));
+    assert_eq!(run("v_mov_b32 v2, -1; v_add_i16 v2, 1, v0"), lanes(|lane| 0xffff_0001 + lane));
+}

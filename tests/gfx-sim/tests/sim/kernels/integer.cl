@@ -110,11 +110,17 @@ static inline uint byte_products(uint a, uint b, uint sum, bool is_signed) {
 
 TEST(dot_products) {
     uint a = in[0], b = in[1], c = in[2];
+#ifdef __gfx1010__
+    out[0] = byte_products(a, b, c, false);
+    out[1] = byte_products(a, b, c, true);
+    out[2] = __builtin_elementwise_add_sat(byte_products(a, b, 0, false), c);
+#else
     out[0] = ON_GPU(__builtin_amdgcn_udot4(a, b, c, false), byte_products(a, b, c, false));
-#ifdef __GFX10__
+#if defined(__GFX9__) || defined(__GFX10__)
     out[1] = __builtin_amdgcn_sdot4(a, b, c, false);
 #else
     out[1] = ON_GPU(__builtin_amdgcn_sudot4(true, a, true, b, c, false), byte_products(a, b, c, true));
 #endif
     out[2] = ON_GPU(__builtin_amdgcn_udot4(a, b, c, true), __builtin_elementwise_add_sat(byte_products(a, b, 0, false), c));
+#endif
 }

@@ -10,29 +10,29 @@ TEST(data_parallel_primitives) {
     *out++ = ON_GPU(DPP(x, 0x102, 15, 15, false), or_else(column < 14, shuffle_lane(x, self + 2), 77));
     *out++ = ON_GPU(DPP(x, 0x113, 15, 15, true), or_else(column >= 3, shuffle_lane(x, self - 3), 0)) + in[1];
     *out++ = ON_GPU(DPP(x, 0x125, 15, 15, false), shuffle_lane(x, row | (self - 5) % 16));
-    *out++ = ON_GPU(DPP(x, 0x140, 2, 5, false), or_else(row && !(self & 4), shuffle_lane(x, self ^ 15), 77));
+    *out++ = ON_GPU(DPP(x, 0x140, 10, 5, false), or_else(row && !(self & 4), shuffle_lane(x, self ^ 15), 77));
     *out++ = ON_GPU(DPP(x, 0x141, 15, 15, true), shuffle_lane(x, self ^ 7)) ^ in[2];
-    *out++ = ON_GPU(DPP(x, 0x156, 15, 15, false), shuffle_lane(x, row | 6));
-    *out++ = ON_GPU(DPP(x, 0x169, 15, 15, false), shuffle_lane(x, self ^ 9));
-    *out++ = ON_GPU(__builtin_amdgcn_mov_dpp8(x, 007654321), shuffle_lane(x, self & 24 | (self + 1) % 8));
+    *out++ = ON_WAVE32(DPP(x, 0x156, 15, 15, false), shuffle_lane(x, row | 6));
+    *out++ = ON_WAVE32(DPP(x, 0x169, 15, 15, false), shuffle_lane(x, self ^ 9));
+    *out++ = ON_WAVE32(__builtin_amdgcn_mov_dpp8(x, 007654321), shuffle_lane(x, self & 24 | (self + 1) % 8));
 }
 
 TEST(permutes) {
     uint x = in[0], self = lane();
     *out++ = shuffle_lane(x, in[1] % 32);
-    *out++ = ON_GPU(__builtin_amdgcn_ds_permute(4 * (self + 3), x), shuffle_lane(x, self - 3));
+    *out++ = ON_WAVE32(__builtin_amdgcn_ds_permute(4 * (self + 3), x), shuffle_lane(x, self - 3));
     *out++ = ON_GPU(__builtin_amdgcn_ds_swizzle(x, 0x1f | 5 << 10), shuffle_lane(x, self ^ 5));
     *out++ = ON_GPU(__builtin_amdgcn_ds_swizzle(x, 0x80b1), shuffle_lane(x, self ^ 1));
-    *out++ = ON_GPU(__builtin_amdgcn_permlane16(x, x, 0x89abcdef, 0x01234567, false, false), shuffle_lane(x, self ^ 15));
-    *out++ = ON_GPU(__builtin_amdgcn_permlanex16(x, x, 0x76543210, 0xfedcba98, false, false), shuffle_lane(x, self ^ 16));
+    *out++ = ON_WAVE32(__builtin_amdgcn_permlane16(x, x, 0x89abcdef, 0x01234567, false, false), shuffle_lane(x, self ^ 15));
+    *out++ = ON_WAVE32(__builtin_amdgcn_permlanex16(x, x, 0x76543210, 0xfedcba98, false, false), shuffle_lane(x, self ^ 16));
 }
 
 TEST(lane_reads) {
     uint x = in[0], mask = ballot(x & 1);
     *out++ = mask;
-    *out++ = ON_GPU(__builtin_amdgcn_readlane(x, n), shuffle_lane(x, n));
-    *out++ = ON_GPU(__builtin_amdgcn_mbcnt_lo(mask, 0), __builtin_popcount(mask & (1u << lane()) - 1));
-#ifdef __AMDGCN__
+    *out++ = ON_WAVE32(__builtin_amdgcn_readlane(x, n), shuffle_lane(x, n));
+    *out++ = ON_WAVE32(__builtin_amdgcn_mbcnt_lo(mask, 0), __builtin_popcount(mask & (1u << lane()) - 1));
+#if defined(__AMDGCN__) && !defined(__GFX9__)
     if (x & 1) *out = __builtin_amdgcn_readfirstlane(x);
 #else
     *out = or_else(x & 1, shuffle_lane(x, __builtin_ctzg(mask, 0)), 0);
@@ -44,8 +44,13 @@ TEST(divergent_permutes) {
     uint x = in[0];
 #ifdef __AMDGCN__
     if (x % 4 != 0) {
+#ifdef __GFX9__
+        out[0] = __builtin_amdgcn_ds_swizzle(x, 0x1f | 16 << 10);
+        out[1] = DPP(x, 0xb1, 15, 15, false);
+#else
         out[0] = __builtin_amdgcn_permlanex16(n, x, 0x76543210, 0xfedcba98, false, true);
         out[1] = DPP(x, 0x161, 15, 15, false);
+#endif
         out[2] = shuffle_lane(x, lane() ^ 2);
     }
 #else

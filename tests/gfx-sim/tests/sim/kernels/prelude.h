@@ -19,14 +19,21 @@ static inline uint local_size(int axis) {
     return group_id(axis) < HIDDEN(uint, 0)[axis] ? full_size(axis) : HIDDEN(ushort, 18)[axis];
 }
 static inline ulong global_offset(int axis) { return HIDDEN(ulong, 40)[axis]; }
-static inline uint lane(void) { return __builtin_amdgcn_mbcnt_lo(-1, 0); }
+/* A wave64 is taken as two groups of 32 lanes. */
+static inline uint lane_in_wave(void) { return __builtin_amdgcn_mbcnt_hi(-1, __builtin_amdgcn_mbcnt_lo(-1, 0)); }
+static inline uint lane(void) { return lane_in_wave() % 32; }
+static inline uint first_lane(void) { return lane_in_wave() & 32; }
 static inline void sync(void) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
     __builtin_amdgcn_s_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
-static inline uint shuffle_lane(uint x, uint from) { return __builtin_amdgcn_ds_bpermute(4 * from, x); }
+static inline uint shuffle_lane(uint x, uint from) { return __builtin_amdgcn_ds_bpermute(4 * (first_lane() + from % 32), x); }
+#ifdef __GFX9__
+static inline uint ballot(bool x) { return __builtin_amdgcn_ballot_w64(x) >> first_lane(); }
+#else
 static inline uint ballot(bool x) { return __builtin_amdgcn_ballot_w32(x); }
+#endif
 
 #else
 
@@ -49,6 +56,13 @@ ulong global_offset(int axis);
 uint lane(void), shuffle_lane(uint x, uint from), ballot(bool x);
 void sync(void);
 
+#endif
+
+/* What GFX9 lacks is done as on the host. */
+#ifdef __GFX9__
+#define ON_WAVE32(gpu, host) (host)
+#else
+#define ON_WAVE32 ON_GPU
 #endif
 
 #define VECTOR(type, count) type __attribute__((ext_vector_type(count)))
