@@ -5,7 +5,8 @@
 #                     [SYMBOL_PREFIX <prefix>] [OPTIONS <flag>...])
 #
 # What links <name> can include "<name>.h". For AArch64 it is a static library. For AMD it is
-# header-only, and the header embeds the code object. `install(TARGETS)` installs the header too.
+# header-only, and the header embeds the code object, or a bundle of those for several processors.
+# `install(TARGETS)` installs the header too.
 
 include_guard(GLOBAL)
 cmake_policy(SET CMP0057 NEW)

@@ -7,6 +7,7 @@ use pisac_ir::{Loc, Module, SourceMap};
 
 pub use crate::assembly::{Style, printable, quoted_line};
 pub use crate::bug::contained;
+pub use crate::bundle::{bundle, bundle_header};
 pub use crate::compiler::View;
 pub use crate::files::{destination, replace_all};
 pub use crate::html::page;

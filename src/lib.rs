@@ -33,6 +33,7 @@
 mod assembly;
 mod bug;
 mod build;
+mod bundle;
 mod compiler;
 mod diagnostic;
 mod files;

@@ -10,7 +10,8 @@ use pisac_ir::Module;
 use pisac_ir::passes::Tuning;
 use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat, Environment, OperatingSystem, Triple};
 
-/// A processor. Parse one from its name, such as `"sve2"` or `"gfx1100"`, or from a triple.
+/// A processor. Parse one from its name, such as `"sve2"` or `"gfx1100"`, or from a triple. An AMD
+/// name may be a target id with settings, such as `"gfx90a:xnack-"`.
 ///
 /// Targets are equal if their processors are, since the code is then the same.
 #[derive(Clone, Copy, Debug, Eq)]
@@ -35,7 +36,7 @@ impl Hash for Target {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Processor {
     Aarch64(pisac_aarch64::Cpu),
-    Amdgpu(pisac_amdgpu::Cpu),
+    Amdgpu(pisac_amdgpu::TargetId),
 }
 
 impl Target {
@@ -48,7 +49,7 @@ impl Target {
     /// Every supported processor.
     pub fn all() -> impl Iterator<Item = Self> {
         let aarch64 = pisac_aarch64::Cpu::ALL.iter().copied().map(Processor::Aarch64);
-        let amdgpu = pisac_amdgpu::Cpu::ALL.iter().copied().map(Processor::Amdgpu);
+        let amdgpu = pisac_amdgpu::Cpu::ALL.iter().copied().map(|cpu| Processor::Amdgpu(cpu.into()));
         aarch64.chain(amdgpu).map(Self::of)
     }
 
@@ -57,8 +58,8 @@ impl Target {
         let unknown = |message| UnknownTarget { message };
         let parsed = Triple::from_str(triple).map_err(|_| {
             unknown(format!(
-                "`{triple}` is neither a triple nor one of the processors {}",
-                names(Self::all())
+                "`{triple}` is neither a triple nor a processor; {}",
+                advice(triple, Self::all())
             ))
         })?;
         let default = match (parsed.architecture, parsed.operating_system, parsed.binary_format) {
@@ -80,17 +81,29 @@ impl Target {
         let choices = || names(family());
         let cpu =
             cpu.or(default).ok_or_else(|| unknown(format!("`{triple}` needs a processor: {}", choices())))?;
-        family()
-            .find(|target| target.name() == cpu)
-            .map(|target| Self { environment: parsed.environment, ..target })
-            .ok_or_else(|| unknown(format!("`{triple}` has no processor `{cpu}`; it has {}", choices())))
+        let missing =
+            || Err(unknown(format!("`{triple}` has no processor `{cpu}`; {}", advice(cpu, family()))));
+        let target = Self::find(cpu, family()).unwrap_or_else(missing)?;
+        Ok(Self { environment: parsed.environment, ..target })
     }
 
-    /// Such as `"gfx1100"`.
+    /// The one of `known` that a name or a target id stands for, if there is one.
+    fn find(id: &str, mut known: impl Iterator<Item = Self>) -> Option<Result<Self, UnknownTarget>> {
+        let mut parts = id.split(':');
+        let name = parts.next()?;
+        let target = known.find(|target| target.name() == name)?;
+        let processor = parts.try_fold(target.processor, |processor, setting| match processor {
+            Processor::Aarch64(_) => Err(format!("{name} has no settings")),
+            Processor::Amdgpu(id) => id.with(setting).map(Processor::Amdgpu),
+        });
+        Some(processor.map(Self::of).map_err(|message| UnknownTarget { message }))
+    }
+
+    /// Such as `"gfx1100"`. A target displays as this, followed by any settings.
     pub fn name(self) -> &'static str {
         match self.processor {
             Processor::Aarch64(cpu) => cpu.word(),
-            Processor::Amdgpu(cpu) => cpu.word(),
+            Processor::Amdgpu(id) => id.cpu.word(),
         }
     }
 
@@ -117,7 +130,7 @@ impl Target {
     pub(crate) fn max_groups_along_y_and_z(self) -> u32 {
         match self.processor {
             Processor::Aarch64(_) => u32::MAX,
-            Processor::Amdgpu(cpu) => cpu.max_groups_along_y_and_z(),
+            Processor::Amdgpu(id) => id.cpu.max_groups_along_y_and_z(),
         }
     }
 
@@ -153,7 +166,7 @@ impl Target {
             Processor::Aarch64(cpu) => {
                 pisac_aarch64::compile(module, &versions(cpu, others).expect("they were checked"), options)
             }
-            Processor::Amdgpu(cpu) => pisac_amdgpu::compile(module, cpu, options),
+            Processor::Amdgpu(id) => pisac_amdgpu::compile(module, id, options),
         }
     }
 }
@@ -176,7 +189,7 @@ fn cannot_share(first: impl fmt::Display, other: Target) -> String {
 /// The table that `pisac targets` prints.
 pub fn describe_targets() -> String {
     let row = |name: &str, family: &str, checked: &str, features: &str| {
-        format!("{name:13}{family:11}{checked:17}{features}").trim_end().to_owned() + "\n"
+        format!("{name:17}{family:11}{checked:17}{features}").trim_end().to_owned() + "\n"
     };
     let describe = |target: Target| match target.processor {
         Processor::Aarch64(cpu) => {
@@ -188,12 +201,13 @@ pub fn describe_targets() -> String {
             let checked = if is_whole { "emulated" } else { "partly emulated" };
             row(target.name(), processor.architecture, checked, &features.join(", "))
         }
-        Processor::Amdgpu(cpu) => {
-            row(target.name(), cpu.generation().name, "simulated", &cpu.highlights().join(", "))
+        Processor::Amdgpu(pisac_amdgpu::TargetId { cpu, .. }) => {
+            let features = format!("{:68}{}", cpu.highlights().join(", "), cpu.products());
+            row(target.name(), cpu.generation().name, "simulated", &features)
         }
     };
     let rows: String = Target::all().map(describe).collect();
-    let heading = row("target", "family", "checked", "uses");
+    let heading = row("target", "family", "checked", &format!("{:68}products", "uses"));
     format!("{heading}{rows}\nNone has been run on hardware. The triples are {AARCH64} and {AMDGPU}.\n")
 }
 
@@ -204,17 +218,49 @@ fn names(targets: impl Iterator<Item = Target>) -> String {
     targets.map(Target::name).collect::<Vec<_>>().join(", ")
 }
 
+/// What to tell someone who asked for `wanted`, which is none of `known`.
+fn advice(wanted: &str, known: impl Iterator<Item = Target>) -> String {
+    const MOST_EDITS: usize = 2;
+    let known: Vec<Target> = known.collect();
+    let wanted = wanted.split(':').next().unwrap_or_default().to_lowercase();
+    let is_sold_as = |target: &&Target| match target.processor {
+        Processor::Aarch64(_) => false,
+        Processor::Amdgpu(id) => {
+            let products = id.cpu.products().to_lowercase();
+            let is_model = |word: &str| word.len() > 3 && word.contains(|c: char| c.is_ascii_digit());
+            is_model(&wanted)
+                && !id.cpu.is_generic()
+                && products.split([' ', ',', ';']).any(|word| word.starts_with(&wanted))
+        }
+    };
+    // Of two names that are equally far, the one with the longer common start is the closer relative.
+    let distance = |target: &Target| {
+        let common = target.name().bytes().zip(wanted.bytes()).take_while(|(a, b)| a == b).count();
+        (strsim::osa_distance(target.name(), &wanted), std::cmp::Reverse(common))
+    };
+    let nearest = || {
+        known.iter().min_by_key(|target| distance(target)).filter(|target| distance(target).0 <= MOST_EDITS)
+    };
+    match known.iter().find(is_sold_as).or_else(nearest) {
+        Some(target) => format!("did you mean `{target}`? `pisac targets` lists them all"),
+        None => format!("there are {}", names(known.into_iter())),
+    }
+}
+
 impl FromStr for Target {
     type Err = UnknownTarget;
 
     fn from_str(text: &str) -> Result<Self, UnknownTarget> {
-        Self::all().find(|target| target.name() == text).map_or_else(|| Self::from_triple(text, None), Ok)
+        Self::find(text, Self::all()).unwrap_or_else(|| Self::from_triple(text, None))
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        match self.processor {
+            Processor::Aarch64(_) => f.pad(self.name()),
+            Processor::Amdgpu(id) => f.pad(&id.to_string()),
+        }
     }
 }
 

@@ -11,15 +11,31 @@
 #define position(axis) (group_id(axis) * enqueued_size(axis) + local_id(axis))
 #define global_id() ((size_t)group_id(x) * enqueued_size(x) + local_id(x) + HIDDEN(ulong, 40))
 #define global_size() ((size_t)HIDDEN(uint, 0) * enqueued_size(x) + HIDDEN(ushort, 18))
-#define lane() __builtin_amdgcn_mbcnt_lo(-1, 0)
+/* A wave64 works as two groups of 32 lanes. */
+#ifdef __GFX9__
+#define lane_in_wave() __builtin_amdgcn_mbcnt_hi(-1, __builtin_amdgcn_mbcnt_lo(-1, 0))
+#define lane() (lane_in_wave() % 32)
+#define signed_dot(a, b, sum) __builtin_amdgcn_sdot4(a, b, sum, false)
+#else
+#define lane_in_wave() __builtin_amdgcn_mbcnt_lo(-1, 0)
+#define lane lane_in_wave
+#define signed_dot(a, b, sum) __builtin_amdgcn_sudot4(true, a, true, b, sum, false)
+#endif
 
 #define fused __builtin_elementwise_fma
 #define add(a, b) ((a) + (b))
 #define add_atomically(place, value, scope) __scoped_atomic_fetch_add(place, value, __ATOMIC_RELAXED, scope)
 
 /* Combines a float over a sub-group by the exchanges of `shfl.xor`, with the cheapest instructions for them. */
+#ifdef __GFX9__
+#define SWIZZLE(x, distance) as_float(__builtin_amdgcn_ds_swizzle(as_int(x), distance << 10 | 31))
+#define DPP(x, control) as_float(__builtin_amdgcn_update_dpp(0, as_int(x), control, 15, 15, true))
+#define XOR_16(x) SWIZZLE(x, 16)
+#define XOR(x, distance) (distance == 4 ? SWIZZLE(x, 4) : DPP(x, distance == 8 ? 0x128 : distance == 2 ? 0x4e : 0xb1))
+#else
 #define XOR_16(x) as_float(__builtin_amdgcn_permlanex16(as_uint(x), as_uint(x), 0x76543210, 0xfedcba98, false, true))
 #define XOR(x, distance) as_float(__builtin_amdgcn_update_dpp(0, as_int(x), 0x160 | distance, 15, 15, true))
+#endif
 #define ACROSS_LANES(x, op) \
     (x = op(x, XOR_16(x)), x = op(x, XOR(x, 8)), x = op(x, XOR(x, 4)), x = op(x, XOR(x, 2)), x = op(x, XOR(x, 1)))
 

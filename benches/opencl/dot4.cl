@@ -6,7 +6,7 @@ kernel void dot4(global const int *matrix, constant int *vector, global int *out
     int sum = 0;
     matrix += row;
     do {
-        sum = __builtin_amdgcn_sudot4(true, *matrix, true, *vector++, sum, false);
+        sum = signed_dot(*matrix, *vector++, sum);
         matrix += height;
     } while (--words != 0);
     out[row] = sum;

@@ -5,7 +5,7 @@ kernel GROUP_SIZE(256, 1) void scan(global const uint *in, global uint *out, uin
     uint x = local_id(x), i = group_id(x) * 256 + x;
     uint sum = i < n ? in[i] : 0;
     for (uint distance = 1; distance < 32; distance *= 2) {
-        uint earlier = __builtin_amdgcn_ds_bpermute(4 * (lane() - distance), sum);
+        uint earlier = __builtin_amdgcn_ds_bpermute(4 * (lane_in_wave() - distance), sum);
         sum += lane() >= distance ? earlier : 0;
     }
     if (lane() == 31) totals[x / 32] = sum;

@@ -53,6 +53,7 @@ pub fn measure(example: &Example, cpu: Cpu) -> Result<Pair<Measurement>> {
             .map_err(|error| format!("{file}: {error}"))?;
         let occupancy =
             cpu.occupancy(stats.vgprs, stats.lds, example.launch.range.local_size.iter().product());
+        let occupancy = occupancy.min(cpu.occupancy_by_sgprs(stats.sgprs));
         let code = listing
             .lines()
             .filter_map(|line| line.split("//").next())

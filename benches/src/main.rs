@@ -40,6 +40,7 @@ enum Part {
     NeoverseV1,
     Gfx1100,
     Gfx1201,
+    Gfx942,
     Estimates,
     Compile,
     Scale,
@@ -133,6 +134,7 @@ impl Bench {
                 Part::NeoverseV1 => ("neoverse-v1", self.sve(Core::V1)),
                 Part::Gfx1100 => ("gfx1100", self.amd(Cpu::Gfx1100)),
                 Part::Gfx1201 => ("gfx1201", self.amd(Cpu::Gfx1201)),
+                Part::Gfx942 => ("gfx942", self.amd(Cpu::Gfx942)),
                 Part::Estimates => ("estimates", self.estimates()),
                 Part::Compile => ("compile", self.compile_time()?),
                 Part::Scale => ("scale", self.scale()?),
@@ -172,6 +174,12 @@ impl Bench {
             |run| &run.listing,
         );
         let rows = measured(results, &mut self.failures);
+        // The model of cycles is one of RDNA.
+        if cpu.wave_size() == 64 {
+            let ratios = rows.iter().map(|(_, pair)| report::instruction_ratio(pair)).collect();
+            self.panels.push(Panel { title: format!("{cpu}: simulated instructions"), ratios });
+            return report::amd_instructions(&rows);
+        }
         let ratios = rows.iter().map(|(_, pair)| report::wave_cycle_ratio(pair)).collect();
         self.panels.push(Panel { title: format!("{cpu}: modelled cycles"), ratios });
         report::amd(&rows)

@@ -51,7 +51,7 @@ pub fn wave_cycle_ratio(pair: &Pair<amd::Measurement>) -> f64 {
     pair.ratio(|run| run.cycles as f64)
 }
 
-fn instruction_ratio(pair: &Pair<amd::Measurement>) -> f64 {
+pub fn instruction_ratio(pair: &Pair<amd::Measurement>) -> f64 {
     pair.ratio(|run| run.stats.instructions as f64)
 }
 
@@ -104,6 +104,22 @@ pub fn amd(rows: &Rows<amd::Measurement>) -> String {
     let cycles = summary(rows.iter().map(|(name, pair)| (*name, wave_cycle_ratio(pair))).collect());
     let instructions = summary(rows.iter().map(|(name, pair)| (*name, instruction_ratio(pair))).collect());
     format!("{}\nModelled cycles: {cycles}.\n\nInstructions: {instructions}.\n", table(headings, cells))
+}
+
+pub fn amd_instructions(rows: &Rows<amd::Measurement>) -> String {
+    let cells = rows.iter().map(|(name, pair)| {
+        [
+            format!("`{name}`"),
+            both(pair.map(|run| run.stats.instructions)),
+            format!("{:.2}", instruction_ratio(pair)),
+            both(pair.map(|run| run.stats.vgprs)),
+            both(pair.map(|run| run.occupancy)),
+            both(pair.map(|run| run.stats.scratch)),
+        ]
+    });
+    let headings = ["Kernel", "Instructions", "Ratio", "VGPRs", "Occupancy", "Scratch bytes"];
+    let instructions = summary(rows.iter().map(|(name, pair)| (*name, instruction_ratio(pair))).collect());
+    format!("{}\nInstructions: {instructions}.\n", table(headings, cells))
 }
 
 /// Each kernel has a comparison for `sve2`, and one for `gfx1100`.

@@ -159,7 +159,7 @@ impl Build {
         let mut outputs = Vec::new();
         let mut embedded = Vec::new();
         for gpu in &gpus {
-            let file = format!("{name}-{}.hsaco", gpu.target);
+            let file = format!("{name}-{}.hsaco", gpu.target).replace(':', "_");
             outputs.push((folder.join(&file), gpu.object()?));
             embedded.push((gpu.target, file));
         }
@@ -175,7 +175,9 @@ impl Build {
         }
         // One set of launchers serves every processor, so it has the limits of the strictest.
         if let Some(gpu) = gpus.iter().min_by_key(|gpu| gpu.target.max_groups_along_y_and_z()) {
-            text += &bindings::for_amd(&bindings::of(gpu)?, &embedded);
+            let bundle = format!("{name}.hipfb");
+            text += &bindings::for_amd(&bindings::of(gpu)?, &embedded, &bundle);
+            outputs.push((folder.join(bundle), crate::bundle::bundle(&gpus)?));
         }
         outputs.push((folder.join(format!("{name}.rs")), text.into_bytes()));
         if self.wants_interpreter {

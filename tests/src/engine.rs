@@ -68,12 +68,13 @@ impl Target {
             .chain(pisac_amdgpu::Cpu::ALL.iter().copied().map(Self::Amd))
     }
 
-    /// Like [`Self::all`], but with one processor for each generation or set of instructions, unless the run is exhaustive.
+    /// Like [`Self::all`], but with only the processors that differ most, unless the run is exhaustive.
     pub fn tested() -> Vec<Self> {
         use pisac_aarch64::Cpu::{A64fx, Sme, Sve, Sve2, Sve2p2};
-        use pisac_amdgpu::Cpu::{Gfx1030, Gfx1100, Gfx1151, Gfx1201, Gfx1250};
+        use pisac_amdgpu::Cpu::{Gfx908, Gfx942, Gfx1010, Gfx1100, Gfx1151, Gfx1201, Gfx1250};
         let is_tested = |target: &Self| match target {
-            Self::Amd(Gfx1030 | Gfx1100 | Gfx1151 | Gfx1201 | Gfx1250) | Self::Interpreter => true,
+            Self::Amd(Gfx908 | Gfx942 | Gfx1010 | Gfx1100 | Gfx1151 | Gfx1201 | Gfx1250)
+            | Self::Interpreter => true,
             Self::Sve(Sve | Sve2 | Sve2p2 | A64fx | Sme) => true,
             Self::Amd(_) | Self::Sve(_) => crate::exhaustive(),
         };
@@ -164,9 +165,9 @@ impl Engine {
             if self == Self::REFERENCE {
                 return Ok(Code::Source);
             }
-            // The interpreter takes the IR that the first AMD processor would.
+            // The interpreter takes the IR that an AMD processor would.
             let tuned_for = if self.target == Target::Interpreter {
-                Target::Amd(pisac_amdgpu::Cpu::ALL[0])
+                Target::Amd(pisac_amdgpu::Cpu::Gfx1100)
             } else {
                 self.target
             };

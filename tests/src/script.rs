@@ -9,6 +9,7 @@
 //! | `expect LIST` | More of what the last buffer must hold; without any, it must not change |
 //! | `fault TEXT` | The interpreter must stop with this text. Nothing else runs the launch |
 //! | `amd-refuses TEXT` | AMD targets must refuse the program with this text |
+//! | `cdna-refuses TEXT` | The same of CDNA only |
 //! | `stress-seed N` | The seed of the stress switches, which is otherwise 0 |
 
 use std::fmt::Write;
@@ -24,6 +25,8 @@ pub struct Script {
     files: Vec<(String, String)>,
     cases: Vec<Case>,
     amd_refusal: Option<String>,
+    cdna_refusal: Option<String>,
+
     stress_seed: u64,
 }
 
@@ -101,6 +104,7 @@ impl Script {
             files: vec![(name.clone(), text.clone())],
             cases: Vec::new(),
             amd_refusal: None,
+            cdna_refusal: None,
             stress_seed: 0,
         };
         for (number, line) in (1..).zip(text.lines()) {
@@ -124,6 +128,7 @@ impl Script {
     fn directive(&mut self, word: &str, rest: &str) -> Result<(), String> {
         match (word, self.cases.last_mut()) {
             ("amd-refuses", _) => self.amd_refusal = Some(rest.into()),
+            ("cdna-refuses", _) => self.cdna_refusal = Some(rest.into()),
             ("stress-seed", _) => self.stress_seed = sizes(rest)?[0],
             ("run", _) => {
                 let (kernel, global, local, offset) = match rest.split_whitespace().collect::<Vec<_>>()[..] {
@@ -181,7 +186,12 @@ impl Script {
     pub fn check(&self, engine: Engine) -> Result<(), String> {
         let program = self.program()?;
         let executable = engine.compile(&program);
-        if let (Target::Amd(_), Some(text)) = (engine.target, &self.amd_refusal) {
+        let refusal = match engine.target {
+            Target::Amd(cpu) if cpu.wave_size() == 64 && self.cdna_refusal.is_some() => &self.cdna_refusal,
+            Target::Amd(_) => &self.amd_refusal,
+            _ => &None,
+        };
+        if let Some(text) = refusal {
             return fails_with(executable, text);
         }
         let executable = executable?;

@@ -9,4 +9,5 @@ mod late;
 mod program;
 
 pub use codegen::compile;
-pub use cpu::Cpu;
+pub use cpu::{Cpu, TargetId};
+pub use program::Bundle;

@@ -6,7 +6,7 @@ use crate::Remark;
 use crate::estimate::Routine;
 
 /// A compiled program. Each form of output is made only when asked for.
-pub trait Program: Send + Sync {
+pub trait Program: std::any::Any + Send + Sync {
     /// The bytes of the ELF file.
     fn object(&self, sources: &SourceMap) -> Result<Vec<u8>, Diagnostic>;
     /// The same program as lines that `llvm-mc` assembles.

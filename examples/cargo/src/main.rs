@@ -9,6 +9,7 @@ fn main() -> Result<(), pisa::Error> {
         let bytes = amd::code_object(processor).map_or(0, <[u8]>::len);
         println!("{processor}: {bytes} bytes of code, {} of arguments", size_of::<amd::saxpy::Arguments>());
     }
+    println!("all in one bundle: {} bytes", amd::bundle().len());
 
     let x: Vec<f32> = (0..1000u16).map(f32::from).collect();
     let mut y = vec![1.0; x.len()];

@@ -20,8 +20,8 @@ use crate::{Inputs, Warnings, depfile};
 pub struct Compile {
     #[command(flatten)]
     inputs: Inputs,
-    /// A processor from `pisac targets`, or a triple. Several for AArch64, with commas, give one library that
-    /// runs the best. `--emit html` alone compares any.
+    /// A processor from `pisac targets`, or a triple. Several, with commas, give for AArch64 one library that
+    /// runs the best, and for AMD one offload bundle. `--emit html` alone compares any.
     #[arg(long, required = true, value_delimiter = ',')]
     target: Vec<String>,
     /// The processors, when the target is a triple.
@@ -112,7 +112,7 @@ enum Stress {
 impl Compile {
     pub fn execute(self, console: &Console) -> Result<(), Failure> {
         let targets = self.targets()?;
-        let outputs = emit::plan(&self.emit, self.output.as_deref(), &self.inputs.files, targets[0])?;
+        let outputs = emit::plan(&self.emit, self.output.as_deref(), &self.inputs.files, &targets)?;
         let paths = outputs.iter().flat_map(|output| &output.path).chain(&self.depfile);
         emit::check_distinct(paths, &self.inputs.files)?;
         let has = |kinds: &[Kind]| outputs.iter().any(|output| kinds.contains(&output.kind));
@@ -122,7 +122,14 @@ impl Compile {
                 "`--kernel` and `--no-launcher` limit only `--emit asm`, `report`, `report-json` and `html`";
             return Err(Failure::Usage(message.into()));
         }
-        let compilers = if outputs.iter().all(|output| output.kind == Kind::Html) {
+        let is_bundle = targets.len() > 1 && targets.iter().all(|target| target.is_gpu());
+        let is_for_one = |output: &Output| !matches!(output.kind, Kind::Obj | Kind::Header | Kind::Html);
+        if is_bundle && outputs.iter().any(is_for_one) {
+            return Err(Failure::Usage(
+                "several AMD targets can emit only `obj`, `header` and `html`".into(),
+            ));
+        }
+        let compilers = if is_bundle || outputs.iter().all(|output| output.kind == Kind::Html) {
             targets.into_iter().map(|target| self.compiler(target, explains)).collect()
         } else {
             let mut compiler = self.compiler(targets[0], explains);
@@ -255,7 +262,10 @@ struct Results {
 impl Results {
     fn make(&self, kind: Kind, style: Style) -> Result<Vec<u8>, Failure> {
         let program = || &self.programs[0];
+        let all: Vec<&Compiled> = self.programs.iter().collect();
         let text = match kind {
+            Kind::Obj if all.len() > 1 => return Ok(internal::bundle(&all)?),
+            Kind::Header if all.len() > 1 => internal::bundle_header(&all)?,
             Kind::Obj => return Ok(program().object()?),
             Kind::Asm => internal::assembly(program(), style)?,
             Kind::Ir => self.module.to_string(),

@@ -21,9 +21,10 @@ pub enum Kind {
 }
 
 impl Kind {
-    fn extension(self, target: Target) -> &'static str {
+    fn extension(self, targets: &[Target]) -> &'static str {
         match self {
-            Self::Obj if target.is_gpu() => "hsaco",
+            Self::Obj if targets[0].is_gpu() && targets.len() > 1 => "hipfb",
+            Self::Obj if targets[0].is_gpu() => "hsaco",
             Self::Obj => "o",
             Self::Asm => "s",
             Self::Ir => "ir",
@@ -75,7 +76,7 @@ pub fn plan(
     requests: &[Request],
     out: Option<&Path>,
     inputs: &[PathBuf],
-    target: Target,
+    targets: &[Target],
 ) -> Result<Vec<Output>, Failure> {
     let usage = |message: String| Err(Failure::Usage(message));
     let unnamed = requests
@@ -95,7 +96,7 @@ pub fn plan(
         let path = match (own.as_deref().or(out.filter(|_| unnamed == 1)), stem) {
             (Some(path), _) => Some(path.to_owned()).filter(|path| !crate::console::is_standard_stream(path)),
             (None, _) if unnamed == 1 && kind != Kind::Obj => None,
-            (None, Some(stem)) => Some(stem.with_extension(kind.extension(target))),
+            (None, Some(stem)) => Some(stem.with_extension(kind.extension(targets))),
             (None, None) => return usage("name the output with `-o` or `--emit KIND=PATH`".into()),
         };
         if path.is_none() && outputs.iter().any(|other| other.path.is_none()) {

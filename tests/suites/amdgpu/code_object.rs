@@ -1,6 +1,6 @@
 use pisac_tests::tool::Scratch;
 
-use crate::{LIBRARY, PROCESSORS, compile, compiler, text};
+use crate::{LIBRARY, compile, compiler, text};
 
 /// All that a loader can see of a file, without what tells where the rest of the file lies.
 fn loaded_view(scratch: &Scratch, file: &str) -> Vec<String> {
@@ -28,7 +28,14 @@ fn assert_linked_alike(processor: &str, source: &str) {
     let (compiled, scratch) = (compile(&compiler(processor), source), Scratch::new().unwrap());
     scratch.write("ours", compiled.object().unwrap()).unwrap();
     scratch.write("llvm.s", compiled.assembly().unwrap()).unwrap();
-    let target = ["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={processor}")];
+    let (name, settings) = processor.split_once(':').unwrap_or((processor, ""));
+    let attributes: Vec<String> = settings
+        .split_terminator(':')
+        .map(|setting| setting.split_at(setting.len() - 1))
+        .map(|(name, sign)| format!("{sign}{name}"))
+        .collect();
+    let target =
+        ["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={name}"), &format!("-mattr={}", attributes.join(","))];
     text(scratch.run("llvm-mc-22", &[&target[..], &["-filetype=obj", "llvm.s", "-o", "llvm.o"]].concat()));
     text(scratch.run("ld.lld-22", &["-shared", "--threads=1", "llvm.o", "-o", "llvm"]));
     let (ours, llvm) = (loaded_view(&scratch, "ours"), loaded_view(&scratch, "llvm"));
@@ -41,6 +48,29 @@ fn every_processor_gets_what_llvm_links_from_the_assembly() {
     for cpu in pisac_amdgpu::Cpu::ALL {
         assert_linked_alike(cpu.word(), LIBRARY);
     }
+    for id in ["gfx90a:xnack-", "gfx942:sramecc+:xnack+", "gfx908:sramecc-"] {
+        assert_linked_alike(id, LIBRARY);
+    }
+}
+
+#[test]
+fn a_bundle_lists_each_object_under_its_target_id() {
+    let targets = ["gfx90a:xnack-", "gfx90a:xnack+", "gfx11-generic"];
+    let programs = targets.map(|target| compile(&compiler(target), LIBRARY));
+    let bundle = pisac::internal::bundle(&programs.each_ref()).unwrap();
+    let mut table = bundle.strip_prefix(b"__CLANG_OFFLOAD_BUNDLE__\x03\0\0\0\0\0\0\0").unwrap();
+    for (target, program) in targets.iter().zip(&programs) {
+        let [offset, size, id_length] =
+            [(); 3].map(|()| u64::from_le_bytes(table.split_off(..8).unwrap().try_into().unwrap()) as usize);
+        assert_eq!(
+            table.split_off(..id_length).unwrap(),
+            format!("hipv4-amdgcn-amd-amdhsa--{target}").as_bytes()
+        );
+        assert!(bundle[offset..][..size] == program.object().unwrap(), "{target}");
+    }
+    let either = compile(&compiler("gfx90a"), LIBRARY);
+    let error = pisac::internal::bundle(&[&programs[0], &either]).unwrap_err();
+    assert!(error.to_string().contains("one GPU could load either"), "{error}");
 }
 
 #[test]
@@ -94,13 +124,15 @@ fn the_hash_tables_find_every_exported_symbol() {
 }
 
 #[test]
-fn the_code_ends_with_three_cache_lines_of_padding() {
-    for processor in PROCESSORS {
+fn the_code_ends_with_as_much_padding_as_may_be_prefetched() {
+    for (processor, filler, bytes) in
+        [("gfx942", "s_nop", 1024), ("gfx1030", "s_code_end", 192), ("gfx1100", "s_code_end", 384)]
+    {
         let scratch = Scratch::new().unwrap();
         scratch.write("ours", compile(&compiler(processor), LIBRARY).object().unwrap()).unwrap();
         let code = text(scratch.run("llvm-objdump-22", &["-d", "ours"]));
-        let padding = code.lines().rev().take_while(|line| line.contains("s_code_end")).count();
-        assert!(4 * padding >= 3 * if processor == "gfx1030" { 64 } else { 128 }, "{processor}");
+        let padding = code.lines().rev().take_while(|line| line.contains(filler)).count();
+        assert!(4 * padding >= bytes, "{processor}");
     }
 }
 
@@ -151,4 +183,18 @@ fn too_much_private_memory_is_an_error() {
         .err()
         .unwrap();
     assert!(error.to_string().contains("bytes of private memory"), "{error}");
+}
+
+#[test]
+fn a_wave64_has_less_private_memory_than_the_language_allows() {
+    let source = ".version 0.1;\n.target 100;\n.kernel @k(.param[4] %n) {\n.private .align(4) @a[150000];\n\
+                  .reg .32b %i;\nld.param.32b %i, [%n];\nst.private.32b [@a + %i], %i;\nreturn;\n}\n";
+    let outcome = |processor| {
+        compiler(processor)
+            .opt_level(pisac::OptLevel::O0)
+            .compile(pisac::Sources::new().text("big.pisa", source))
+    };
+    assert!(outcome("gfx1100").is_ok());
+    let error = outcome("gfx942").unwrap_err().to_string();
+    assert!(error.contains("big.pisa:3:") && error.contains("gfx942 has at most 131056"), "{error}");
 }

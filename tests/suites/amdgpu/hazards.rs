@@ -39,7 +39,8 @@ fn llvm_adds_nothing_to_the_examples_unless_a_cure_is_taken_away() {
         assert!(missed.is_empty(), "{processor}: {:#?}", &missed[..missed.len().min(5)]);
 
         let cure = match processor {
-            "gfx1100" => "s_waitcnt_depctr",
+            "gfx908" | "gfx90a" | "gfx942" | "gfx950" => "s_nop",
+            "gfx1010" | "gfx1100" => "s_waitcnt_depctr",
             "gfx1201" => "s_wait_alu",
             "gfx1250" => "v_nop",
             _ => continue,

@@ -93,7 +93,8 @@ fn headers_that_declare_one_name_differently_clash() {
 fn bindings_fill_a_dispatch_from_rust() {
     let scratch = Scratch::new().unwrap();
     let module = Program::new([("test.pisa", LIBRARY)]).unwrap().module;
-    let program = pisac_amdgpu::compile(module, pisac_amdgpu::Cpu::Gfx1100, &Default::default()).unwrap();
+    let program =
+        pisac_amdgpu::compile(module, pisac_amdgpu::Cpu::Gfx1100.into(), &Default::default()).unwrap();
     let bindings = program.bindings().unwrap().unwrap();
     scratch.write("main.rs", bindings + include_str!("host.rs.in")).unwrap();
     text(scratch.run("rustc", &["--edition=2021", "-Dwarnings", "main.rs"]));

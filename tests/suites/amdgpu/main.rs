@@ -2,6 +2,7 @@
 
 mod cliffs;
 mod code_object;
+mod halves;
 mod hardware;
 mod hazards;
 mod host;
@@ -12,7 +13,9 @@ mod selection;
 use pisac::{Compiled, Compiler, Sources};
 
 /// One processor of each generation.
-const PROCESSORS: [&str; 5] = ["gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"];
+const PROCESSORS: [&str; 10] = [
+    "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250",
+];
 /// Has every kind of symbol, section and parameter.
 const LIBRARY: &str = include_str!("library.pisa");
 

@@ -75,13 +75,15 @@ impl Instruction<'_> {
         let is_vector = !self.is("S_");
         let is_short =
             self.opcode.contains("_e32") || self.opcode.contains("_dpp") && !self.opcode.contains("_e64");
-        let carries = is_vector && is_short && self.text.contains("_co_ci_");
+        let takes_carry = is_short && (self.text.contains("_co_ci_") || self.is("V_ADDC V_SUBB"));
         [
-            (carries || is_short && self.is("V_CMP_"), "implicit-def $vcc"),
+            (is_short && (self.text.contains("_co_") || self.is("V_CMP_")), "implicit-def $vcc"),
             (self.is("V_CMPX") || self.opcode.contains("SAVEEXEC"), "implicit-def $exec"),
             (!is_vector && !self.is("S_LOAD"), "implicit-def $scc, implicit $scc, implicit-def $mode"),
             (
-                carries || is_short && self.opcode.contains("CNDMASK") || self.is("V_DIV_FMAS S_CBRANCH_VCC"),
+                takes_carry
+                    || is_short && self.opcode.contains("CNDMASK")
+                    || self.is("V_DIV_FMAS S_CBRANCH_VCC"),
                 "implicit $vcc",
             ),
             (self.is("FLAT SCRATCH"), "implicit $flat_scr"),
@@ -93,8 +95,18 @@ impl Instruction<'_> {
         .collect()
     }
 
-    /// The passes recognise these by the opcode that they have before encoding.
+    /// The passes recognise some instructions only by the opcode that they have before encoding,
+    /// and on CDNA they ask about the operands of all.
     fn mir_opcode(&self) -> String {
+        let (generic, family) = self.opcode.rsplit_once('_').unwrap_or_default();
+        if family == "vi" || family.starts_with("gfx9") {
+            let is_long = self.is("V_")
+                && !self.is("V_READ V_WRITELANE V_FMAAK V_FMAMK V_PK_ V_DOT")
+                && !["_e32", "_e64", "_dpp"].iter().any(|form| generic.ends_with(form));
+            let generic =
+                if self.is("V_ADDC V_SUBB") { generic.replace("_CO_", "_") } else { generic.into() };
+            return if is_long { generic + "_e64" } else { generic };
+        }
         let generic = self.opcode.rsplit_once("_gfx").map_or(self.opcode, |(generic, _)| generic);
         if self.is("V_PERMLANE") {
             format!("{}_e64", generic.trim_end_matches("_e64"))
@@ -107,7 +119,7 @@ impl Instruction<'_> {
 }
 
 fn register(name: &str) -> String {
-    let parts = name.split('_').filter(|part| !part.starts_with("gfx"));
+    let parts = name.split('_').filter(|part| !part.starts_with("gfx") && *part != "vi");
     format!("${}", parts.collect::<Vec<_>>().join("_").to_lowercase())
 }
 

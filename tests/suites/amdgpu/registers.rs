@@ -45,7 +45,12 @@ pub fn run(source: &str, builds: &[Build]) -> String {
     };
     let expected = output(Engine::REFERENCE);
     // These differ most in their scratch offsets and the alignment of their tuples.
-    for cpu in [pisac_amdgpu::Cpu::Gfx1030, pisac_amdgpu::Cpu::Gfx1100, pisac_amdgpu::Cpu::Gfx1250] {
+    for cpu in [
+        pisac_amdgpu::Cpu::Gfx90a,
+        pisac_amdgpu::Cpu::Gfx1030,
+        pisac_amdgpu::Cpu::Gfx1100,
+        pisac_amdgpu::Cpu::Gfx1250,
+    ] {
         for engine in builds.iter().map(|&build| Engine { target: Target::Amd(cpu), build }) {
             assert!(output(engine) == expected, "{engine} differs from the interpreter");
         }

@@ -47,8 +47,16 @@ fn inputs() -> Vec<u8> {
     (0..4 * WORK_ITEMS).map(word).flat_map(u32::to_le_bytes).collect()
 }
 
-/// Returns the assembly for each of [`PROCESSORS`].
+/// The processors whose instructions most tests look for.
+const RDNA2_ON: [&str; 5] = ["gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"];
+
+/// Returns the assembly for each of [`RDNA2_ON`], and checks the results on a wave64 too.
 fn run(snippets: &[String], results: Results) -> [String; 5] {
+    run_on(["gfx942"], snippets, results);
+    run_on(RDNA2_ON, snippets, results)
+}
+
+fn run_on<const N: usize>(processors: [&str; N], snippets: &[String], results: Results) -> [String; N] {
     let source = kernel(snippets);
     let program = Program::new([("test.pisa", source.as_str())]).unwrap();
     let arguments =
@@ -69,7 +77,7 @@ fn run(snippets: &[String], results: Results) -> [String; 5] {
             .collect::<Vec<_>>()
     };
     let expected = outputs(Engine::REFERENCE);
-    PROCESSORS.map(|processor| {
+    processors.map(|processor| {
         let target = Target::Amd(pisac_amdgpu::Cpu::from_word(processor).unwrap());
         for (index, (actual, expected)) in
             outputs(Engine { target, build: Build::Optimized }).iter().zip(&expected).enumerate()
@@ -209,7 +217,7 @@ fn uniform_work_takes_the_scalar_instructions_that_a_generation_adds() {
         ("s_add_nc_u64", 3),
     ] {
         for (index, assembly) in assemblies.iter().enumerate() {
-            assert_eq!(assembly.contains(mnemonic), index >= first, "{mnemonic} on {}", PROCESSORS[index]);
+            assert_eq!(assembly.contains(mnemonic), index >= first, "{mnemonic} on {}", RDNA2_ON[index]);
         }
     }
 }
@@ -292,7 +300,11 @@ fn a_signed_field_of_a_uniform_pair_is_one_instruction() {
         let words: Vec<u32> =
             object.chunks_exact(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect();
         // SOP2 with a literal as its second source, which holds the width and the offset.
-        let opcode = if processor == "gfx1030" { 42 } else { 41 };
+        let opcode = match processor {
+            "gfx908" | "gfx90a" | "gfx942" | "gfx950" => 40,
+            "gfx1010" | "gfx1030" => 42,
+            _ => 41,
+        };
         let is_field = |pair: &&[u32]| pair[0] & 0xff80_ff00 == 0x8000_ff00 | opcode << 23;
         let controls: Vec<u32> = words.windows(2).filter(is_field).map(|pair| pair[1]).collect();
         assert_eq!(controls, [40 << 16 | 13, 16 << 16], "{processor}");
@@ -374,5 +386,48 @@ fn the_magnitude_of_a_half_is_one_instruction() {
     let snippets = owned(["fabs.hf %g.x, %h.y; fabs.hf %g.y, %h.x; mov.32b %r, %g.xy;"]);
     for assembly in run(&snippets, Results::Bits) {
         assert!(!assembly.contains("v_cndmask"), "{assembly}");
+    }
+}
+
+#[test]
+fn cdna_packs_floats_that_lie_side_by_side() {
+    let snippet = |operations: &str| {
+        format!(
+            "{{ .reg .v4.32b %v; .reg .32b %x, %y; ld.global.v4.32b %v, [%from]; {operations}
+               fmul.rz.f %y, %y, 0.75; fsub.f %r, %x, %y; }}"
+        )
+    };
+    let snippets = [
+        "fadd.f %x, %v.x, %v.z; fadd.f %y, %v.y, %v.w;",
+        "fsub.ru.f %x, %v.y, %v.z; fsub.ru.f %y, %v.x, %v.w; fmul.f %x, %x, 2.0; fmul.f %y, %y, 2.0;",
+        "fmad.f %x, %v.z, %v.y, %i; fmad.f %y, %v.w, %v.y, %i;",
+        // These round differently, and must stay apart.
+        "fmul.ru.f %x, %v.x, %v.z; fmul.rd.f %y, %v.y, %v.w;",
+    ];
+    let [cdna1, cdna2, cdna3] =
+        run_on(["gfx908", "gfx90a", "gfx942"], &snippets.map(snippet), Results::Floats);
+    assert!(!cdna1.contains("v_pk_"));
+    for assembly in [cdna2, cdna3] {
+        let counts =
+            ["v_pk_add_f32", "v_pk_mul_f32", "v_pk_fma_f32"].map(|name| assembly.matches(name).count());
+        assert_eq!(counts, [2, 1, 1], "{assembly}");
+    }
+}
+
+#[test]
+fn float_atomics_are_native_where_they_are_exact() {
+    let snippets = owned([
+        "fatom.global.add.f %r, [%from], %a;",
+        "{ .reg .64b %w; ld.global.64b %w, [%from]; fatom.global.add.df %w, [%from + 8], %w; }",
+    ]);
+    for (processor, natives) in
+        [("gfx908", [false, false]), ("gfx90a", [false, true]), ("gfx942", [true, true])]
+    {
+        let assembly = compile(&compiler(processor), &kernel(&snippets)).assembly().unwrap();
+        assert_eq!(
+            ["atomic_add_f32", "atomic_add_f64"].map(|name| assembly.contains(name)),
+            natives,
+            "{processor}"
+        );
     }
 }

@@ -142,12 +142,12 @@ fn cmake_defines_constants_and_refuses_to_link_for_another_architecture() {
 #[test]
 fn the_cmake_example_runs() {
     let folder = Folder::with(&["saxpy.pisa", "cmake/CMakeLists.txt", "cmake/aarch64.cmake", "cmake/main.c"]);
-    let for_amd = "pisac_add_library(gpu TARGET gfx1100 SOURCES ../saxpy.pisa)\n\
+    let for_amd = "pisac_add_library(gpu TARGET gfx942 gfx1100 SOURCES ../saxpy.pisa)\n\
                    add_library(user user.c)\ntarget_link_libraries(user PRIVATE gpu)\n";
     folder.write("cmake/CMakeLists.txt", folder.text("cmake/CMakeLists.txt") + for_amd);
     folder.write(
         "cmake/user.c",
-        "#include \"gpu.h\"\nconst void *object(void) { return saxpy_gfx1100.object; }\n",
+        "#include \"gpu.h\"\nconst void *object(void) { return saxpy_bundle.object; }\n",
     );
     for (generator, build) in [("Ninja", "ninja"), ("Unix Makefiles", "make")] {
         let mut configure = folder.command("cmake");

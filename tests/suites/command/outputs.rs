@@ -129,6 +129,19 @@ fn the_ir_can_be_seen_after_any_pass_and_as_a_graph() {
 }
 
 #[test]
+fn several_amd_targets_give_one_bundle() {
+    let folder = Folder::with(&["saxpy.pisa"]);
+    folder.pisac("compile saxpy.pisa --target gfx90a:xnack-,gfx11-generic").text();
+    let bundle = folder.read("saxpy.hipfb");
+    for target in ["gfx90a:xnack-", "gfx11-generic"] {
+        folder.pisac(&format!("compile saxpy.pisa --target {target}")).text();
+        let object = folder.read("saxpy.hsaco");
+        assert!(bundle.windows(object.len()).any(|part| part == object), "{target}");
+    }
+    folder.pisac("compile saxpy.pisa --target gfx942,gfx942:xnack+").fails(1, "could load either");
+}
+
+#[test]
 fn the_command_describes_itself() {
     let folder = Folder::with(&[]);
     let targets = folder.pisac("targets").text();

@@ -10,9 +10,9 @@ use pisac_amdgpu::Cpu;
 use pisac_tests::Program;
 use pisac_tests::tool::Scratch;
 
-const USUAL_PROCESSORS: [&str; 3] = ["gfx1030", "gfx1100", "gfx1201"];
-/// HIP 6.3.3 finds no device for these.
-const TOO_NEW: [&str; 1] = ["gfx1250"];
+const USUAL_PROCESSORS: [&str; 4] = ["gfx942", "gfx1030", "gfx1100", "gfx1201"];
+/// HIP 6.3.3 finds no device for these, and loads no generic target.
+const TOO_NEW: [&str; 4] = ["gfx950", "gfx1152", "gfx1153", "gfx1250"];
 
 /// Kernels that an assembler, C or YAML would take for something else. Each reports its place here.
 const AWKWARD_NAMES: [&str; 7] = ["q8", "v0", "src_copy", "a$b", "a.b", "true", "1 é: #"];
@@ -101,7 +101,7 @@ fn from_rust(cpu: Cpu) -> Result<(), Failed> {
     let scratch = Scratch::new()?;
     let text = source();
     let module = Program::new([("test.pisa", text.as_str())])?.module;
-    let program = pisac_amdgpu::compile(module, cpu, &Default::default()).unwrap();
+    let program = pisac_amdgpu::compile(module, cpu.into(), &Default::default()).unwrap();
     scratch.write("kernels.hsaco", program.object(&Default::default()).unwrap())?;
     scratch.write("host.rs", program.bindings().unwrap().unwrap() + include_str!("host.rs.in"))?;
     let hip = gpu::link_arguments().map(|argument| format!("-Clink-arg={argument}"));
@@ -120,7 +120,7 @@ fn deep_recursion(cpu: Cpu) -> Result<(), Failed> {
     };
     let overrun = run(&compiler(cpu))?.err().unwrap_or_default();
     assert!(overrun.contains("of scratch, which has 16384"), "{overrun}");
-    expect(&run(compiler(cpu).recursion_stack(150_000))??, "recursion: 500500\n")
+    expect(&run(compiler(cpu).recursion_stack(120_000))??, "recursion: 500500\n")
 }
 
 fn example(cpu: Cpu) -> Result<(), Failed> {
@@ -133,9 +133,30 @@ fn example(cpu: Cpu) -> Result<(), Failed> {
     expect(&gpu::run(cpu.word(), &scratch, "host")?, "y[999] = 2498.5\n")
 }
 
+/// One program, with one blob, runs on GPUs of different wave sizes. HIP is left to pick the code.
+fn bundle(cpu: Cpu) -> Result<(), Failed> {
+    let scratch = Scratch::new()?;
+    let other = if cpu.wave_size() == 64 { "gfx1100" } else { "gfx942" };
+    let mut programs = Vec::new();
+    for target in ["gfx950", other, cpu.word(), "gfx12-generic"] {
+        programs
+            .push(compile(&Compiler::new(target.parse()?), include_str!("../../../examples/saxpy.pisa"))?);
+    }
+    scratch.write("saxpy_bundle.h", pisac::internal::bundle_header(&programs.iter().collect::<Vec<_>>())?)?;
+    scratch.write("main.cpp", include_str!("../../../examples/hip/main.cpp").replace("gfx1100", "bundle"))?;
+    build(&scratch, "clang++-22", &["-D__HIP_PLATFORM_AMD__", "main.cpp"])?;
+    for device in [cpu.word(), other] {
+        expect(&gpu::run(device, &scratch, "host")?, "y[999] = 2498.5\n")?;
+    }
+    let absent = if cpu == Cpu::Gfx1031 { "gfx1032" } else { "gfx1031" };
+    assert!(gpu::run(absent, &scratch, "host").is_err());
+    Ok(())
+}
+
 fn main() {
     type Case = fn(Cpu) -> Result<(), Failed>;
-    let cases: [(&str, Case, &[&str]); 4] = [
+    let cases: [(&str, Case, &[&str]); 5] = [
+        ("bundle", bundle, &["gfx90a"]),
         ("c", from_c, &USUAL_PROCESSORS),
         ("rust", from_rust, &["gfx1100", "gfx1201"]),
         ("deep-recursion", deep_recursion, &["gfx1100"]),
@@ -143,7 +164,7 @@ fn main() {
     ];
     let mut trials = Vec::new();
     for (name, case, usual) in cases {
-        for &cpu in Cpu::ALL.iter().filter(|cpu| !TOO_NEW.contains(&cpu.word())) {
+        for &cpu in Cpu::ALL.iter().filter(|cpu| !cpu.is_generic() && !TOO_NEW.contains(&cpu.word())) {
             if usual.contains(&cpu.word()) || pisac_tests::exhaustive() {
                 trials.push(Trial::test(format!("{name}/{cpu}"), move || case(cpu)));
             }

@@ -9,11 +9,12 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use pisac_backend::Options;
-use pisac_ir::{Diagnostic, Function, SUBGROUP_SIZE, Slot};
+use pisac_ir::{Diagnostic, Function, Slot};
 
 use super::Linkage;
 use super::convention::{self, REGISTER_WORDS, STACK_ALIGNMENT};
 use super::mir::{File, Graph, Op};
+use super::turns::Halves;
 
 /// Far more than any processor has, which is checked over the whole call graph later.
 const MOST_BYTES: u64 = 1 << 30;
@@ -32,6 +33,9 @@ pub struct Frame {
     pub slots: SecondaryMap<Slot, SlotPlace>,
     end: u32,
     is_kernel: bool,
+    lanes: u32,
+    /// Whether the other half of the wave may be in the middle of other code.
+    takes_turns: bool,
 }
 
 /// Offsets are in bytes from the start of the frame.
@@ -83,7 +87,13 @@ impl Frame {
             }
             slots[slot] = SlotPlace { offset: offset as u32, slack };
         }
-        Ok(Self { slots, end: end.next_multiple_of(4) as u32, is_kernel })
+        Ok(Self {
+            slots,
+            end: end.next_multiple_of(4) as u32,
+            is_kernel,
+            lanes: linkage.cpu.wave_size(),
+            takes_turns: linkage.halves == Halves::InTurns,
+        })
     }
 
     /// `vgprs` is how many were allocated.
@@ -91,11 +101,11 @@ impl Frame {
         let reduces = graph.code().any(|inst| matches!(inst.op, Op::Reduce(_)));
         let calls = graph.code().any(|inst| inst.op == Op::Call);
         let sgpr_slots = graph.slots[File::Scalar.class() as usize];
-        let room = (most_vgprs - vgprs - 1) * SUBGROUP_SIZE;
+        let room = if self.takes_turns { 0 } else { (most_vgprs - vgprs - 1) * self.lanes };
         let lane_slots =
             sgpr_slots.min(room).min(if options.stress.few_registers { FEW_LANES } else { u32::MAX });
         let first_lanes = vgprs + u32::from(reduces || lane_slots < sgpr_slots);
-        let lane_registers = first_lanes..first_lanes + lane_slots.div_ceil(SUBGROUP_SIZE);
+        let lane_registers = first_lanes..first_lanes + lane_slots.div_ceil(self.lanes);
         let whole_wave = vgprs..lane_registers.end;
 
         let mut end = self.end;

@@ -8,6 +8,7 @@ use pisac_backend::machine::{self, Constraint, Effects, Instruction, Location, M
 use super::convention::DEFAULT_MODE;
 use super::mir::{Area, File, Inst, Op, Reg, Test, Word};
 use crate::code::LabelData;
+use crate::cpu::WaveSize;
 use crate::isa::{Format, Modifiers, Opcode, Operand};
 
 pub const SHARED_MEMORY: Resources = Resources::of_target(0);
@@ -68,7 +69,7 @@ impl Instruction for Inst {
             Op::Reduce(_) => Effects { reads: EXEC, writes: Resources::FLAGS, ..Effects::default() },
             Op::Load(_) => Effects { reads: PRIVATE_MEMORY, ..Effects::default() },
             Op::Store(_) => Effects { writes: PRIVATE_MEMORY, must_run: true, ..Effects::default() },
-            Op::Call | Op::Return => Effects {
+            Op::Call | Op::Return | Op::Turn(_) | Op::Switch(_) => Effects {
                 reads: EXEC,
                 writes: ALL_MEMORY | Resources::FLAGS,
                 must_run: true,
@@ -88,12 +89,16 @@ impl Instruction for Inst {
             effects.reads |= MODE;
         }
         for (index, &word) in self.words.iter().enumerate() {
-            let Word::Fixed(register @ (Operand::Sgpr(_) | Operand::Vgpr(_))) = word else { continue };
+            let (Word::Fixed(register @ (Operand::Sgpr(_) | Operand::Vgpr(_))) | Word::Reserved(register)) =
+                word
+            else {
+                continue;
+            };
             let is_result = index < self.results().len();
             match register {
                 Operand::NULL => continue,
-                Operand::VCC if is_result => effects.writes |= VCC,
-                Operand::VCC => effects.reads |= VCC,
+                Operand::VCC | Operand::VCC_HIGH if is_result => effects.writes |= VCC,
+                Operand::VCC | Operand::VCC_HIGH => effects.reads |= VCC,
                 Operand::EXEC if !is_result => effects.reads |= EXEC,
                 // Moving code among these copies would keep their registers taken for longer.
                 _ => effects.is_barrier |= is_result || word.location().is_some(),
@@ -104,7 +109,7 @@ impl Instruction for Inst {
     }
 
     fn is_call(&self) -> bool {
-        self.op == Op::Call
+        matches!(self.op, Op::Call | Op::Switch(_))
     }
 
     fn is_undefined(&self) -> bool {
@@ -177,7 +182,7 @@ impl Instruction for Inst {
                 Some(File::Scalar) => !slot.needs_vgpr(),
                 None => words.len() == 1,
             };
-            if words.len() > slot.dwords().into() || !words.iter().all(fits) {
+            if words.len() > slot.dwords(WaveSize::Wave64).into() || !words.iter().all(fits) {
                 return Err(format!("an operand does not fit its place, which is {slot:?}"));
             }
         }
@@ -242,13 +247,17 @@ impl Display for Word {
             Self::NULL => f.write_str("null"),
             Self::OFF => f.write_str("off"),
             Self::Fixed(Operand::VCC) => f.write_str("vcc"),
-            Self::Fixed(Operand::Sgpr(number)) => write!(f, "s{number}"),
+            Self::Fixed(Operand::VCC_HIGH) => f.write_str("vcc_hi"),
+            Self::Fixed(Operand::EXEC_HIGH) => f.write_str("exec_hi"),
+            Self::Fixed(Operand::Sgpr(number)) | Self::Reserved(Operand::Sgpr(number)) => {
+                write!(f, "s{number}")
+            }
             Self::Fixed(Operand::Vgpr(number)) => write!(f, "v{number}"),
             Self::Fixed(Operand::Const(bits)) if (bits as i32).unsigned_abs() <= 64 => {
                 write!(f, "{}", bits as i32)
             }
             Self::Fixed(Operand::Const(bits)) => write!(f, "{bits:#x}"),
-            Self::Fixed(other) => write!(f, "{other:?}"),
+            Self::Fixed(other) | Self::Reserved(other) => write!(f, "{other:?}"),
         }
     }
 }

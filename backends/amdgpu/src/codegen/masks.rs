@@ -10,11 +10,13 @@ use pisac_backend::wave::{Lanes, Next, WavePlan};
 use pisac_ir::{Block as IrBlock, Function, Loc, sized_map};
 use smallvec::SmallVec;
 
-use super::mir::{BlockData, Edge, File, Graph, Inst, Op, Test, Word};
+use super::mir::{BlockData, Edge, File, Graph, Inst, Mask, Op, Test, Word};
 use super::ssa;
 use super::tickets::{NO_TICKET, Tickets, ticket_for};
 use crate::code::Note;
+use crate::cpu::{Cpu, WaveSize};
 use crate::isa::Opcode::{self, *};
+use crate::isa::Operand;
 
 /// A block of at most so many ALU instructions runs under an empty mask rather than be skipped.
 const CHEAPER_THAN_BRANCH: usize = 6;
@@ -23,17 +25,19 @@ struct Lowering<'a> {
     plan: &'a WavePlan,
     tickets: &'a Tickets,
     /// The lanes that entered the function, if any block has tickets.
-    entry_lanes: Word,
+    entry_lanes: Option<Mask>,
+    cpu: Cpu,
+    exec: Mask,
     graph: Graph,
     /// The variable with the lanes of each block where lanes wait.
-    variables: SecondaryMap<IrBlock, Word>,
+    variables: SecondaryMap<IrBlock, Mask>,
     /// The blocks whose variable each block sets: to its own lanes, or to none.
     equals: SecondaryMap<IrBlock, Vec<IrBlock>>,
     clears: SecondaryMap<IrBlock, Vec<IrBlock>>,
     /// The blocks of the new graph that end in a jump to the head of a block of the IR.
     jumps: Vec<(Block, IrBlock)>,
     /// The lanes of the current block, in an SGPR if one is known to hold them.
-    lanes: Word,
+    lanes: Mask,
     loc: Loc,
 }
 
@@ -50,19 +54,23 @@ pub fn lower(
     positions: &SecondaryMap<IrBlock, Block>,
     plan: &WavePlan,
     tickets: &Tickets,
+    cpu: Cpu,
 ) -> Graph {
+    let exec = Mask::fixed(cpu.wave(), Operand::EXEC);
     let room = PrimaryMap::with_capacity(2 * lanes.blocks.len());
     let mut blocks = std::mem::replace(&mut lanes.blocks, room);
     let mut lowering = Lowering {
         plan,
         tickets,
-        entry_lanes: Word::OFF,
+        entry_lanes: None,
+        cpu,
+        exec,
         graph: lanes,
         variables: sized_map(func.blocks.len()),
         equals: sized_map(func.blocks.len()),
         clears: sized_map(func.blocks.len()),
         jumps: Vec::with_capacity(2 * func.layout.len()),
-        lanes: Word::EXEC,
+        lanes: exec,
         loc: func.loc,
     };
     for &block in &func.layout {
@@ -72,7 +80,8 @@ pub fn lower(
             Lanes::SameAs(dominator) => lowering.equals[dominator].push(block),
             Lanes::Pending { cleared_in } => lowering.clears[cleared_in].push(block),
         }
-        lowering.variables[block] = File::Scalar.new_variable(&mut lowering.graph);
+        lowering.variables[block] =
+            Mask::from_fn(cpu.wave(), || File::Scalar.new_variable(&mut lowering.graph));
     }
     let mut heads = SecondaryMap::with_default(Block::new(0));
     for &block in &func.layout {
@@ -100,7 +109,7 @@ pub fn lower(
         }
     }
     ssa::rebuild(&mut graph);
-    fold_empty_masks(&mut graph);
+    fold_empty_masks(&mut graph, cpu.wave());
     remove_dead_code(&mut graph);
     graph
 }
@@ -121,7 +130,7 @@ impl Lowering<'_> {
             self.start_tickets(&mut code);
         }
         for waiting in std::mem::take(&mut self.clears[block]) {
-            let none = self.compute(s_mov_b32, &[Word::ZERO]);
+            let none = self.compute(s_mov_b32, &[Mask::repeat(self.cpu.wave(), Word::ZERO)]);
             self.assign(self.variables[waiting], none);
         }
 
@@ -131,11 +140,11 @@ impl Lowering<'_> {
             Op::Jump => passes_lanes_on && step.can_run_empty(),
             exit => exit == Op::Machine(s_endpgm),
         };
-        self.lanes = Word::EXEC;
+        self.lanes = self.exec;
         if self.tickets.blocks.contains(&block) {
             self.collect_tickets(block);
         } else if step.lanes != Lanes::Arriving {
-            self.lanes = File::Scalar.new_word(&mut self.graph);
+            self.lanes = self.new_mask();
             self.assign(self.lanes, self.variables[block]);
             if !is_idle {
                 self.set_exec(s_mov_b32, &[self.lanes]);
@@ -154,8 +163,18 @@ impl Lowering<'_> {
         }
 
         self.current().is_cold = code.is_cold;
+        for inst in &mut code.insts {
+            if let Op::Turn(turn) = inst.op {
+                inst.op = Op::Switch(turn);
+            }
+        }
         code.insts.splice(..0, self.current().insts.drain(..));
         self.current().insts = code.insts;
+        // This comes last in the entry block, since the halves of a wave may part there.
+        if has_tickets && self.entry_lanes.is_none() {
+            self.entry_lanes = Some(self.compute(s_mov_b32, &[self.exec]));
+        }
+
         self.loc = code.exit.loc;
         match (step.next, code.exit.op) {
             (Next::Return, _) => self.current().exit = code.exit,
@@ -178,7 +197,9 @@ impl Lowering<'_> {
                     Next::Go(to) => Some(to).filter(|&to| self.plan[to].lanes == Lanes::Arriving),
                     _ => None,
                 };
-                self.split_lanes(block, exits, going_on, code.exit.sources()[0], negated, is_private);
+                let words = code.exit.sources();
+                let mask = Mask::new(self.cpu.wave(), [words[0], words[words.len() - 1]]);
+                self.split_lanes(block, exits, going_on, mask, negated, is_private);
                 if let Next::Repeat { otherwise, .. } = next {
                     self.skip_if_empty(otherwise);
                 }
@@ -198,23 +219,23 @@ impl Lowering<'_> {
         block: IrBlock,
         exits: SmallVec<[Exit; 2]>,
         going_on: Option<IrBlock>,
-        mask: Word,
+        mask: Mask,
         negated: bool,
         mut is_private: bool,
     ) {
         // A vector comparison gives zero for inactive lanes.
         let is_comparison =
-            |inst: &Inst| inst.results() == [mask] && inst.opcode().is_some_and(|op| op.format().is_valu());
+            |inst: &Inst| inst.results() == &*mask && inst.opcode().is_some_and(|op| op.format().is_valu());
         let is_exact = self.current().insts.iter().rev().any(is_comparison);
         let mut last = None;
-        let mut all = Word::EXEC;
+        let mut all = self.exec;
         for (exit, is_inverse) in exits.into_iter().zip([negated, !negated]) {
             let narrow = if is_inverse { s_and_not1_b32 } else { s_and_b32 };
             if Some(exit.target) == going_on {
                 last = Some((narrow, exit.moves));
                 continue;
             }
-            if all != Word::EXEC && self.tickets.blocks.contains(&exit.target) {
+            if all != self.exec && self.tickets.blocks.contains(&exit.target) {
                 self.set_exec(s_mov_b32, &[all]);
             }
             self.send_lanes(exit.target, |lowering| {
@@ -229,18 +250,19 @@ impl Lowering<'_> {
             }
         }
         let Some((narrow, moves)) = last else { return self.share_lanes(block) };
+        let cpu = self.cpu;
         let comparison = self
             .current()
             .insts
             .last()
             .filter(|inst| is_private && narrow == s_and_b32 && is_comparison(inst));
-        if let Some(op) = comparison.and_then(|inst| inst.opcode()?.row().into_exec) {
+        if let Some(op) = comparison.and_then(|inst| inst.opcode()?.into_exec(cpu)) {
             let mut comparison = self.current().insts.pop().expect("it was just seen");
             comparison.op = Op::Machine(op);
             comparison.remove_results();
             self.share_lanes(block);
             self.current().insts.push(comparison);
-        } else if narrow == s_and_b32 && self.lanes == Word::EXEC && !self.equals[block].is_empty() {
+        } else if narrow == s_and_b32 && self.lanes == self.exec && !self.equals[block].is_empty() {
             self.lanes = self.compute(s_and_saveexec_b32, &[mask]);
             self.share_lanes(block);
         } else {
@@ -250,9 +272,9 @@ impl Lowering<'_> {
         self.current().insts.extend(moves);
     }
 
-    fn lanes_in_sgpr(&mut self) -> Word {
-        if self.lanes == Word::EXEC {
-            self.lanes = self.compute(s_mov_b32, &[Word::EXEC]);
+    fn lanes_in_sgpr(&mut self) -> Mask {
+        if self.lanes == self.exec {
+            self.lanes = self.compute(s_mov_b32, &[self.exec]);
         }
         self.lanes
     }
@@ -266,16 +288,10 @@ impl Lowering<'_> {
     }
 
     /// Adds lanes to those that wait at `target`, if it gathers them edge by edge.
-    fn send_lanes(&mut self, target: IrBlock, lanes: impl FnOnce(&mut Self) -> Word) {
+    fn send_lanes(&mut self, target: IrBlock, lanes: impl FnOnce(&mut Self) -> Mask) {
         if self.tickets.blocks.contains(&target) {
-            let register = self.tickets.register;
-            let issue = match lanes(self) {
-                Word::EXEC => Inst::machine(v_mov_b32, register, &[ticket_for(target)], self.loc),
-                lanes => {
-                    Inst::machine(v_cndmask_b32, register, &[register, ticket_for(target), lanes], self.loc)
-                }
-            };
-            self.current().insts.push(issue);
+            let lanes = lanes(self);
+            self.issue_tickets(target, lanes);
         } else if matches!(self.plan[target].lanes, Lanes::Pending { .. }) {
             let variable = self.variables[target];
             let lanes = lanes(self);
@@ -287,8 +303,7 @@ impl Lowering<'_> {
     /// Clears the tickets of the active lanes where they may hold anything: at the entry, and after a call.
     fn start_tickets(&mut self, code: &mut BlockData) {
         let clear = Inst::machine(v_mov_b32, self.tickets.register, &[NO_TICKET], self.loc);
-        if self.entry_lanes == Word::OFF {
-            self.entry_lanes = self.compute(s_mov_b32, &[Word::EXEC]);
+        if self.entry_lanes.is_none() {
             self.current().insts.push(clear.clone());
         }
         if code.insts.iter().any(|inst| inst.op == Op::Call) {
@@ -296,16 +311,41 @@ impl Lowering<'_> {
         }
     }
 
+    /// Gives the ticket for `block` to `lanes`, which are among those in EXEC.
+    fn issue_tickets(&mut self, block: IrBlock, lanes: Mask) {
+        let (register, ticket) = (self.tickets.register, ticket_for(block));
+        let issue = Inst::machine(v_mov_b32, register, &[ticket], self.loc);
+        if lanes == self.exec {
+            self.current().insts.push(issue);
+        } else if self.cpu.generation().constant_bus > 1 {
+            let mut select = Inst::machine(v_cndmask_b32, register, &[register, ticket], self.loc);
+            select.push_source(&lanes);
+            self.current().insts.push(select);
+        } else {
+            let all = self.compute(s_mov_b32, &[self.exec]);
+            self.set_exec(s_mov_b32, &[lanes]);
+            self.current().insts.push(issue);
+            self.set_exec(s_mov_b32, &[all]);
+        }
+    }
+
     /// Leaves in EXEC the lanes that hold the ticket for `block`, and takes it from them.
     fn collect_tickets(&mut self, block: IrBlock) {
-        let register = self.tickets.register;
-        let compare = v_cmp_eq_u32.row().into_exec.expect("a comparison can write EXEC");
-        self.set_exec(s_mov_b32, &[self.entry_lanes]);
-        let insts = [
-            Inst::simple(Op::Machine(compare), &[], &[ticket_for(block), register], self.loc),
-            Inst::machine(v_mov_b32, register, &[NO_TICKET], self.loc),
-        ];
-        self.current().insts.extend(insts);
+        let (register, ticket, loc) = (self.tickets.register, ticket_for(block), self.loc);
+        self.set_exec(s_mov_b32, &[self.entry_lanes.expect("the entry block comes first")]);
+        if let Some(compare) = v_cmp_eq_u32.into_exec(self.cpu) {
+            self.current().insts.push(Inst::simple(Op::Machine(compare), &[], &[ticket, register], loc));
+        } else {
+            // Not all of these processors take a literal in the long encoding.
+            let (wanted, holders) = (File::Scalar.new_word(&mut self.graph), self.new_mask());
+            let mut compare = Inst::new(Op::Machine(v_cmp_eq_u32), loc);
+            compare.push_result(&holders);
+            compare.push_source(&[wanted]);
+            compare.push_source(&[register]);
+            self.current().insts.extend([Inst::machine(s_mov_b32, wanted, &[ticket], loc), compare]);
+            self.set_exec(s_mov_b32, &[holders]);
+        }
+        self.current().insts.push(Inst::machine(v_mov_b32, register, &[NO_TICKET], loc));
     }
 
     fn skip_if_empty(&mut self, to: IrBlock) {
@@ -336,36 +376,67 @@ impl Lowering<'_> {
         self.jumps.push((self.current_block(), to));
     }
 
-    fn compute(&mut self, op: Opcode, sources: &[Word]) -> Word {
-        let result = File::Scalar.new_word(&mut self.graph);
-        let inst = Inst::machine(op, result, sources, self.loc);
-        self.current().insts.push(inst);
+    fn new_mask(&mut self) -> Mask {
+        Mask::from_fn(self.cpu.wave(), || File::Scalar.new_word(&mut self.graph))
+    }
+
+    /// Here and below, `op` is the instruction for a mask of one word.
+    fn compute(&mut self, op: Opcode, sources: &[Mask]) -> Mask {
+        let result = self.new_mask();
+        self.push(op, result, sources);
         result
     }
 
-    fn set_exec(&mut self, op: Opcode, sources: &[Word]) {
-        let inst = Inst::machine(op, Word::EXEC, sources, self.loc);
+    fn set_exec(&mut self, op: Opcode, sources: &[Mask]) {
+        self.push(op, self.exec, sources);
+    }
+
+    fn push(&mut self, op: Opcode, result: Mask, sources: &[Mask]) {
+        let mut inst = Inst::new(Op::Machine(op.on_masks(self.cpu.wave())), self.loc);
+        inst.push_result(&result);
+        for source in sources {
+            inst.push_source(if source.is_all(Word::ZERO) { &[Word::ZERO] } else { source });
+        }
         self.current().insts.push(inst);
     }
 
-    fn assign(&mut self, to: Word, from: Word) {
-        let inst = Inst::simple(Op::Assign, &[to], &[from], self.loc);
-        self.current().insts.push(inst);
+    fn assign(&mut self, to: Mask, from: Mask) {
+        for (&to, &from) in to.iter().zip(&*from) {
+            let inst = Inst::simple(Op::Assign, &[to], &[from], self.loc);
+            self.current().insts.push(inst);
+        }
     }
 }
 
 /// Simplifies the first lanes that are added to a mask which was just cleared. Nothing reads the
 /// SCC of these operations.
-fn fold_empty_masks(graph: &mut Graph) {
+fn fold_empty_masks(graph: &mut Graph, wave: WaveSize) {
+    let [copy, add, remove] = [s_mov_b32, s_or_b32, s_and_not1_b32].map(|op| op.on_masks(wave));
     let mut zeros = EntitySet::new();
-    for inst in graph.blocks.values_mut().flat_map(|block| &mut block.insts) {
-        let is_zero = |word: Word| word == Word::ZERO || word.reg().is_some_and(|reg| zeros.contains(reg));
-        let source = match (inst.opcode(), inst.sources()) {
-            (Some(s_or_b32), &[first, other]) if is_zero(first) => other,
-            (Some(s_and_not1_b32 | s_mov_b32), &[first, ..]) if is_zero(first) => Word::ZERO,
-            _ => continue,
-        };
-        *inst = Inst::machine(s_mov_b32, inst.words[0], &[source], inst.loc);
-        zeros.extend(inst.words[0].reg().filter(|_| source == Word::ZERO));
+    let mut upper_moves = Vec::new();
+    for block in graph.blocks.values_mut() {
+        for (index, inst) in block.insts.iter_mut().enumerate() {
+            let Some(op) = inst.opcode().filter(|&op| [copy, add, remove, s_mov_b32].contains(&op)) else {
+                continue;
+            };
+            let mut operands = inst.operand_ranges().map(|words| &inst.words[words]);
+            let (Some(results), Some(first)) = (operands.next(), operands.next()) else { continue };
+            let is_zero =
+                |word: &Word| *word == Word::ZERO || word.reg().is_some_and(|reg| zeros.contains(reg));
+            let source = if op == add { operands.next().unwrap_or_default() } else { &[Word::ZERO; 2] };
+            if !first.iter().all(is_zero) || source.len() < results.len() || results[0].reg().is_none() {
+                continue;
+            }
+            // Moves of single words are those that allocation can remove.
+            let mut moves: SmallVec<[Inst; 2]> = SmallVec::new();
+            for (&result, &word) in results.iter().zip(source) {
+                moves.push(Inst::machine(s_mov_b32, result, &[word], inst.loc));
+                zeros.extend(result.reg().filter(|_| word == Word::ZERO));
+            }
+            drop(operands);
+            upper_moves.extend(moves.drain(1..).map(|upper| (index + 1, upper)));
+            *inst = moves.remove(0);
+        }
+        block.insert(upper_moves.drain(..));
     }
 }

@@ -3,7 +3,7 @@
 //! Every register here is one 32-bit word. An operand of several registers is a run of words that
 //! are *joined*; only the last step of allocation puts them side by side.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use pisac_backend::float_mode::Need;
 use pisac_backend::machine::{self, Class, Location};
@@ -11,7 +11,9 @@ pub use pisac_backend::machine::{Edge, Reg};
 use pisac_ir::Loc;
 use smallvec::SmallVec;
 
-use super::convention::FREE_SGPRS;
+use super::convention::MOST_FREE_SGPRS;
+use super::turns::Turn;
+use crate::cpu::WaveSize;
 use crate::isa::{Modifiers, Opcode, Operand};
 
 pub type Graph = machine::Function<Inst>;
@@ -65,6 +67,8 @@ impl File {
 pub enum Word {
     Virtual(File, Reg),
     Fixed(Operand),
+    /// An SGPR of the [convention](super::convention), which allocation is not concerned with.
+    Reserved(Operand),
 }
 
 impl Word {
@@ -88,7 +92,7 @@ impl Word {
     pub fn reg(self) -> Option<Reg> {
         match self {
             Self::Virtual(_, reg) => Some(reg),
-            Self::Fixed(_) => None,
+            Self::Fixed(_) | Self::Reserved(_) => None,
         }
     }
 
@@ -96,7 +100,7 @@ impl Word {
     pub fn file(self) -> Option<File> {
         match self {
             Self::Virtual(file, _) => Some(file),
-            Self::Fixed(Operand::Sgpr(_)) => Some(File::Scalar),
+            Self::Fixed(Operand::Sgpr(_)) | Self::Reserved(_) => Some(File::Scalar),
             Self::Fixed(Operand::Vgpr(_)) => Some(File::Vector),
             Self::Fixed(_) => None,
         }
@@ -108,11 +112,11 @@ impl Word {
             Self::Virtual(_, reg) => Some(Location::Virtual(reg)),
             Self::Fixed(Operand::Vgpr(number)) => Some(Location::Register(number)),
             Self::Fixed(register @ Operand::Sgpr(number))
-                if number < FREE_SGPRS || register == Operand::VCC =>
+                if number < MOST_FREE_SGPRS || matches!(register, Operand::VCC | Operand::VCC_HIGH) =>
             {
                 Some(Location::Register(number))
             }
-            Self::Fixed(_) => None,
+            Self::Fixed(_) | Self::Reserved(_) => None,
         }
     }
 
@@ -128,6 +132,46 @@ impl Word {
 impl Default for Word {
     fn default() -> Self {
         Self::OFF
+    }
+}
+
+/// One bit for each lane: a word in a wave32, and two in a wave64.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mask([Word; 2]);
+
+impl Mask {
+    /// A wave32 takes only the first of the words.
+    pub fn new(wave: WaveSize, [low, high]: [Word; 2]) -> Self {
+        Self([low, if wave == WaveSize::Wave64 { high } else { Word::OFF }])
+    }
+
+    pub fn from_fn(wave: WaveSize, mut word: impl FnMut() -> Word) -> Self {
+        Self([word(), if wave == WaveSize::Wave64 { word() } else { Word::OFF }])
+    }
+
+    /// The same bits for each sub-group.
+    pub fn repeat(wave: WaveSize, word: Word) -> Self {
+        Self::new(wave, [word; 2])
+    }
+
+    pub fn fixed(wave: WaveSize, register: Operand) -> Self {
+        Self::new(wave, [register, register.part(1)].map(Word::Fixed))
+    }
+
+    pub fn is_all(self, word: Word) -> bool {
+        self.iter().all(|&own| own == word)
+    }
+
+    pub fn words(self) -> [Word; 2] {
+        self.0
+    }
+}
+
+impl Deref for Mask {
+    type Target = [Word];
+
+    fn deref(&self) -> &[Word] {
+        &self.0[..1 + usize::from(self.0[1] != Word::OFF)]
     }
 }
 
@@ -148,8 +192,13 @@ pub enum Op {
     Jump,
     /// The exit of a block with two edges. The first is taken where the test holds.
     Branch(Test),
-    /// `low row, high row <- value, members, identity`: the operation over each 16 lanes.
+    /// `low row, high row <- value, members, identity`: the operation over each 16 lanes of a wave32.
+    /// In a wave64, the results are a VGPR with that over the lane's sub-group, and a mask to work in.
     Reduce(Opcode),
+    /// A place where the other half of the wave may run. It leaves this half's lanes of each VGPR alone.
+    Turn(Turn),
+    /// The same on the graph that the wave follows, where it overwrites every allocatable register.
+    Switch(Turn),
     /// `register <-`: the word of an area that [`Modifiers::offset`] counts to.
     Load(Area),
     /// `<- register`, likewise.
@@ -266,7 +315,8 @@ impl Inst {
     }
 
     pub fn writes_scc(&self) -> bool {
-        matches!(self.op, Op::Call | Op::Reduce(_)) || self.opcode().is_some_and(|op| op.row().writes_scc)
+        matches!(self.op, Op::Call | Op::Reduce(_) | Op::Turn(_) | Op::Switch(_))
+            || self.opcode().is_some_and(|op| op.row().writes_scc)
     }
 }
 

@@ -1,6 +1,6 @@
 //! From the IR to machine instructions with their registers.
 //!
-//! A sub-group is a wave. Each lane follows the IR's own graph, while the wave visits every block
+//! A wave holds one sub-group, or two. Each lane follows the IR's own graph, while the wave visits every block
 //! that some lane needs. A VGPR is written only in the active lanes, so VGPRs are allocated on the
 //! first graph; an SGPR is written whatever the mask, so SGPRs are allocated on the second.
 
@@ -14,12 +14,14 @@ mod instruction;
 mod masks;
 mod mir;
 mod modes;
+mod packed;
 mod pairing;
 mod remarks;
 mod schedule;
 mod select;
 mod ssa;
 mod tickets;
+mod turns;
 
 use pisac_backend::shared::SharedLayout;
 use pisac_backend::wave::WavePlan;
@@ -31,14 +33,16 @@ use pisac_ir::{
 use rayon::prelude::*;
 
 use self::allocate::Pools;
+pub use self::convention::RETURN_ADDRESS;
 use self::frame::Frame;
 use self::mir::Word;
 pub use self::schedule::cycles;
 use self::select::Selection;
 use self::tickets::Tickets;
+use self::turns::Halves;
 use crate::abi::{self, Inputs};
 use crate::code::{Code, Entry};
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, Feature, TargetId};
 use crate::isa::Operand;
 use crate::{late, program};
 
@@ -51,10 +55,17 @@ struct Linkage<'a> {
     inputs: Inputs,
     /// What is kept at hand for functions.
     callee_inputs: Inputs,
+    halves: Halves,
 }
 
 /// Compiles every function of `module`, in parallel, and links them into one code object.
-pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dyn Program>, Diagnostic> {
+pub fn compile(
+    mut module: Module,
+    target: TargetId,
+    options: &Options,
+) -> Result<Box<dyn Program>, Diagnostic> {
+    let cpu = target.cpu;
+    let halves = turns::plan(&module, cpu);
     let shared = SharedLayout::new(&module, 0..MAX_SHARED_BYTES)?;
     let functions = module.functions.values().filter(|func| func.kernel.is_none());
     let callee_inputs = functions.map(select::inputs_read).fold(Inputs::default(), convention::union);
@@ -63,12 +74,13 @@ pub fn compile(mut module: Module, cpu: Cpu, options: &Options) -> Result<Box<dy
         .into_par_iter()
         .map(|(id, func)| {
             let _working = pisac_ir::Working::start();
-            let code = compile_function(id, &mut func.take(), cpu, &shared, callee_inputs, options)?;
-            Ok((id, program::finish(code, cpu, options)?))
+            let code =
+                compile_function(id, &mut func.take(), cpu, &shared, callee_inputs, halves[id], options)?;
+            Ok((id, program::finish(code, target, options)?))
         })
         .collect();
     let finished = finished.into_iter().collect::<Result<_, Diagnostic>>()?;
-    program::link(module, finished, cpu, options)
+    program::link(module, finished, target, options)
 }
 
 /// The stages that work on the IR.
@@ -102,6 +114,7 @@ fn compile_function(
     cpu: Cpu,
     shared: &SharedLayout,
     callee_inputs: Inputs,
+    halves: Halves,
     options: &Options,
 ) -> Result<Code, Diagnostic> {
     let trace = &options.trace;
@@ -111,11 +124,11 @@ fn compile_function(
     let calls = func.live_insts().any(|inst| matches!(func[inst].op, Op::Call(_) | Op::CallIndirect));
     let callee_inputs = if calls || func.kernel.is_none() { callee_inputs } else { Inputs::default() };
     let inputs = convention::union(select::inputs_read(func), callee_inputs);
-    let linkage = Linkage { id, cpu, shared, inputs, callee_inputs };
+    let linkage = Linkage { id, cpu, shared, inputs, callee_inputs, halves };
     let frame = Frame::new(func, &linkage)?;
     let flow = Flow::compute(func);
     let (uniformity, selection) = trace.time("select", || {
-        let uniformity = select::uniformity(func, &flow, options);
+        let uniformity = select::uniformity(func, &flow, cpu, options);
         let selection = select::run(func, &flow, &uniformity, &frame, &linkage, options);
         (uniformity, selection)
     });
@@ -134,18 +147,21 @@ fn compile_function(
     let pools = Pools::new(cpu, most_vgprs - for_tickets);
     if options.opt_level == OptLevel::O2 {
         trace.stage("pair-accesses", &mut lanes, pairing::run);
+        if cpu.has(Feature::PackedSingles) {
+            trace.stage("pack-floats", &mut lanes, packed::run);
+        }
         trace.stage("rematerialize", &mut lanes, |lanes| schedule::rematerialize(lanes, pools));
         trace.stage("hoist-copies", &mut lanes, |lanes| schedule::hoist(lanes, pools));
         trace.stage("schedule", &mut lanes, |lanes| schedule::run(lanes, pools));
     }
     let vgprs = allocate::run(&mut lanes, pools.vgprs, options)?;
     let tickets = Tickets { blocks: ticketed, register: Word::Fixed(Operand::Vgpr(vgprs as u8)) };
-    let mut wave = trace.lower("masks", || masks::lower(func, lanes, &positions, &plan, &tickets));
+    let mut wave = trace.lower("masks", || masks::lower(func, lanes, &positions, &plan, &tickets, cpu));
     allocate::run(&mut wave, pools.sgprs, options)?;
-    trace.stage("modes", &mut wave, modes::place);
+    trace.stage("modes", &mut wave, |wave| modes::place(wave, cpu));
 
     let storage = frame.finish(&wave, vgprs + for_tickets, most_vgprs, options);
-    let mut code = trace.time("emit", || emit::run(wave, &storage, func, cpu));
+    let mut code = trace.time("emit", || emit::run(wave, &storage, func, &linkage));
     trace.inspect("emit", &late::Listing { code: &mut code, cpu });
     code.remarks = remarks;
     code.entry = func.kernel.as_ref().map(|kernel| {

@@ -6,13 +6,18 @@ use pisac_backend::machine::Block;
 
 use super::convention::DEFAULT_MODE;
 use super::mir::{BlockData, Graph, Inst, Op, Word};
-use crate::isa::Opcode;
+use crate::cpu::Cpu;
+use crate::isa::{HardwareRegister, Opcode};
 
 fn need(inst: &Inst) -> Need {
-    if matches!(inst.op, Op::Call | Op::Return) { Need::exactly(DEFAULT_MODE) } else { inst.mode }
+    if matches!(inst.op, Op::Call | Op::Return | Op::Switch(_)) {
+        Need::exactly(DEFAULT_MODE)
+    } else {
+        inst.mode
+    }
 }
 
-pub fn place(graph: &mut Graph) {
+pub fn place(graph: &mut Graph, cpu: Cpu) {
     if graph.code().all(Inst::works_in_default_mode) {
         return;
     }
@@ -26,11 +31,18 @@ pub fn place(graph: &mut Graph) {
     for changes in float_mode::place(&blocks, DEFAULT_MODE).chunk_by(|a, b| a.block == b.block) {
         let block = &mut graph[Block::new(changes[0].block)];
         for change in changes {
+            let loc = block.at(change.position).loc;
+            let mut push = |op, sources: &[Word]| {
+                additions.push((change.position, Inst::simple(Op::Machine(op), &[], sources, loc)))
+            };
+            if !Opcode::s_round_mode.exists_on(cpu) {
+                let fields = Word::Fixed(HardwareRegister::Mode.bits(0, 8));
+                push(Opcode::s_setreg_imm32_b32, &[fields, Word::constant(change.to)]);
+                continue;
+            }
             for (op, shift) in [(Opcode::s_round_mode, 0), (Opcode::s_denorm_mode, 4)] {
                 if (change.from ^ change.to) >> shift & 0xf != 0 {
-                    let field = Word::constant(change.to >> shift & 0xf);
-                    let inst = Inst::simple(Op::Machine(op), &[], &[field], block.at(change.position).loc);
-                    additions.push((change.position, inst));
+                    push(op, &[Word::constant(change.to >> shift & 0xf)]);
                 }
             }
         }

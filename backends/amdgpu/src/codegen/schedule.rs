@@ -1,11 +1,10 @@
 //! The latencies and the limits on pressure with which the shared passes move code.
-//!
-//! The cycles are those that Mesa's ACO assumes for RDNA in its statistics.
 
 use pisac_backend::machine::{self, Limits, Pressure, Timing};
 
 use super::allocate::Pools;
 use super::mir::{File, Graph, Inst, Op};
+use crate::cpu::Costs;
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Format, Slot};
 
@@ -26,14 +25,19 @@ pub fn hoist(graph: &mut Graph, pools: Pools) {
 }
 
 pub fn run(graph: &mut Graph, pools: Pools) {
-    machine::schedule(graph, timing, |peak| {
-        let class = File::Vector.class();
-        let mut slow = within_occupancy(peak, pools);
-        slow[class] = (slow[class] - MARGIN_FOR_LOADS).max(slow[class].min(peak[class]));
-        let mut others = slow;
-        others[class] = others[class].min(peak[class] + VGPRS_FOR_ARITHMETIC);
-        Limits { slow, others }
-    });
+    let costs = &pools.vgprs.cpu.generation().costs;
+    machine::schedule(
+        graph,
+        |inst| timing(inst, costs),
+        |peak| {
+            let class = File::Vector.class();
+            let mut slow = within_occupancy(peak, pools);
+            slow[class] = (slow[class] - MARGIN_FOR_LOADS).max(slow[class].min(peak[class]));
+            let mut others = slow;
+            others[class] = others[class].min(peak[class] + VGPRS_FOR_ARITHMETIC);
+            Limits { slow, others }
+        },
+    );
 }
 
 fn without_spills(pools: Pools) -> Pressure {
@@ -54,9 +58,9 @@ fn within_occupancy(peak: Pressure, pools: Pools) -> Pressure {
     limits
 }
 
-fn timing(inst: &Inst) -> Timing {
+fn timing(inst: &Inst, costs: &Costs) -> Timing {
     let (issue, latency) = match inst.op {
-        Op::Machine(op) => cycles(op),
+        Op::Machine(op) => cycles(op, costs),
         Op::Reduce(_) => (30, 35),
         Op::Undefined | Op::Assign => (0, 0),
         _ => (1, 2),
@@ -66,19 +70,19 @@ fn timing(inst: &Inst) -> Timing {
 }
 
 /// The cycles that an instruction takes to issue, and those until its result is there.
-pub fn cycles(op: Opcode) -> (u32, u32) {
+pub fn cycles(op: Opcode, costs: &Costs) -> (u32, u32) {
     let row = op.row();
     match row.format {
-        Format::Smem => (1, 30),
-        format if format.is_ds() => (1, 20),
-        format if format.is_vector_memory() => (1, 320),
+        Format::Smem => costs.scalar_memory,
+        format if format.is_ds() => costs.shared_memory,
+        format if format.is_vector_memory() => costs.vector_memory,
         format if !format.is_valu() => (1, 2),
-        _ if row.slots.contains(&Slot::F64) => (16, 22),
-        _ if row.transcendental => (1, 10),
+        _ if row.slots.contains(&Slot::F64) => costs.double,
+        _ if row.transcendental => costs.transcendental,
         _ if matches!(op, v_mul_lo_u32 | v_mul_hi_u32 | v_mul_hi_i32 | v_mad_u64_u32 | v_mad_i64_i32) => {
-            (4, 8)
+            costs.long_product
         }
-        _ if row.slots.contains(&Slot::B64) => (2, 6),
-        _ => (1, 5),
+        _ if row.slots.contains(&Slot::B64) => costs.wide_integer,
+        _ => costs.vector,
     }
 }

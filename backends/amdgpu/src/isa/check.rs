@@ -22,21 +22,32 @@ impl Inst {
             }
             let scalar = word.is_some() || matches!(operand, Operand::Sgpr(_) if operand != Operand::NULL);
             // The same source at another width crosses the bus again.
-            let source = (operand, slot.dwords(), word.is_some() && slot.is_16_bit());
+            let source = (operand, slot.dwords(cpu.wave()), word.is_some() && slot.is_16_bit());
             if scalar && index >= row.results && !scalars.contains(&source) {
                 scalars.push(source);
             }
         }
-        let bus = scalars.len() + usize::from(row.reads_vcc && !scalars.contains(&(Operand::VCC, 1, false)));
+        let bus = scalars.len()
+            + usize::from(
+                row.reads_vcc && !scalars.contains(&(Operand::VCC, cpu.wave().mask_words(), false)),
+            );
         let dpp_fits = || {
             let sources = || self.sources().iter().zip(row.sources());
             sources().all(|(source, &slot)| matches!(source, Operand::Vgpr(_)) || slot == Slot::Mask)
+                && mods.dpp.is_some_and(|dpp| dpp.exists_on(cpu))
+                && (row.slots.iter().all(|slot| slot.dwords(cpu.wave()) == 1 || *slot == Slot::Mask))
                 && (cpu.has(Feature::LongDpp) || self.is_short(cpu) && !self.is_comparison(cpu))
         };
         let is_swizzle = self.op == Opcode::ds_swizzle_b32 || row.format == Format::DsPair;
         let picks_lane = matches!(self.op, Opcode::v_readlane_b32 | Opcode::v_writelane_b32);
         let rules = [
-            (self.op == Opcode::v_fma_mix_f32 && literal.is_some(), "it cannot take a literal"),
+            (
+                row.format.is_valu()
+                    && literal.is_some()
+                    && !self.op.takes_long_literal(cpu)
+                    && !self.is_short(cpu),
+                "it cannot take a literal",
+            ),
             (picks_lane && self.operands[2].literal(Slot::Scalar).is_some(), "its lane is a literal"),
             (!self.op.exists_on(cpu), "the processor lacks it"),
             (
@@ -51,7 +62,7 @@ impl Inst {
             (mods.abs != 0 && !self.op.takes_absolute(), "it cannot take an absolute value"),
             (mods.neg != 0 && !matches!(row.format, Format::Valu | Format::Packed), "it cannot negate"),
             (
-                self.op.clobbers_early(cpu) && self.reads().meets(&self.first_result()),
+                self.op.clobbers_early(cpu) && self.reads(cpu.wave()).meets(&self.first_result(cpu)),
                 "its result overlaps a source",
             ),
             (
@@ -60,17 +71,23 @@ impl Inst {
                     && !self.sources().contains(&Operand::Off),
                 "it has two addresses",
             ),
+            (
+                row.format == Format::Scratch
+                    && !cpu.has(Feature::ScratchOffsetAlone)
+                    && self.sources().iter().filter(|&&source| source == Operand::Off).count() == 2,
+                "it has no address",
+            ),
         ];
         rules.iter().find(|(broken, _)| *broken).map(|&(_, rule)| rule)
     }
 
-    fn first_result(&self) -> super::Registers {
-        super::Registers::of(self.operands[0], self.dwords(0))
+    fn first_result(&self, cpu: Cpu) -> super::Registers {
+        super::Registers::of(self.operands[0], self.dwords(0, cpu.wave()))
     }
 
     fn fits(&self, index: usize, cpu: Cpu) -> bool {
         let row = self.op.row();
-        let (slot, dwords) = (row.slots[index], self.dwords(index));
+        let (slot, dwords) = (row.slots[index], self.dwords(index, cpu.wave()));
         let (is_result, is_last) = (index < row.results, index + 1 == row.slots.len());
         match self.operands[index] {
             Operand::Off => match row.format {
@@ -87,6 +104,7 @@ impl Inst {
                     && aligned
                     && number.checked_add(dwords - 1).is_some()
             }
+            Operand::NULL if !cpu.has(Feature::NullRegister) => false,
             Operand::Sgpr(number) => {
                 let aligned =
                     number % dwords.next_power_of_two().min(4) == 0 || self.operands[index] == Operand::NULL;

@@ -2,15 +2,21 @@
 
 use pisac_ir::Scope;
 
+use super::immediate::dependency;
 use super::{Aperture, Dpp, Format, Inst, Modifiers, Opcode, Operand, Slot};
 use crate::cpu::{Cpu, Family, Feature};
 
 /// The VOP3 opcodes are laid out in ranges, three of which mirror the short encodings.
 const FIRST_VOP2: u32 = 0x100;
-const FIRST_VOP1: u32 = 0x180;
-const FIRST_LONG_ONLY: u32 = 0x200;
 const VOP2_OPCODES: u32 = 64;
+const VOP1_OPCODES: u32 = 128;
 
+fn first_vop1(cpu: Cpu) -> u32 {
+    if cpu.family() == Family::Gfx9 { 0x140 } else { 0x180 }
+}
+
+/// What stands for no scalar base where there is no `null`.
+const NO_BASE: u32 = 0x7f;
 const DPP_SOURCE: u32 = 250;
 const LITERAL_SOURCE: u32 = 255;
 const FIRST_VGPR_SOURCE: u32 = 256;
@@ -47,13 +53,6 @@ impl Inst {
         })
     }
 
-    /// Whether the instruction has both a 32-bit and a 64-bit encoding, given the right operands.
-    pub(super) fn has_two_encodings(&self, cpu: Cpu) -> bool {
-        let number = self.number(cpu);
-        self.op.format() == Format::Valu
-            && (number < FIRST_VOP2 + VOP2_OPCODES || (FIRST_VOP1..FIRST_LONG_ONLY).contains(&number))
-    }
-
     /// Whether a vector instruction fits VOP1, VOP2 or VOPC.
     pub fn is_short(&self, cpu: Cpu) -> bool {
         let row = self.op.row();
@@ -65,7 +64,7 @@ impl Inst {
             _ => index == row.results,
         };
         row.format == Format::ShortValu
-            || self.has_two_encodings(cpu)
+            || self.op.has_two_encodings(cpu)
                 && (neg | abs | high == 0 && !clamp)
                 && self.operands.iter().zip(row.slots).enumerate().all(fits)
     }
@@ -73,10 +72,13 @@ impl Inst {
     /// The cache level that an access or a cache operation must reach, from 0 (the nearest) to 3.
     pub fn cache_scope(&self, cpu: Cpu) -> u32 {
         match self.mods.ordering.map(|ordering| ordering.scope) {
-            _ if matches!(self.op.format(), Format::Scratch | Format::Buffer) => 0,
+            _ if self.op.format() == Format::Scratch => 0,
+            _ if self.op.format() == Format::Buffer && !cpu.has(Feature::ScopeBits) => 0,
             None | Some(Scope::SubGroup) => 0,
             Some(Scope::WorkGroup) if self.op == Opcode::global_prefetch_b8 => 1,
-            Some(Scope::WorkGroup) => cpu.has(Feature::WorkGroupProcessor).into(),
+            Some(Scope::WorkGroup) => {
+                (cpu.has(Feature::WorkGroupProcessor) || cpu.has(Feature::ScopeBits)).into()
+            }
             Some(Scope::Gpu) => 2,
             Some(Scope::System) => 3,
         }
@@ -95,14 +97,28 @@ impl Inst {
         self.op.row().is_atomic() && matches!(self.results(), [Operand::Vgpr(_)])
     }
 
-    /// The `glc` and `dlc` bits of a vector memory instruction before RDNA 4.
+    /// The two cache bits of a vector memory instruction before RDNA 4: `glc` and `dlc`, or `sc0` and `sc1`.
     pub(super) fn cache_bits(&self, cpu: Cpu) -> (bool, bool) {
+        if cpu.has(Feature::ScopeBits) {
+            let scope = self.cache_scope(cpu);
+            return match self.op.row().is_atomic() {
+                true => (self.is_returning_atomic(), scope == 3),
+                false => (scope & 1 != 0, scope & 2 != 0),
+            };
+        }
         let scope = if self.op.row().stores { 0 } else { self.cache_scope(cpu) };
         (scope > 0 || self.is_returning_atomic(), scope > 1 && cpu.family() == Family::Gfx10)
     }
 }
 
 impl Opcode {
+    /// Whether the instruction has both a 32-bit and a 64-bit encoding, given the right operands.
+    pub fn has_two_encodings(self, cpu: Cpu) -> bool {
+        let number = self.number(cpu).map_or(0, u32::from);
+        self.format() == Format::Valu
+            && (number < FIRST_VOP2 + VOP2_OPCODES || number.wrapping_sub(first_vop1(cpu)) < VOP1_OPCODES)
+    }
+
     /// The opcode in a dual-issue pair. Those from 16 on can only be the second of a pair.
     pub fn dual_number(self, cpu: Cpu) -> Option<u32> {
         use Opcode::*;
@@ -134,6 +150,10 @@ impl Dpp {
             Self::RowShiftRight(count) => (0x110, count),
             Self::RowShare(lane) => (0x150, lane),
             Self::RowXor(mask) => (0x160, mask),
+            Self::RowRotate(count) => (0x120, count),
+            Self::RowMirror => (0x140, 0),
+            Self::HalfMirror => (0x141, 0),
+            Self::RowBroadcast => (0x142, 0),
         };
         base + u32::from(argument)
     }
@@ -160,6 +180,10 @@ impl Encoder<'_> {
     /// The register in an optional scalar field.
     fn scalar_or_null(&self, operand: Operand) -> u32 {
         self.register(if operand == Operand::Off { Operand::NULL } else { operand })
+    }
+
+    fn is_gfx9(&self) -> bool {
+        self.cpu.family() == Family::Gfx9
     }
 
     fn result(&self, index: usize) -> u32 {
@@ -219,7 +243,22 @@ impl Encoder<'_> {
                 let register = self.result(0) | self.register(self.source_in(Slot::S1));
                 words.push(0xb000_0000 | op << 23 | register << 16 | self.immediate());
             }
+            Format::Sopp if inst.op == Opcode::s_waitcnt_depctr && !self.cpu.has(Feature::HoldCounter) => {
+                words.push(0xbf80_0000 | op << 16 | dependency::HOLD.set(self.immediate(), 0));
+            }
             Format::Sopp => words.push(0xbf80_0000 | op << 16 | self.immediate()),
+            Format::Smem if self.is_gfx9() => {
+                // The offset is a number, a register, or with two flags their sum.
+                let (flags, second) = match inst.sources()[1] {
+                    Operand::Off => (1 << 17, offset),
+                    index if offset == 0 => (0, self.register(index)),
+                    index => (1 << 17 | 1 << 14, self.register(index) << 25 | offset),
+                };
+                words.push(
+                    0xc000_0000 | op << 18 | flags | self.result(0) << 6 | self.source_register(0) >> 1,
+                );
+                words.push(second);
+            }
             Format::Smem => {
                 let shift = if self.cpu.family() == Family::Gfx12 { 13 } else { 18 };
                 words.push(0xf400_0000 | op << shift | self.result(0) << 6 | self.source_register(0) >> 1);
@@ -230,11 +269,14 @@ impl Encoder<'_> {
             Format::Packed => words.extend(self.packed(op)),
             Format::Ds | Format::DsPair => {
                 let [address, first, second] = [0, 1, 2].map(|index| self.source_register(index));
-                words.push(0xd800_0000 | op << 18 | offset);
+                words.push(0xd800_0000 | op << if self.is_gfx9() { 17 } else { 18 } | offset);
                 words.push(self.result(0) << 24 | second << 16 | first << 8 | address);
             }
             Format::Global | Format::Flat | Format::Scratch => self.vector_memory(op, words),
-            Format::Buffer => words.extend([0xe000_0000 | op << 18, 0]),
+            Format::Buffer => {
+                let (sc0, sc1) = inst.cache_bits(self.cpu);
+                words.extend([0xe000_0000 | op << 18 | u32::from(sc1) << 15 | u32::from(sc0) << 14, 0]);
+            }
             Format::Pseudo => {}
         }
         if let Some(dpp) = inst.mods.dpp {
@@ -247,8 +289,10 @@ impl Encoder<'_> {
         let (first, second) = (self.source(0), self.short_second());
         match op {
             ..FIRST_VOP2 => 0x7c00_0000 | op << 17 | second << 9 | first,
-            FIRST_VOP2..FIRST_VOP1 => (op - FIRST_VOP2) << 25 | self.result(0) << 17 | second << 9 | first,
-            _ => 0x7e00_0000 | self.result(0) << 17 | (op - FIRST_VOP1) << 9 | first,
+            _ if op < first_vop1(self.cpu) => {
+                (op - FIRST_VOP2) << 25 | self.result(0) << 17 | second << 9 | first
+            }
+            _ => 0x7e00_0000 | self.result(0) << 17 | (op - first_vop1(self.cpu)) << 9 | first,
         }
     }
 
@@ -262,7 +306,8 @@ impl Encoder<'_> {
             if self.inst.op.row().writes_exec { self.register(Operand::EXEC) } else { self.result(0) };
         // A carry takes the place of these modifiers.
         let middle = self.result(1) | u32::from(high) << 3 | u32::from(abs);
-        [0xd400_0000 | op << 16 | u32::from(clamp) << 15 | middle << 8 | result, self.three_sources()]
+        let prefix = if self.is_gfx9() { 0xd000_0000 } else { 0xd400_0000 };
+        [prefix | op << 16 | u32::from(clamp) << 15 | middle << 8 | result, self.three_sources()]
     }
 
     fn packed(&self, op: u32) -> [u32; 2] {
@@ -270,7 +315,8 @@ impl Encoder<'_> {
         let upper = u32::from(!low & 7);
         let neg_upper = u32::from(self.inst.upper_negations());
         let selects = u32::from(clamp) << 7 | upper >> 2 << 6 | u32::from(high) << 3 | neg_upper;
-        [0xcc00_0000 | op << 16 | selects << 8 | self.result(0), (upper & 3) << 27 | self.three_sources()]
+        let prefix = if self.is_gfx9() { 0xd380_0000 } else { 0xcc00_0000 };
+        [prefix | op << 16 | selects << 8 | self.result(0), (upper & 3) << 27 | self.three_sources()]
     }
 
     fn vector_memory(&self, op: u32, words: &mut Vec<u32>) {
@@ -289,8 +335,17 @@ impl Encoder<'_> {
         let (glc, dlc) = (u32::from(glc), u32::from(dlc));
         let base_code = self.register(base.unwrap_or(Operand::NULL));
         match self.cpu.family() {
+            Family::Gfx9 => {
+                let none = if row.format == Format::Flat { 0 } else { NO_BASE };
+                let base_code = if base.is_some() { base_code } else { none };
+                let marks_address =
+                    scratch_address & u32::from(self.cpu.has(Feature::ScratchVectorPlusScalar));
+                let flags = dlc << 25 | glc << 16 | segment << 14 | marks_address << 13;
+                words.push(0xdc00_0000 | op << 18 | flags | offset & 0x1fff);
+                words.push(result << 24 | base_code << 16 | data << 8 | address);
+            }
             Family::Gfx10 => {
-                let base_code = if base.is_none() && !has_address { 0x7f } else { base_code };
+                let base_code = if base.is_none() && !has_address { NO_BASE } else { base_code };
                 words.push(0xdc00_0000 | op << 18 | glc << 16 | segment << 14 | dlc << 12 | offset & 0xfff);
                 words.push(result << 24 | base_code << 16 | data << 8 | address);
             }

@@ -40,16 +40,22 @@ impl WaitCount {
     /// The highest count, which does not wait.
     pub const MAX: u32 = 63;
 
+    /// The highest count of shared and scalar memory that the field holds. It does not wait either.
+    pub fn lgkm_max(cpu: Cpu) -> u32 {
+        if cpu.family() == Family::Gfx9 { 15 } else { Self::MAX }
+    }
+
     pub fn bits(self, cpu: Cpu) -> u32 {
+        let lgkm = self.lgkm.min(Self::lgkm_max(cpu));
         match cpu.family() {
-            Family::Gfx10 => self.vm >> 4 << 14 | self.lgkm << 8 | 0x70 | self.vm & 15,
-            _ => self.vm << 10 | self.lgkm << 4 | 7,
+            Family::Gfx9 | Family::Gfx10 => self.vm >> 4 << 14 | lgkm << 8 | 0x70 | self.vm & 15,
+            _ => self.vm << 10 | lgkm << 4 | 7,
         }
     }
 
     pub fn from_bits(bits: u32, cpu: Cpu) -> Self {
         match cpu.family() {
-            Family::Gfx10 => Self { vm: bits >> 14 << 4 | bits & 15, lgkm: bits >> 8 & 63 },
+            Family::Gfx9 | Family::Gfx10 => Self { vm: bits >> 14 << 4 | bits & 15, lgkm: bits >> 8 & 63 },
             _ => Self { vm: bits >> 10, lgkm: bits >> 4 & 63 },
         }
     }
@@ -60,11 +66,14 @@ pub mod dependency {
     use super::BitField;
 
     pub const NONE: u32 = 0xff9f;
+    pub const HOLD: BitField = BitField::new("depctr_hold_cnt", 7, 1);
+
     pub const SALU_SGPR: BitField = BitField::new("depctr_sa_sdst", 0, 1);
     pub const VALU_VCC: BitField = BitField::new("depctr_va_vcc", 1, 1);
+    pub const MEMORY_SOURCES: BitField = BitField::new("depctr_vm_vsrc", 2, 3);
     pub const VALU_SGPR: BitField = BitField::new("depctr_va_sdst", 9, 3);
     pub const VALU_VGPR: BitField = BitField::new("depctr_va_vdst", 12, 4);
-    pub const ALL: [BitField; 4] = [SALU_SGPR, VALU_VCC, VALU_SGPR, VALU_VGPR];
+    pub const ALL: [BitField; 5] = [SALU_SGPR, VALU_VCC, MEMORY_SOURCES, VALU_SGPR, VALU_VGPR];
 }
 
 /// The fields of `s_delay_alu`: what the next instruction waits for, and what a later one does.
@@ -84,7 +93,7 @@ pub mod delay {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HardwareRegister {
     Mode = 1,
-    /// On RDNA 2.
+    /// On GFX10.
     ScratchLow = 20,
     ScratchHigh = 21,
 }

@@ -1,11 +1,13 @@
 //! A machine instruction with physical registers.
 //!
 //! Vector instructions are always written in their VOP3 shape, with every carry and mask explicit.
-//! An instruction may have one literal, and a vector one two distinct SGPRs or literals in all.
+//! An instruction may have one literal, and a vector one as many SGPRs or literals as the constant
+//! bus carries.
 
 use pisac_ir::{Loc, Order, Scope};
 
 use super::{Label, Opcode, Operand, Slot};
+use crate::cpu::{Cpu, Feature, WaveSize};
 
 pub const MAX_OPERANDS: usize = 5;
 
@@ -60,11 +62,27 @@ pub enum Dpp {
     RowShare(u8),
     /// Lane `n` reads lane `n ^ mask`.
     RowXor(u8),
+    /// Lane `n` reads lane `n - count`, counted round the row.
+    RowRotate(u8),
+    RowMirror,
+    /// Each eight lanes are reversed.
+    HalfMirror,
+    /// Every lane reads the last of the row before.
+    RowBroadcast,
 }
 
 impl Dpp {
     /// The number of lanes in a row.
     pub const ROW: u8 = 16;
+
+    pub fn exists_on(self, cpu: Cpu) -> bool {
+        match self {
+            Self::RowShare(_) => cpu.has(Feature::RowShare),
+            Self::RowXor(_) => cpu.has(Feature::RowXor),
+            Self::RowBroadcast => !cpu.has(Feature::RowXor),
+            _ => true,
+        }
+    }
 
     /// The lane that `lane` reads.
     pub fn source(self, lane: u8) -> u8 {
@@ -74,6 +92,10 @@ impl Dpp {
             Self::RowShiftRight(count) => lane.wrapping_sub(count),
             Self::RowShare(place) => lane & Self::ROW | place,
             Self::RowXor(mask) => lane ^ mask,
+            Self::RowRotate(count) => lane & !(Self::ROW - 1) | (lane.wrapping_sub(count) % Self::ROW),
+            Self::RowMirror => lane ^ (Self::ROW - 1),
+            Self::HalfMirror => lane ^ (Self::ROW / 2 - 1),
+            Self::RowBroadcast => return (lane & !(Self::ROW - 1)).checked_sub(1).unwrap_or(lane),
         };
         if source / Self::ROW == lane / Self::ROW { source } else { lane }
     }
@@ -117,11 +139,11 @@ impl Inst {
     }
 
     /// How many registers the operand with this index covers.
-    pub fn dwords(&self, index: usize) -> u8 {
+    pub fn dwords(&self, index: usize, wave: WaveSize) -> u8 {
         let slots = self.op.row().slots;
         match slots[index] {
             Slot::Address if self.operands[slots.len() - 1] != Operand::Off => 1,
-            slot => slot.dwords(),
+            slot => slot.dwords(wave),
         }
     }
 

@@ -4,6 +4,7 @@ use cranelift_entity::entity_impl;
 use pisac_ir::{Func, Global};
 
 use super::Slot;
+use crate::cpu::WaveSize;
 
 /// A place in the code of one function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,10 +42,6 @@ pub enum Aperture {
     ScratchHigh,
 }
 
-/// The SGPRs below this number are free for allocation. The next two hold the target of a direct
-/// call or a long branch.
-pub const ALLOCATABLE_SGPRS: u8 = 104;
-
 /// The floats that cost no literal, as `(f16, f32, upper half of f64)`, in the order of their codes.
 const INLINE_FLOATS: [(u32, u32, u32); 8] = [
     (0x3800, 0x3f00_0000, 0x3fe0_0000),
@@ -60,12 +57,23 @@ const INLINE_FLOATS: [(u32, u32, u32); 8] = [
 const INVERSE_TAU: (u32, u32) = (0x3118, 0x3e22_f983);
 
 impl Operand {
-    pub const BRANCH_TARGET: Self = Self::Sgpr(ALLOCATABLE_SGPRS);
+    /// On GFX9, whose ordinary SGPRs end here.
+    pub const FLAT_SCRATCH: Self = Self::Sgpr(102);
     pub const VCC: Self = Self::Sgpr(106);
+    pub const VCC_HIGH: Self = Self::Sgpr(107);
     pub const M0: Self = Self::Sgpr(124);
     /// Reads as zero and drops what is written, at any width.
     pub const NULL: Self = Self::Sgpr(125);
     pub const EXEC: Self = Self::Sgpr(126);
+    pub const EXEC_HIGH: Self = Self::Sgpr(127);
+
+    /// The pair that holds the target of a direct call or a long branch, and is never allocated.
+    pub const fn branch_target(wave: WaveSize) -> Self {
+        match wave {
+            WaveSize::Wave32 => Self::Sgpr(104),
+            WaveSize::Wave64 => Self::Sgpr(82),
+        }
+    }
 
     pub const fn trap_register(number: u8) -> Self {
         Self::Sgpr(108 + number)
@@ -75,7 +83,7 @@ impl Operand {
     pub fn constant(bits: u64, slot: Slot) -> Option<Self> {
         if !slot.takes_constant() {
             return None;
-        } else if slot.dwords() == 1 {
+        } else if !matches!(slot, Slot::B64 | Slot::F64) {
             return Some(Self::Const(if slot.is_16_bit() { bits as u16 as u32 } else { bits as u32 }));
         }
         let (low, high) = (Self::Const(bits as u32), Self::ConstHigh((bits >> 32) as u32));
@@ -123,7 +131,7 @@ impl Operand {
             (value @ 0..=64, _) => Some(128 + value as u32),
             (value @ -16..0, _) => Some(192 + value.unsigned_abs()),
             (_, Slot::F16 | Slot::PairF16) => float(floats.position(|floats| floats.0 == bits)),
-            (_, Slot::B32 | Slot::F32 | Slot::Scalar | Slot::PairB16) => {
+            (_, Slot::B32 | Slot::F32 | Slot::PairF32 | Slot::Scalar | Slot::PairB16) => {
                 float(floats.position(|floats| floats.1 == bits))
             }
             _ => None,

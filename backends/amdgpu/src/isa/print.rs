@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::{Aperture, Dpp, Format, Inst, Opcode, Operand, Slot, WaitCount, delay, dependency};
-use crate::cpu::{Cpu, Family};
+use crate::cpu::{Cpu, Family, Feature};
 
 const INLINE_FLOATS: [&str; 9] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
 const DELAYS: [&str; 12] = [
@@ -44,13 +44,13 @@ impl Display for Printer<'_> {
         f.write_str(match (inst.is_short(self.cpu), inst.mods.dpp) {
             (true, Some(_)) => "_dpp",
             (false, Some(_)) => "_e64_dpp",
-            _ if !inst.has_two_encodings(self.cpu) => "",
+            _ if !inst.op.has_two_encodings(self.cpu) => "",
             (true, None) => "_e32",
             (false, None) => "_e64",
         })?;
         self.operands(inst, f)?;
         match inst.op.format() {
-            Format::Valu | Format::ShortValu | Format::Packed => valu_modifiers(inst, f),
+            Format::Valu | Format::ShortValu | Format::Packed => valu_modifiers(inst, self.cpu, f),
             _ => self.memory_modifiers(inst, f),
         }
     }
@@ -81,7 +81,7 @@ impl Printer<'_> {
             match operand {
                 Operand::Off if row.format == Format::Smem => write!(f, "{:#x}", inst.mods.offset)?,
                 Operand::Const(bits) if slot == Slot::Imm => self.immediate(inst.op, bits & 0xffff, f)?,
-                _ => self.operand(operand, slot, inst.dwords(index), f)?,
+                _ => self.operand(operand, slot, inst.dwords(index, self.cpu.wave()), f)?,
             }
             f.write_str(close)?;
         }
@@ -96,12 +96,15 @@ impl Printer<'_> {
         let name = match operand {
             Operand::VCC if dwords == 2 => "vcc",
             Operand::VCC => "vcc_lo",
-            Operand::Sgpr(107) => "vcc_hi",
+            Operand::VCC_HIGH => "vcc_hi",
+            Operand::Sgpr(number @ 102..=103) if self.cpu.family() == Family::Gfx9 => {
+                ["flat_scratch_lo", "flat_scratch_hi"][usize::from(number % 2)]
+            }
             Operand::M0 => "m0",
             Operand::NULL => "null",
             Operand::EXEC if dwords == 2 => "exec",
             Operand::EXEC => "exec_lo",
-            Operand::Sgpr(127) => "exec_hi",
+            Operand::EXEC_HIGH => "exec_hi",
             Operand::Sgpr(number @ 108..) => return tuple("ttmp", number - 108),
             Operand::Sgpr(number) => return tuple("s", number),
             Operand::Vgpr(number) => return tuple("v", number),
@@ -129,9 +132,10 @@ impl Printer<'_> {
         match op {
             Opcode::s_waitcnt => {
                 let WaitCount { vm, lgkm } = WaitCount::from_bits(bits, self.cpu);
-                let waits =
-                    [("vmcnt", vm), ("lgkmcnt", lgkm)].into_iter().filter(|wait| wait.1 < WaitCount::MAX);
-                parts.extend(waits.map(|(name, count)| format!("{name}({count})")));
+                let counts =
+                    [("vmcnt", vm, WaitCount::MAX), ("lgkmcnt", lgkm, WaitCount::lgkm_max(self.cpu))];
+                let waits = counts.into_iter().filter(|(_, count, max)| count < max);
+                parts.extend(waits.map(|(name, count, _)| format!("{name}({count})")));
             }
             Opcode::s_waitcnt_depctr => {
                 let waits = dependency::ALL.into_iter().filter(|field| field.get(bits) < field.max());
@@ -176,8 +180,9 @@ impl Printer<'_> {
             f.write_str(if inst.is_returning_atomic() { " th:TH_ATOMIC_RETURN" } else { "" })?;
             f.write_str(SCOPES[inst.cache_scope(self.cpu) as usize])
         } else {
-            let (glc, dlc) = inst.cache_bits(self.cpu);
-            write!(f, "{}{}", if glc { " glc" } else { "" }, if dlc { " dlc" } else { "" })
+            let (first, second) = inst.cache_bits(self.cpu);
+            let names = if self.cpu.has(Feature::ScopeBits) { [" sc0", " sc1"] } else { [" glc", " dlc"] };
+            write!(f, "{}{}", if first { names[0] } else { "" }, if second { names[1] } else { "" })
         }
     }
 }
@@ -186,7 +191,7 @@ fn double(upper_half: u32) -> f64 {
     f64::from_bits(u64::from(upper_half) << 32)
 }
 
-fn valu_modifiers(inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
+fn valu_modifiers(inst: &Inst, cpu: Cpu, f: &mut Formatter<'_>) -> fmt::Result {
     let (row, mods) = (inst.op.row(), inst.mods);
     let sources = row.sources().len();
     let mut list = |name: &str, mask: u8, default: u8, result: bool| {
@@ -215,6 +220,11 @@ fn valu_modifiers(inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         }
         Some(Dpp::RowShiftLeft(count)) => write!(f, " row_shl:{count}")?,
         Some(Dpp::RowShiftRight(count)) => write!(f, " row_shr:{count}")?,
+        Some(Dpp::RowRotate(count)) => write!(f, " row_ror:{count}")?,
+        Some(Dpp::RowMirror) => f.write_str(" row_mirror")?,
+        Some(Dpp::HalfMirror) => f.write_str(" row_half_mirror")?,
+        Some(Dpp::RowBroadcast) => f.write_str(" row_bcast:15")?,
+        Some(Dpp::RowShare(lane)) if cpu.family() == Family::Gfx9 => write!(f, " row_newbcast:{lane}")?,
         Some(Dpp::RowShare(lane)) => write!(f, " row_share:{lane}")?,
         Some(Dpp::RowXor(mask)) => write!(f, " row_xmask:{mask}")?,
     }

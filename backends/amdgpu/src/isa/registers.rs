@@ -3,6 +3,7 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use super::{Format, Inst, Operand};
+use crate::cpu::WaveSize;
 
 /// One bit for each scalar register, named ones included, and for each VGPR.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,15 +106,15 @@ impl Sub for Registers {
 
 impl Inst {
     /// The registers that are read, implicitly too. SCC is not among them.
-    pub fn reads(&self) -> Registers {
+    pub fn reads(&self, wave: WaveSize) -> Registers {
         let row = self.op.row();
         let mut set = Registers::NONE;
         for index in if row.accumulates || self.mods.dpp.is_some() { 0 } else { row.results }..row.slots.len()
         {
-            set.insert(self.operands[index], self.dwords(index));
+            set.insert(self.operands[index], self.dwords(index, wave));
         }
         if row.reads_vcc {
-            set.insert(Operand::VCC, 1);
+            set.insert(Operand::VCC, wave.mask_words());
         }
         let format = row.format;
         if row.reads_exec
@@ -121,20 +122,20 @@ impl Inst {
             || format.is_ds()
             || format.is_vector_memory() && format != Format::Buffer
         {
-            set.insert(Operand::EXEC, 1);
+            set.insert(Operand::EXEC, wave.mask_words());
         }
         set
     }
 
     /// The registers that are written, implicitly too. SCC is not among them.
-    pub fn writes(&self) -> Registers {
+    pub fn writes(&self, wave: WaveSize) -> Registers {
         let row = self.op.row();
         let mut set = Registers::NONE;
         for index in 0..row.results {
-            set.insert(self.operands[index], row.slots[index].dwords());
+            set.insert(self.operands[index], row.slots[index].dwords(wave));
         }
         if row.writes_exec {
-            set.insert(Operand::EXEC, 1);
+            set.insert(Operand::EXEC, wave.mask_words());
         }
         set
     }

@@ -1,7 +1,7 @@
 //! What one row of the instruction table says.
 
 use super::Opcode;
-use crate::cpu::{Cpu, Family, Feature};
+use crate::cpu::{Cpu, Family, Feature, WaveSize};
 
 /// How an instruction is encoded, which also tells the unit that runs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +83,8 @@ pub enum Slot {
     F64,
     PairB16,
     PairF16,
+    /// Two registers, or a constant that is read as the lower.
+    PairF32,
     /// A 16-bit field.
     Imm,
     /// A constant that always takes a word of its own.
@@ -95,10 +97,11 @@ pub enum Slot {
 
 impl Slot {
     /// How many registers the operand covers. See [`Inst::dwords`](super::Inst::dwords) for `Address`.
-    pub fn dwords(self) -> u8 {
+    pub fn dwords(self, wave: WaveSize) -> u8 {
         use Slot::*;
         match self {
-            S2 | V2 | B64 | F64 | Address => 2,
+            Mask => wave.mask_words(),
+            S2 | V2 | B64 | F64 | PairF32 | Address => 2,
             S3 | V3 => 3,
             S4 | V4 => 4,
             S8 => 8,
@@ -112,7 +115,7 @@ impl Slot {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::PairF16)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::PairF16 | Self::PairF32)
     }
 
     pub fn takes_constant(self) -> bool {
@@ -152,7 +155,7 @@ pub struct Row {
     needs: Option<Feature>,
     pub(super) exchange: Exchange,
     /// The form of a comparison that writes EXEC in place of a mask.
-    pub into_exec: Option<Opcode>,
+    pub(super) into_exec: Option<Opcode>,
     pub format: Format,
     /// The results, then the sources.
     pub slots: &'static [Slot],
@@ -231,7 +234,7 @@ impl Row {
 
     /// The mnemonic before RDNA 3.
     pub(super) const fn formerly(self, mnemonic: &'static str) -> Self {
-        self.named(Family::Gfx10, mnemonic)
+        self.named(Family::Gfx9, mnemonic).named(Family::Gfx10, mnemonic)
     }
 
     pub(super) const fn named_with(self, feature: Feature, mnemonic: &'static str) -> Self {
@@ -269,6 +272,37 @@ impl Opcode {
         }
     }
 
+    /// The form of a comparison that writes EXEC in place of a mask.
+    pub fn into_exec(self, cpu: Cpu) -> Option<Self> {
+        self.row().into_exec.filter(|op| op.exists_on(cpu))
+    }
+
+    /// The instruction that does to a lane mask what this scalar one does to a word.
+    pub fn on_masks(self, wave: WaveSize) -> Self {
+        use Opcode::*;
+        match (wave, self) {
+            (WaveSize::Wave32, _) => self,
+            (_, s_mov_b32) => s_mov_b64,
+            (_, s_cselect_b32) => s_cselect_b64,
+            (_, s_not_b32) => s_not_b64,
+            (_, s_and_b32) => s_and_b64,
+            (_, s_or_b32) => s_or_b64,
+            (_, s_xor_b32) => s_xor_b64,
+            (_, s_nor_b32) => s_nor_b64,
+            (_, s_xnor_b32) => s_xnor_b64,
+            (_, s_and_not1_b32) => s_and_not1_b64,
+            (_, s_or_not1_b32) => s_or_not1_b64,
+            (_, s_and_saveexec_b32) => s_and_saveexec_b64,
+            (_, s_or_saveexec_b32) => s_or_saveexec_b64,
+            _ => unreachable!("{self:?} is not an operation on masks"),
+        }
+    }
+
+    /// Whether a vector instruction can have a literal in its 64-bit encoding.
+    pub fn takes_long_literal(self, cpu: Cpu) -> bool {
+        cpu.has(Feature::LongLiterals) && self != Self::v_fma_mix_f32
+    }
+
     /// The instruction that gives the same result with the first two sources exchanged.
     pub fn swapped(self) -> Option<Self> {
         match self.row().exchange {
@@ -300,7 +334,9 @@ impl Opcode {
             Format::Smem => (0..1 << 20).contains(&offset),
             Format::Ds => (0..1 << 16).contains(&offset),
             Format::Global => fits,
+            Format::Flat if cpu.has(Feature::FlatOffsetBug) => offset == 0,
             Format::Flat => fits && offset >= 0,
+            Format::Scratch if cpu.has(Feature::NegativeScratchOffsetBug) => fits && offset >= 0,
 
             Format::Scratch => {
                 fits && (offset >= 0 || offset % 4 == 0 || !cpu.has(Feature::UnalignedScratchOffsetBug))

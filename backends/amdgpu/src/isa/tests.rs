@@ -99,7 +99,7 @@ fn operand(op: Opcode, slot: Slot, cpu: Cpu, rng: &mut Rng) -> Operand {
         }
         (Slot::B64, 3) => Operand::Aperture(pick(rng, &[Aperture::Shared, Aperture::Private])),
         (_, 6..) if slot.takes_vgpr() && !op.format().is_salu() => Operand::Vgpr(rng.u8(..)),
-        _ => Operand::Sgpr(rng.u8(..(106 - slot.dwords()) / 2) * 2),
+        _ => Operand::Sgpr(rng.u8(..(102 - slot.dwords(cpu.wave())) / 2) * 2),
     }
 }
 
@@ -117,8 +117,10 @@ fn modifiers(op: Opcode, cpu: Cpu, rng: &mut Rng) -> Modifiers {
         }
         (Format::Valu, 2) if op == Opcode::v_fma_f16 => mods.high = rng.u8(..) & (halves | 8),
         (Format::Valu, 3) if op.dual_number(cpu).is_some() || op == Opcode::v_add3_u32 => {
-            let lanes = [Dpp::RowShiftLeft, Dpp::RowShiftRight, Dpp::RowShare, Dpp::RowXor, Dpp::QuadPermute];
-            mods.dpp = Some(pick(rng, &lanes)(rng.u8(1..16)));
+            use Dpp::*;
+            let counted = [RowShiftLeft, RowShiftRight, RowShare, RowXor, RowRotate, QuadPermute];
+            let counted = pick(rng, &counted)(rng.u8(1..16));
+            mods.dpp = Some(pick(rng, &[counted, counted, counted, RowMirror, HalfMirror, RowBroadcast]));
         }
         (Format::Packed, _) if op == Opcode::v_fma_mix_f32 => {
             [mods.neg, mods.abs, mods.high, mods.low] = [(); 4].map(|()| rng.u8(..8));
@@ -147,15 +149,10 @@ fn sample(op: Opcode, cpu: Cpu, rng: &mut Rng) -> Inst {
     (0..10_000).find_map(attempt).unwrap_or_else(|| panic!("no operands fit {op:?} on {cpu}"))
 }
 
-fn one_of_each_generation() -> impl Iterator<Item = Cpu> {
-    let generations = Cpu::ALL.chunk_by(|a, b| a.generation().name == b.generation().name);
-    generations.map(|processors| processors[0])
-}
-
 #[test]
 fn every_row_encodes_as_llvm_assembles_its_text() {
     let mut rng = Rng::with_seed(1);
-    for cpu in one_of_each_generation() {
+    for cpu in Cpu::one_of_each_generation() {
         let rows = Opcode::ALL.iter().filter(|op| op.number(cpu).is_some());
         let samples = rows.flat_map(|&op| [op; SAMPLES]).map(|op| vec![sample(op, cpu, &mut rng)]);
         compare(&samples.collect::<Vec<_>>(), cpu);
@@ -165,7 +162,7 @@ fn every_row_encodes_as_llvm_assembles_its_text() {
 #[test]
 fn the_pairs_that_we_form_encode_as_llvm_assembles_them() {
     let mut rng = Rng::with_seed(2);
-    for cpu in one_of_each_generation().filter(|cpu| cpu.has(Feature::DualIssue)) {
+    for cpu in Cpu::one_of_each_generation().filter(|cpu| cpu.has(Feature::DualIssue)) {
         let ops: Vec<Opcode> =
             Opcode::ALL.iter().copied().filter(|op| op.dual_number(cpu).is_some()).collect();
         let mut insts: Vec<Inst> = (0..4000).map(|_| sample(pick(&mut rng, &ops), cpu, &mut rng)).collect();
@@ -181,7 +178,11 @@ fn s_bfe_i64_has_its_documented_encoding() {
     let inst =
         Inst::new(Opcode::s_bfe_i64, &[Operand::Sgpr(2), Operand::Sgpr(6), Operand::Sgpr(9)], Loc::NONE);
     for &cpu in Cpu::ALL {
-        let identifier = if cpu == Cpu::Gfx1030 { 0b10 << 30 | 42 << 23 } else { 0x9480_0000 };
+        let identifier = match cpu.generation().name {
+            "CDNA 1" | "CDNA 2" | "CDNA 3" | "CDNA 4" => 0b10 << 30 | 40 << 23,
+            "RDNA 1" | "RDNA 2" => 0b10 << 30 | 42 << 23,
+            _ => 0x9480_0000,
+        };
         assert_eq!(words(&[inst], cpu), [identifier | 2 << 16 | 9 << 8 | 6], "{cpu}");
     }
 }
@@ -207,6 +208,26 @@ fn breaches_of_the_operand_rules_are_faults() {
             Some("its result overlaps a source"),
         ),
         (Cpu::Gfx1150, Opcode::v_mad_u64_u32, &[Vgpr(0), Operand::NULL, Vgpr(1), Vgpr(2), Const(0)], None),
+        (Cpu::Gfx942, Opcode::v_add_f32, &[Vgpr(0), Const(99), Vgpr(0)], None),
+        (Cpu::Gfx942, Opcode::v_add_f32, &[Vgpr(0), Vgpr(0), Const(99)], Some("it cannot take a literal")),
+        (
+            Cpu::Gfx942,
+            Opcode::v_add_f32,
+            &[Vgpr(0), Sgpr(0), Sgpr(1)],
+            Some("it has too many scalar sources"),
+        ),
+        (
+            Cpu::Gfx942,
+            Opcode::s_mov_b32,
+            &[Operand::NULL, Sgpr(0)],
+            Some("an operand does not fit its place"),
+        ),
+        (
+            Cpu::Gfx90a,
+            Opcode::scratch_load_b32,
+            &[Vgpr(0), Operand::Off, Operand::Off],
+            Some("it has no address"),
+        ),
         (Cpu::Gfx1200, Opcode::v_add_f64, &[Vgpr(1); 3], None),
         (Cpu::Gfx1250, Opcode::v_add_f64, &[Vgpr(1); 3], Some("an operand does not fit its place")),
     ] {

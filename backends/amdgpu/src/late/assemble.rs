@@ -57,7 +57,7 @@ pub fn run(code: &Code, cpu: Cpu) -> Assembled {
         let (inst, start) = (&issue[0], out.words.len() as u32);
         out.starts.push(start);
         encode(issue, cpu, &mut out.words);
-        let (reads, writes) = super::registers(issue);
+        let (reads, writes) = super::registers(issue, cpu);
         out.registers |= reads | writes;
         let reference = Reference { word: start + 1, origin, half: Half::made_by(inst) };
         match (inst.op, inst.operands) {

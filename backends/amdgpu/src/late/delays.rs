@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use super::{registers, with_immediate};
+use crate::cpu::Cpu;
 use crate::isa::{Format, Inst, Opcode, Operand, Registers, delay, issues};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +46,7 @@ struct Pending {
 /// How far beyond its first instruction one hint reaches.
 const LONGEST_SKIP: u32 = 5;
 
-pub fn run(insts: &mut Vec<Inst>) {
+pub fn run(insts: &mut Vec<Inst>, cpu: Cpu) {
     let mut additions: Vec<(usize, Inst)> = Vec::new();
     let mut pending: Vec<Pending> = Vec::new();
     // The distance from the last hint, while that has room for a second delay.
@@ -54,7 +55,7 @@ pub fn run(insts: &mut Vec<Inst>) {
     for issue in issues(insts) {
         let inst = &issue[0];
         if let Some(unit) = Unit::of(inst).filter(|_| !inst.leaves_function()) {
-            let (reads, writes) = registers(issue);
+            let (reads, writes) = registers(issue, cpu);
             let reads = reads - Registers::of(Operand::EXEC, 1);
             for code in awaited(&mut pending, reads, unit, &mut cycle) {
                 match (room.take(), additions.last_mut()) {

@@ -16,14 +16,14 @@ pub fn run(insts: &mut [Inst], cpu: Cpu) {
     while index < insts.len() {
         let inst = insts[index];
         if inst.op.row().loads {
-            loading |= inst.writes();
+            loading |= inst.writes(cpu.wave());
         } else if !loading.is_empty() {
-            loading = loading - inst.reads();
+            loading = loading - inst.reads(cpu.wave());
         }
         if let Some((distance, pair)) = find_partner(&insts[index..], loading, cpu) {
             insts[index + 1..=index + distance].rotate_right(1);
             insts[index..index + 2].copy_from_slice(&pair);
-            loading = loading - pair[0].reads() - pair[1].reads();
+            loading = loading - pair[0].reads(cpu.wave()) - pair[1].reads(cpu.wave());
             index += 1;
         }
         index += 1;
@@ -41,7 +41,7 @@ fn find_partner(insts: &[Inst], loading: Registers, cpu: Cpu) -> Option<(usize, 
         |other: &Inst| other.op.dual_number(cpu).is_some() && apart(first.operands[0], other.operands[0], 2);
     let last = insts[..insts.len().min(WINDOW)].iter().rposition(may_pair)?;
     // The partner may overwrite a source of `first`, which then leads the pair.
-    let (mut read, mut written) = (Registers::NONE, first.writes());
+    let (mut read, mut written) = (Registers::NONE, first.writes(cpu.wave()));
     let mut late = Registers::NONE;
     for (distance, other) in insts.iter().enumerate().take(last + 1).skip(1) {
         let row = other.op.row();
@@ -49,7 +49,7 @@ fn find_partner(insts: &[Inst], loading: Registers, cpu: Cpu) -> Option<(usize, 
         if matches!(row.format, Format::Pseudo | Format::Sopp) || sets_mode || other.leaves_function() {
             return None;
         }
-        let (reads, writes) = (other.reads(), other.writes());
+        let (reads, writes) = (other.reads(cpu.wave()), other.writes(cpu.wave()));
         if may_pair(other)
             && !reads.meets(&(written | late))
             && !writes.meets(&(read | written))
@@ -75,7 +75,8 @@ fn pair(first: &Inst, second: &Inst, cpu: Cpu) -> Option<[Inst; 2]> {
     let (a, b) =
         forms(first).flat_map(|a| forms(second).map(move |b| (a, b))).find(|(a, b)| fit(a, b, cpu))?;
     let is_ordered = |[x, y]: &[Inst; 2]| {
-        x.op.dual_number(cpu).is_some_and(|number| number < SECOND_ONLY) && !x.writes().meets(&y.reads())
+        x.op.dual_number(cpu).is_some_and(|number| number < SECOND_ONLY)
+            && !x.writes(cpu.wave()).meets(&y.reads(cpu.wave()))
     };
     let mut pair = [[a, b], [b, a]].into_iter().find(is_ordered)?;
     pair[0].mods.dual = true;

@@ -5,7 +5,7 @@ use pisac_ir::{Loc, Order, Scope};
 use super::memory_model;
 use crate::abi::Inputs;
 use crate::code::Code;
-use crate::cpu::{Cpu, Feature};
+use crate::cpu::{Cpu, Family, Feature};
 use crate::isa::{HardwareRegister, Inst, Modifiers, Opcode, Operand, Ordering};
 
 pub fn run(code: &mut Code, cpu: Cpu) {
@@ -15,8 +15,9 @@ pub fn run(code: &mut Code, cpu: Cpu) {
         match inst.op {
             Opcode::address_of => out.extend(address(result, first, cpu, inst.loc)),
             Opcode::call => {
-                out.extend(address(Operand::BRANCH_TARGET, first, cpu, inst.loc));
-                out.push(Inst::new(Opcode::s_swappc_b64, &[result, Operand::BRANCH_TARGET], inst.loc));
+                let target = Operand::branch_target(cpu.wave());
+                out.extend(address(target, first, cpu, inst.loc));
+                out.push(Inst::new(Opcode::s_swappc_b64, &[result, target], inst.loc));
             }
             Opcode::barrier | Opcode::barrier_shared => memory_model::barrier(inst, cpu, &mut out),
             Opcode::v_permlane16_b32 | Opcode::v_permlanex16_b32 if result != first => {
@@ -68,12 +69,17 @@ pub fn prologue(inputs: Inputs, uses_scratch: bool, cpu: Cpu) -> Vec<Inst> {
         ]
     } else if uses_scratch && !cpu.has(Feature::ArchitectedScratch) {
         let (low, high) = (inputs.scratch_base(), inputs.scratch_base().part(1));
-        vec![
-            inst(Opcode::s_add_u32, &[low, low, inputs.scratch_wave_offset(cpu)]),
-            inst(Opcode::s_addc_u32, &[high, high, Operand::Const(0)]),
-            inst(Opcode::s_setreg_b32, &[HardwareRegister::ScratchLow.bits(0, 32), low]),
-            inst(Opcode::s_setreg_b32, &[HardwareRegister::ScratchHigh.bits(0, 32), high]),
-        ]
+        let is_in_sgprs = cpu.family() == Family::Gfx9;
+        let sum = if is_in_sgprs { Operand::FLAT_SCRATCH } else { low };
+        let mut insts = vec![
+            inst(Opcode::s_add_u32, &[sum, low, inputs.scratch_wave_offset(cpu)]),
+            inst(Opcode::s_addc_u32, &[sum.part(1), high, Operand::Const(0)]),
+        ];
+        if !is_in_sgprs {
+            insts.push(inst(Opcode::s_setreg_b32, &[HardwareRegister::ScratchLow.bits(0, 32), low]));
+            insts.push(inst(Opcode::s_setreg_b32, &[HardwareRegister::ScratchHigh.bits(0, 32), high]));
+        }
+        insts
     } else {
         Vec::new()
     }

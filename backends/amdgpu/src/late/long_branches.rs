@@ -39,10 +39,12 @@ pub fn run(code: &mut Code, layout: &Assembled, cpu: Cpu, reach: u32) -> bool {
         };
         let skip = opposite(inst.op).map(|op| (op, code.labels.push(LabelData::default())));
         out.extend(skip.map(|(op, label)| Inst::new(op, &[Operand::Label(label)], inst.loc)));
-        let jump = Inst::new(Opcode::s_setpc_b64, &[Operand::BRANCH_TARGET], inst.loc);
-        for step in
-            expand::address(Operand::BRANCH_TARGET, Operand::Label(target), cpu, inst.loc).chain([jump])
-        {
+        let pair = Operand::branch_target(cpu.wave());
+        if cpu.has(Feature::ScalarWriteAfterAccess) {
+            out.push(hazards::wait_for([dependency::MEMORY_SOURCES], inst.loc));
+        }
+        let jump = Inst::new(Opcode::s_setpc_b64, &[pair], inst.loc);
+        for step in expand::address(pair, Operand::Label(target), cpu, inst.loc).chain([jump]) {
             // The hazard pass has run, and cannot tell us which SGPRs a VALU instruction has read.
             if cpu.has(Feature::SgprReadByValu) && step.op != Opcode::s_getpc_b64 {
                 let fields = [dependency::SALU_SGPR, dependency::VALU_SGPR, dependency::VALU_VCC];
@@ -54,6 +56,22 @@ pub fn run(code: &mut Code, layout: &Assembled, cpu: Cpu, reach: u32) -> bool {
     }
     code.insts = out;
     true
+}
+
+/// Under [`Feature::BranchOffsetBug`], puts `s_nop` after each branch that has the bad offset. Returns
+/// whether there was one, in which case others may have it now.
+pub fn avoid_bad_offset(code: &mut Code, layout: &Assembled) -> bool {
+    const BAD_OFFSET: u32 = 0x3f;
+    let mut additions = Vec::new();
+    let mut next = 0;
+    for (issue, &start) in issues(&code.insts).zip(&layout.starts) {
+        next += issue.len();
+        if issue[0].branch_target().is_some_and(|target| layout.labels[target] == start + 1 + BAD_OFFSET) {
+            additions.push((next, super::with_immediate(Opcode::s_nop, 0, issue[0].loc)));
+        }
+    }
+    super::insert(&mut code.insts, &additions);
+    !additions.is_empty()
 }
 
 fn opposite(branch: Opcode) -> Option<Opcode> {

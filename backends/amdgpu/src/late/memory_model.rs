@@ -39,9 +39,16 @@ impl Sequence<'_> {
             if self.cpu.has(Feature::CacheOrderBug) {
                 self.drain(&[Load, Store]);
             }
-            self.cache_operation(Opcode::global_wb);
+            let ops = [Opcode::global_wb, Opcode::buffer_wbl2];
+            self.cache_operation(ops.into_iter().find(|op| op.exists_on(self.cpu)).expect("one writes back"));
         }
-        self.drain(EVERY_ACCESS);
+        self.complete_accesses();
+    }
+
+    /// Waits until no earlier access could be seen after a later one.
+    fn complete_accesses(&mut self) {
+        let stay_in_order = self.scope == Scope::WorkGroup && self.cpu.has(Feature::OrderedWorkGroup);
+        self.drain(if stay_in_order { &[Shared, Scalar] } else { EVERY_ACCESS });
     }
 
     /// Keeps later loads from the caches that the scope does not share.
@@ -49,24 +56,32 @@ impl Sequence<'_> {
         if self.scope == Scope::WorkGroup && !self.cpu.has(Feature::WorkGroupProcessor) {
             return;
         }
-        if Opcode::global_inv.exists_on(self.cpu) {
-            self.cache_operation(Opcode::global_inv);
-            if self.cpu.has(Feature::CacheOrderBug) {
-                self.push(Opcode::s_wait_loadcnt, &[Operand::Const(0)]);
+        // Outer caches go first, or an inner one could refill from their stale lines.
+        let caches = [
+            (Opcode::buffer_invl2, Scope::System),
+            (Opcode::buffer_gl1_inv, Scope::Gpu),
+            (Opcode::buffer_gl0_inv, Scope::WorkGroup),
+            (Opcode::buffer_wbinvl1_vol, Scope::Gpu),
+            (Opcode::buffer_inv, Scope::Gpu),
+            (Opcode::global_inv, Scope::WorkGroup),
+        ];
+        for (op, narrowest) in caches {
+            if op.exists_on(self.cpu) && self.scope >= narrowest {
+                self.cache_operation(op);
             }
-            return;
         }
-        // The outer cache goes first, or the inner one could refill from its stale lines.
-        if self.scope >= Scope::Gpu {
-            self.push(Opcode::buffer_gl1_inv, &[]);
+        if self.cpu.has(Feature::CacheOrderBug) {
+            self.push(Opcode::s_wait_loadcnt, &[Operand::Const(0)]);
         }
-        self.push(Opcode::buffer_gl0_inv, &[]);
     }
 }
 
 pub fn barrier(inst: &Inst, cpu: Cpu, out: &mut Vec<Inst>) {
     let mut sequence = Sequence { cpu, scope: Scope::WorkGroup, loc: inst.loc, out };
     sequence.release();
+    if cpu.has(Feature::BusyBarrierBug) {
+        sequence.drain(EVERY_ACCESS);
+    }
     if Opcode::s_barrier.exists_on(cpu) {
         sequence.push(Opcode::s_barrier, &[]);
     } else {
@@ -102,7 +117,7 @@ pub fn ordered(inst: &Inst, Ordering { order, scope }: Ordering, cpu: Cpu, out: 
     if order.releases() && (is_fence || row.stores) {
         sequence.release();
     } else if order == Order::SeqCst || is_fence && order.acquires() {
-        sequence.drain(EVERY_ACCESS);
+        sequence.complete_accesses();
     }
     if !is_fence {
         if row.stores && matches!(row.format, Format::Global | Format::Flat) {

@@ -21,15 +21,19 @@ use pisac_backend::{OptLevel, Options};
 use pisac_ir::{Diagnostic, Loc};
 
 use crate::code::Code;
-use crate::cpu::{Cpu, Feature};
+use crate::cpu::{Cpu, Feature, TargetId, WaveSize};
 use crate::isa::{Inst, Opcode, Operand, Printer, Registers};
 
 /// Makes `code` ready to run, but for the addresses of symbols.
-pub fn run(code: &mut Code, cpu: Cpu, options: &Options) -> Result<Assembled, Diagnostic> {
+pub fn run(code: &mut Code, target: TargetId, options: &Options) -> Result<Assembled, Diagnostic> {
+    let cpu = target.cpu;
     let (optimise, trace) = (options.opt_level == OptLevel::O2, &options.trace);
     let listing = &mut Listing { code, cpu };
     trace.stage("check-operands", listing, |listing| check(listing.code, cpu))?;
     trace.stage("shrink", listing, |Listing { code, .. }| {
+        if cpu.wave() == WaveSize::Wave64 {
+            shrink::join_moves(&mut code.insts, cpu);
+        }
         code.insts.iter_mut().for_each(|inst| shrink::run(inst, cpu));
         expand::run(code, cpu);
     });
@@ -38,10 +42,11 @@ pub fn run(code: &mut Code, cpu: Cpu, options: &Options) -> Result<Assembled, Di
     }
     trace.stage("hazards", listing, |Listing { code, .. }| hazards::run(code, cpu));
     trace.stage("waits", listing, |Listing { code, .. }| waits::run(code, cpu, options.stress.wait_always));
+    trace.stage("wait-states", listing, |Listing { code, .. }| hazards::run_after_waits(code, target));
     if optimise && Opcode::s_delay_alu.exists_on(cpu) {
-        trace.stage("delays", listing, |Listing { code, .. }| delays::run(&mut code.insts));
+        trace.stage("delays", listing, |Listing { code, .. }| delays::run(&mut code.insts, cpu));
     }
-    if optimise {
+    if optimise && Opcode::s_clause.exists_on(cpu) {
         trace.stage("clauses", listing, |Listing { code, .. }| clauses::run(&mut code.insts, cpu));
     }
     if let Some(entry) = listing.code.entry {
@@ -50,8 +55,8 @@ pub fn run(code: &mut Code, cpu: Cpu, options: &Options) -> Result<Assembled, Di
     }
     let reach = if options.stress.short_branches { 24 } else { i16::MAX as u32 };
     Ok(trace.stage("encode", listing, |Listing { code, .. }| {
-        let assembled = assemble::run(code, cpu);
-        if long_branches::run(code, &assembled, cpu, reach) { assemble::run(code, cpu) } else { assembled }
+        let assembled = lay_out(code, cpu);
+        if long_branches::run(code, &assembled, cpu, reach) { lay_out(code, cpu) } else { assembled }
     }))
 }
 
@@ -63,6 +68,15 @@ fn check(code: &Code, cpu: Cpu) -> Result<(), Diagnostic> {
             Err(Diagnostic::error(inst.loc, format!("internal error: cannot encode `{text}`: {fault}")))
         }
     })
+}
+
+fn lay_out(code: &mut Code, cpu: Cpu) -> Assembled {
+    loop {
+        let assembled = assemble::run(code, cpu);
+        if !cpu.has(Feature::BranchOffsetBug) || !long_branches::avoid_bad_offset(code, &assembled) {
+            return assembled;
+        }
+    }
 }
 
 fn with_immediate(op: Opcode, bits: u32, loc: Loc) -> Inst {
@@ -81,7 +95,9 @@ fn insert(insts: &mut Vec<Inst>, additions: &[(usize, Inst)]) {
 }
 
 /// What an instruction or a dual-issue pair reads, and what it writes.
-pub fn registers(issue: &[Inst]) -> (Registers, Registers) {
-    let (reads, writes) = (issue[0].reads(), issue[0].writes());
-    issue.get(1).map_or((reads, writes), |second| (reads | second.reads(), writes | second.writes()))
+pub fn registers(issue: &[Inst], cpu: Cpu) -> (Registers, Registers) {
+    let (reads, writes) = (issue[0].reads(cpu.wave()), issue[0].writes(cpu.wave()));
+    issue.get(1).map_or((reads, writes), |second| {
+        (reads | second.reads(cpu.wave()), writes | second.writes(cpu.wave()))
+    })
 }

@@ -19,6 +19,7 @@ use crate::isa::{Format, Inst, Label, Opcode, Operand, Registers, WaitCount};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Counter {
     Load,
+    /// Without [`Feature::StoreCounter`], the counter of loads stands in for this.
     Store,
     /// Before RDNA 4, this and the next are one counter.
     Shared,
@@ -37,12 +38,16 @@ impl Counter {
         let (row, returns) = (inst.op.row(), matches!(inst.results(), [Operand::Vgpr(_)]));
         match self {
             Load => row.format.is_vector_memory() && returns,
-            Store => row.format.is_vector_memory() && row.stores && !returns || inst.op == Opcode::global_wb,
+            Store => row.format.is_vector_memory() && row.stores && !returns || writes_back(inst),
             Shared => row.format.is_ds() || row.format == Format::Flat,
             Scalar => row.format == Format::Smem,
             Translation => false,
         }
     }
+}
+
+fn writes_back(inst: &Inst) -> bool {
+    matches!(inst.op, Opcode::global_wb | Opcode::buffer_wbl2)
 }
 
 /// The pseudo-instruction that waits until these counters are zero.
@@ -126,28 +131,23 @@ struct Waits {
 }
 
 pub fn run(code: &mut Code, cpu: Cpu, always: bool) {
+    let waits = Waits { cpu, always, touched: touched_by_loops(&code.insts, cpu) };
     let mut entry = Queues::default();
     if code.entry.is_none() {
-        assume_stores(&mut entry);
+        waits.assume_stores(&mut entry);
     }
-    flow::run(&Waits { cpu, always, touched: touched_by_loops(&code.insts) }, &entry, code);
+    flow::run(&waits, &entry, code);
     code.insts.retain(|inst| inst.op != Opcode::drain);
 }
 
-fn assume_stores(queues: &mut Queues) {
-    queues[Store as usize].busy = true;
-    // A generic store may finish before an older access of shared memory.
-    queues[Shared as usize].push(Registers::NONE, true);
-}
-
-fn touched_by_loops(insts: &[Inst]) -> SecondaryMap<Label, Registers> {
+fn touched_by_loops(insts: &[Inst], cpu: Cpu) -> SecondaryMap<Label, Registers> {
     let loops = flow::loop_ends(insts);
     let mut touched: SecondaryMap<Label, Registers> = SecondaryMap::new();
     let mut open: Vec<(Label, usize)> = Vec::new();
     for (index, inst) in insts.iter().enumerate() {
         open.extend(inst.placed_label().and_then(|label| Some((label, loops[label]?.1))));
         if let Some(&(label, _)) = open.last() {
-            touched[label] |= inst.reads() | inst.writes();
+            touched[label] |= inst.reads(cpu.wave()) | inst.writes(cpu.wave());
         }
         while let Some((inner, _)) = open.pop_if(|(_, end)| *end <= index) {
             if let Some(&(outer, _)) = open.last() {
@@ -159,6 +159,17 @@ fn touched_by_loops(insts: &[Inst]) -> SecondaryMap<Label, Registers> {
 }
 
 impl Waits {
+    /// The counter that does the work of `counter` on this processor.
+    fn actual(&self, counter: Counter) -> Counter {
+        if counter == Store && !self.cpu.has(Feature::StoreCounter) { Load } else { counter }
+    }
+
+    fn assume_stores(&self, queues: &mut Queues) {
+        queues[self.actual(Store) as usize].busy = true;
+        // A generic store may finish before an older access of shared memory.
+        queues[Shared as usize].push(Registers::NONE, true);
+    }
+
     fn has_split_counters(&self) -> bool {
         self.cpu.has(Feature::SplitCounters)
     }
@@ -182,6 +193,7 @@ impl Waits {
             }
             _ => {}
         }
+        drained |= (drained >> Store as u32 & 1) << self.actual(Store) as u32;
         let mut counts = Counter::ALL.map(|counter| {
             let queue = &queues[counter as usize];
             let in_order = row.format.is_vector_memory() && !queue.unordered;
@@ -192,6 +204,7 @@ impl Waits {
                 Load if in_order && row.format != Format::Flat && !self.has_split_counters() => {
                     queue.count_for(&reads)
                 }
+                Shared => queue.count_for(&pending).map(|count| count.min(WaitCount::lgkm_max(self.cpu) - 1)),
                 Translation if in_order => None,
                 Translation => queue.count_for(&overwritten),
                 _ => queue.count_for(&pending),
@@ -260,33 +273,36 @@ impl Analysis for Waits {
     fn worst(&self) -> Queues {
         let mut queues = Queues::default();
         let held = [Registers::VECTOR, Registers::NONE, Registers::VECTOR, Registers::SCALAR, Registers::ALL];
-        let counters = if self.cpu.has(Feature::TranslationCounter) { 5 } else { 4 };
-        queues.iter_mut().zip(held).take(counters).for_each(|(queue, held)| queue.push(held, true));
+        for (counter, held) in Counter::ALL.into_iter().zip(held) {
+            if counter != Translation || self.cpu.has(Feature::TranslationCounter) {
+                queues[self.actual(counter) as usize].push(held, true);
+            }
+        }
         queues
     }
 
     fn step(&self, queues: &mut Queues, issue: &[Inst], before: &mut Vec<Inst>) {
         let (inst, row) = (&issue[0], issue[0].op.row());
-        let accesses = row.loads || row.stores || row.format.is_ds() || inst.op == Opcode::global_wb;
+        let accesses = row.loads || row.stores || row.format.is_ds() || writes_back(inst);
         let may_wait = self.always || inst.op == Opcode::drain || inst.leaves_function();
         if !accesses && !may_wait && queues.iter().all(|queue| queue.by_age.is_empty()) {
             return;
         }
-        let (reads, writes) = super::registers(issue);
+        let (reads, writes) = super::registers(issue, self.cpu);
         let mut counts = self.needs(queues, issue, reads, writes);
         if counts != Counts::default() {
             apply(queues, &mut counts);
             self.emit(counts, inst.loc, before);
         }
         if inst.leaves_function() {
-            assume_stores(queues);
+            self.assume_stores(queues);
         }
         if !accesses {
             return;
         }
         let is_scalar = row.format == Format::Smem;
         for counter in Counter::ALL.into_iter().filter(|counter| counter.counts(inst)) {
-            queues[counter as usize].push(writes, is_scalar || row.format == Format::Flat);
+            queues[self.actual(counter) as usize].push(writes, is_scalar || row.format == Format::Flat);
         }
         if self.cpu.has(Feature::TranslationCounter) && !row.format.is_ds() && (row.loads || row.stores) {
             queues[Translation as usize].push(reads, is_scalar);

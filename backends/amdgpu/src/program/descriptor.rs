@@ -2,7 +2,7 @@
 //! settings gives both the bytes and the directives that make the assembler write them.
 
 use super::KernelInfo;
-use crate::cpu::{Caches, Cpu, Feature};
+use crate::cpu::{Caches, Cpu, Family, Feature};
 
 pub const BYTES: u64 = 64;
 
@@ -18,6 +18,9 @@ const PROPERTIES: usize = 14;
 
 /// `MODE.FP_DENORM` for denormal sources and results.
 const KEEP_DENORMALS: u32 = 3;
+/// The units in which the descriptor counts SGPRs, and the VGPRs before the accumulation registers.
+const SGPR_BLOCK: u32 = 8;
+const ACCUMULATOR_BLOCK: u32 = 4;
 
 pub struct Setting {
     /// Without `.amdhsa_`.
@@ -46,7 +49,9 @@ pub fn settings(kernel: &KernelInfo<'_>, cpu: Cpu) -> Vec<Setting> {
         set("user_sgpr_flat_scratch_init", has_prologue, PROPERTIES, 5);
         set("system_sgpr_private_segment_wavefront_offset", has_prologue, RSRC2, 0);
     }
-    set("wavefront_size32", (cpu.wave_size() == 32).into(), PROPERTIES, 10);
+    if cpu.wave_size() == 32 {
+        set("wavefront_size32", 1, PROPERTIES, 10);
+    }
     set("uses_dynamic_stack", resources.dynamic_stack.into(), PROPERTIES, 11);
     let [x, y, z] = inputs.group_ids;
     set("system_sgpr_workgroup_id_x", x.into(), RSRC2, 7);
@@ -62,19 +67,25 @@ pub fn settings(kernel: &KernelInfo<'_>, cpu: Cpu) -> Vec<Setting> {
     if cpu.has(Feature::WorkGroupProcessor) {
         set("workgroup_processor_mode", 1, RSRC1, 29);
     }
-    set("memory_ordered", 1, RSRC1, 30);
-    set("forward_progress", 1, RSRC1, 31);
+    if cpu.family() != Family::Gfx9 {
+        set("memory_ordered", 1, RSRC1, 30);
+        set("forward_progress", 1, RSRC1, 31);
+    }
     let Caches { code_line_bytes, most_prefetched_lines, .. } = generation.caches;
     if most_prefetched_lines > 0 {
         let lines = kernel.code_bytes().div_ceil(code_line_bytes);
         set("inst_pref_size", lines.min(most_prefetched_lines), RSRC3, 4);
     }
-    let counts = [
-        ("next_free_vgpr", resources.vgprs),
-        ("next_free_sgpr", resources.sgprs),
-        ("reserve_vcc", resources.uses_vcc.into()),
-    ];
-    settings.extend(counts.map(|(directive, value)| Setting { directive, value, place: None }));
+    let mut count = |directive, value| settings.push(Setting { directive, value, place: None });
+    count("next_free_vgpr", resources.vgprs);
+    count("next_free_sgpr", resources.sgprs);
+    count("reserve_vcc", resources.uses_vcc.into());
+    if cpu.has(Feature::AllocatedSgprs) && !cpu.has(Feature::ArchitectedScratch) {
+        count("reserve_flat_scratch", kernel.finished.code.may_use_scratch().into());
+    }
+    if cpu.has(Feature::UnifiedVgprFile) {
+        count("accum_offset", resources.vgprs.next_multiple_of(ACCUMULATOR_BLOCK));
+    }
     settings
 }
 
@@ -87,6 +98,12 @@ pub fn bytes(kernel: &KernelInfo<'_>, cpu: Cpu, entry_offset: u64) -> impl Itera
         }
     }
     words[RSRC1] |= kernel.resources.vgprs.div_ceil(cpu.generation().vgpr_block) - 1;
+    if cpu.has(Feature::AllocatedSgprs) {
+        words[RSRC1] |= (kernel.resources.all_sgprs.div_ceil(SGPR_BLOCK) - 1) << 6;
+    }
+    if cpu.has(Feature::UnifiedVgprFile) {
+        words[RSRC3] |= kernel.resources.vgprs.div_ceil(ACCUMULATOR_BLOCK) - 1;
+    }
     words[ENTRY_OFFSET] = entry_offset as u32;
     words[ENTRY_OFFSET + 1] = (entry_offset >> 32) as u32;
     words.into_iter().flat_map(u32::to_le_bytes)

@@ -102,7 +102,7 @@ pub fn write(object: &CodeObject, sources: &SourceMap) -> Result<Vec<u8>, Diagno
     } else {
         Vec::new()
     };
-    let written = image.write(object.cpu.elf_flags(), &definitions, &debug);
+    let written = image.write(object.target.elf_flags(), object.version(), &definitions, &debug);
     written.map_err(|error| Diagnostic::error(Loc::NONE, format!("cannot write the code object: {error}")))
 }
 
@@ -130,7 +130,7 @@ fn add_text(object: &CodeObject, image: &mut Image<'_>, places: &mut Places) -> 
         words.extend(&function.assembled.words);
     }
     let line = end.line_bytes as usize / 4;
-    words.resize(words.len().next_multiple_of(line) + CodeEnd::LINES as usize * line, end.word);
+    words.resize(words.len().next_multiple_of(line) + end.lines as usize * line, end.word);
     let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
     image.add(Section::new(".text", SHT_PROGBITS, Segment::Code, align, bytes.len() as u64).holding(bytes))
 }

@@ -11,8 +11,8 @@ const PROGRAM_HEADER_BYTES: u64 = 56;
 const ENTRY_BYTES: u64 = 24;
 const DYNAMIC_ENTRY_BYTES: u64 = 16;
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
-/// `EI_ABIVERSION` for code object version 5.
-const ABI_VERSION: u8 = 3;
+/// The version of code objects whose `EI_ABIVERSION` is zero.
+const FIRST_VERSION: u8 = 2;
 
 /// In the order of their addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -200,6 +200,7 @@ impl<'a> Image<'a> {
     pub fn write(
         &self,
         e_flags: u32,
+        version: u8,
         symbols: &[Definition<'_>],
         unloaded: &[(&str, Vec<u8>)],
     ) -> object::write::Result<Vec<u8>> {
@@ -245,7 +246,7 @@ impl<'a> Image<'a> {
         let (os_abi, e_machine) = (ELFOSABI_AMDGPU_HSA, EM_AMDGPU);
         writer.write_file_header(&FileHeader {
             os_abi,
-            abi_version: ABI_VERSION,
+            abi_version: version - FIRST_VERSION,
             e_type: ET_DYN,
             e_machine,
             e_entry: 0,

@@ -2,11 +2,11 @@
 //! follow this.
 
 use pisac_backend::data::{self, Contents, Section};
-use pisac_ir::{Diagnostic, Module};
+use pisac_ir::{Diagnostic, Loc, Module};
 
 use super::{Finished, descriptor};
 use crate::cpu::Cpu;
-use crate::isa::{Inst, Opcode, encode};
+use crate::isa::{Inst, Opcode, Operand, encode};
 
 const KERNEL_ALIGN: u64 = 256;
 const READ_ONLY: &str = ".rodata";
@@ -40,18 +40,25 @@ pub fn function_align(function: &Finished) -> u64 {
 
 /// What follows the last function, so that instruction prefetch stays within the code.
 pub struct CodeEnd {
-    /// `s_code_end`
+    /// `s_code_end`, or else `s_nop`.
     pub word: u32,
-    /// The word fills the last line of the cache, and then three more.
+    /// The word fills the last line of the cache, and then so many more.
     pub line_bytes: u64,
+    pub lines: u64,
 }
 
 impl CodeEnd {
-    pub const LINES: u64 = 3;
-
     pub fn new(cpu: Cpu) -> Self {
-        let line_bytes = cpu.generation().caches.code_line_bytes.into();
-        Self { word: word(Inst::new(Opcode::s_code_end, &[], Default::default()), cpu), line_bytes }
+        let filler = match Opcode::s_code_end.exists_on(cpu) {
+            true => Inst::new(Opcode::s_code_end, &[], Loc::NONE),
+            false => Inst::new(Opcode::s_nop, &[Operand::Const(0)], Loc::NONE),
+        };
+        let caches = cpu.generation().caches;
+        Self {
+            word: word(filler, cpu),
+            line_bytes: caches.code_line_bytes.into(),
+            lines: caches.padding_lines.into(),
+        }
     }
 }
 

@@ -19,14 +19,14 @@ struct Writer<'a> {
 pub fn write(object: &CodeObject) -> Listing {
     let mut writer = Writer { object, lines: Vec::new() };
     writer.directive(format!(".amdgcn_target {}", quoted(&object.target_id())));
-    writer.directive(".amdhsa_code_object_version 5");
+    writer.directive(format!(".amdhsa_code_object_version {}", object.version()));
     writer.directive(".text");
     for (id, function) in &object.functions {
         writer.function(*id, function);
     }
-    let CodeEnd { word, line_bytes } = CodeEnd::new(object.cpu);
+    let CodeEnd { word, line_bytes, lines } = CodeEnd::new(object.cpu);
     writer.directive(format!(".p2alignl {}, {word:#x}", line_bytes.ilog2()));
-    writer.directive(format!(".fill {}, 4, {word:#x}", CodeEnd::LINES * line_bytes / 4));
+    writer.directive(format!(".fill {}, 4, {word:#x}", lines * line_bytes / 4));
     for (index, section) in object.data.iter().enumerate() {
         writer.section(section, index == 0);
     }

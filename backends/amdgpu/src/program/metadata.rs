@@ -34,7 +34,7 @@ pub fn of(object: &CodeObject) -> Node<'_> {
     map([
         ("amdhsa.kernels", Kernels(object)),
         ("amdhsa.target", Text(object.target_id().into())),
-        // Code object version 5.
+        // Code object versions 5 and 6.
         ("amdhsa.version", List(vec![Number(1), Number(2)])),
     ])
 }
@@ -69,7 +69,7 @@ fn entry<'a>(
         (".max_flat_workgroup_size", Number(abi::max_work_group_size(source))),
         (".name", Text(name)),
         (".private_segment_fixed_size", Number(resources.scratch_bytes)),
-        (".sgpr_count", Number(resources.sgprs + if resources.uses_vcc { 2 } else { 0 })),
+        (".sgpr_count", Number(resources.all_sgprs)),
         (".symbol", Text(format!("{symbol}.kd").into())),
         (".uses_dynamic_stack", Bool(resources.dynamic_stack)),
         (".vgpr_count", Number(resources.vgprs)),

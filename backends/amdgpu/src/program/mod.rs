@@ -1,6 +1,7 @@
 //! A whole program: its finished functions and variables, and the forms in which it is written out.
 
 mod bindings;
+mod bundle;
 mod descriptor;
 mod elf;
 mod header;
@@ -21,11 +22,12 @@ use pisac_backend::{KernelReport, Listing, Options, Program, data, dwarf};
 use pisac_ir::{Diagnostic, Func, Kernel, Module, SourceMap, Space, Symbol};
 use rustc_hash::FxHashMap;
 
+pub use self::bundle::Bundle;
 use self::resources::Resources;
 use self::symbols::{HIP_ENTRY_PREFIX, Symbols, is_exported};
 use crate::abi::{self, Hidden, Inputs};
 use crate::code::Code;
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, TargetId};
 use crate::late::{self, Assembled};
 
 /// A function that lacks only the addresses of symbols.
@@ -35,8 +37,8 @@ pub struct Finished {
 }
 
 /// Adds waits, cures and hints to an allocated function, and encodes it.
-pub fn finish(mut code: Code, cpu: Cpu, options: &Options) -> Result<Finished, Diagnostic> {
-    let assembled = late::run(&mut code, cpu, options)?;
+pub fn finish(mut code: Code, target: TargetId, options: &Options) -> Result<Finished, Diagnostic> {
+    let assembled = late::run(&mut code, target, options)?;
     Ok(Finished { code, assembled })
 }
 
@@ -45,13 +47,22 @@ pub fn finish(mut code: Code, cpu: Cpu, options: &Options) -> Result<Finished, D
 pub fn link(
     mut module: Module,
     functions: Vec<(Func, Finished)>,
-    cpu: Cpu,
+    target: TargetId,
     options: &Options,
 ) -> Result<Box<dyn Program>, Diagnostic> {
-    let resources = resources::of_kernels(&module, &functions, cpu, options)?;
+    let resources = resources::of_kernels(&module, &functions, target, options)?;
     let symbols = Symbols::new(&module, functions.iter().map(|(id, _)| *id), &options.symbol_prefix);
     let data = layout::data_sections(&mut module, resources.len())?;
-    Ok(Box::new(CodeObject { module, functions, resources, data, symbols, cpu, options: options.clone() }))
+    Ok(Box::new(CodeObject {
+        module,
+        functions,
+        resources,
+        data,
+        symbols,
+        cpu: target.cpu,
+        target,
+        options: options.clone(),
+    }))
 }
 
 struct CodeObject {
@@ -62,6 +73,7 @@ struct CodeObject {
     data: Vec<data::Section>,
     symbols: Symbols,
     cpu: Cpu,
+    target: TargetId,
     options: Options,
 }
 
@@ -145,7 +157,11 @@ impl CodeObject {
     }
 
     fn target_id(&self) -> String {
-        format!("amdgcn-amd-amdhsa--{}", self.cpu)
+        format!("amdgcn-amd-amdhsa--{}", self.target)
+    }
+
+    fn version(&self) -> u8 {
+        if self.cpu.is_generic() { 6 } else { 5 }
     }
 }
 
@@ -163,7 +179,7 @@ impl Program for CodeObject {
     }
 
     fn header(&self, sources: &SourceMap) -> Result<String, Diagnostic> {
-        header::write(self, &self.object(sources)?)
+        header::write(&[self], &self.target.identifier(), &self.object(sources)?)
     }
 
     fn bindings(&self) -> Result<Option<String>, Diagnostic> {
@@ -183,7 +199,7 @@ impl Program for CodeObject {
     }
 
     fn reports(&self) -> Vec<KernelReport> {
-        let calls = resources::call_graph(&self.module, &self.functions);
+        let calls = resources::call_graph(&self.module, &self.functions, self.cpu);
         let by_index: FxHashMap<_, _> = self.functions.iter().map(|it| (it.0.index(), it)).collect();
         let report = |kernel: KernelInfo<'_>| {
             let reached = Dfs::new(&calls, NodeIndex::new(kernel.id.index())).iter(&calls);
@@ -196,11 +212,11 @@ impl Program for CodeObject {
                 spills: kernel.finished.code.spills,
                 stack_bytes: scratch_bytes,
                 shared_bytes,
-                occupancy: Some(self.cpu.occupancy(
-                    vgprs,
-                    shared_bytes,
-                    abi::max_work_group_size(kernel.source),
-                )),
+                occupancy: Some(
+                    self.cpu
+                        .occupancy(vgprs, shared_bytes, abi::max_work_group_size(kernel.source))
+                        .min(self.cpu.occupancy_by_sgprs(kernel.resources.all_sgprs)),
+                ),
                 code_bytes: kernel.code_bytes(),
                 symbols: reached.iter().map(|(id, _)| self.symbols.functions[*id].clone()).collect(),
                 remarks: reached.iter().flat_map(|(_, finished)| &finished.code.remarks).copied().collect(),

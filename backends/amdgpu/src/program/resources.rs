@@ -7,7 +7,9 @@ use pisac_backend::Options;
 use pisac_ir::{Datum, Diagnostic, Func, Module, Symbol};
 
 use super::Finished;
-use crate::cpu::Cpu;
+use crate::code::Code;
+use crate::codegen::RETURN_ADDRESS;
+use crate::cpu::{Cpu, Feature, TargetId};
 use crate::isa::{Opcode, Operand, Registers};
 
 /// The scratch that is allowed for recursion by default.
@@ -19,6 +21,8 @@ const HIP_DYNAMIC_STACK_BYTES: u64 = 16 << 10;
 pub struct Resources {
     /// Without VCC.
     pub sgprs: u32,
+    /// With it, and with whatever else the hardware keeps among them.
+    pub all_sgprs: u32,
     pub vgprs: u32,
     pub uses_vcc: bool,
     pub scratch_bytes: u32,
@@ -37,15 +41,16 @@ struct Usage {
 pub fn of_kernels(
     module: &Module,
     functions: &[(Func, Finished)],
-    cpu: Cpu,
+    target: TargetId,
     options: &Options,
 ) -> Result<Vec<Resources>, Diagnostic> {
+    let cpu = target.cpu;
     let mut usage: SecondaryMap<Func, Usage> = SecondaryMap::new();
     for (id, Finished { code, assembled }) in functions {
-        usage[*id] =
-            Usage { registers: assembled.registers, stack_bytes: code.frame_bytes.into(), recursive: false };
+        let registers = own_registers(code, assembled.registers, cpu);
+        usage[*id] = Usage { registers, stack_bytes: code.frame_bytes.into(), recursive: false };
     }
-    let calls = call_graph(module, functions);
+    let calls = call_graph(module, functions, cpu);
     let function = |node: NodeIndex| Func::new(node.index());
     // Callees come first.
     for cycle in kosaraju_scc(&calls) {
@@ -64,8 +69,9 @@ pub fn of_kernels(
         cycle.iter().for_each(|&member| usage[function(member)] = total);
     }
 
-    let kernels = functions.iter().filter_map(|(id, finished)| Some((*id, finished.code.entry?)));
-    let resources = kernels.map(|(id, entry)| {
+    let kernels =
+        functions.iter().filter_map(|(id, finished)| Some((*id, &finished.code, finished.code.entry?)));
+    let resources = kernels.map(|(id, code, entry)| {
         let Usage { registers, stack_bytes, recursive } = usage[id];
         let limit = u64::from(cpu.max_scratch_bytes());
         let needed = stack_bytes + options.recursion_stack.filter(|_| recursive).map_or(0, u64::from);
@@ -79,16 +85,45 @@ pub fn of_kernels(
             if recursive && options.recursion_stack.is_none() { with_default_stack(needed) } else { needed };
         let scratch_bytes = wanted.next_multiple_of(4).min(limit);
         let (entry_sgprs, entry_vgprs) = entry.inputs.registers(cpu);
+        let sgprs = registers.sgpr_count().max(entry_sgprs);
+        let uses_vcc = registers.meets(&Registers::of(Operand::VCC, 2));
+        // These pairs lie in this order at the end of the allocation, so each needs room for those before.
+        let is_allocated = cpu.has(Feature::AllocatedSgprs);
+        let has_scratch_base = cpu.has(Feature::ArchitectedScratch) || code.may_use_scratch();
+        let pairs = [uses_vcc, is_allocated && target.may_replay(), is_allocated && has_scratch_base];
         Ok(Resources {
-            sgprs: registers.sgpr_count().max(entry_sgprs),
+            sgprs,
+            all_sgprs: sgprs
+                + pairs.iter().rposition(|&is_needed| is_needed).map_or(0, |last| 2 * last as u32 + 2),
             vgprs: registers.vgpr_count().max(entry_vgprs),
-            uses_vcc: registers.meets(&Registers::of(Operand::VCC, 2)),
+            uses_vcc,
             scratch_bytes: scratch_bytes as u32,
             shared_bytes: entry.shared_bytes,
             dynamic_stack: recursive && scratch_bytes <= HIP_DYNAMIC_STACK_BYTES,
         })
     });
     resources.collect()
+}
+
+/// The registers that a wave must be given for a function that names those in `named`.
+fn own_registers(code: &Code, mut named: Registers, cpu: Cpu) -> Registers {
+    if cpu.has(Feature::AllocatedSgprs) {
+        named = named - Registers::of(Operand::FLAT_SCRATCH, 2);
+    }
+    if cpu.has(Feature::LastVgprShiftBug) {
+        for inst in &code.insts {
+            // VGPRs come in eights. The last that a kernel may have never holds a value, so one more fits.
+            if let (
+                Opcode::v_lshlrev_b64 | Opcode::v_lshrrev_b64 | Opcode::v_ashrrev_i64,
+                Operand::Vgpr(count),
+            ) = (inst.op, inst.operands[1])
+                && count % 8 == 7
+            {
+                named |= Registers::of(Operand::Vgpr(count + 1), 1);
+            }
+        }
+    }
+    named
 }
 
 /// The scratch of a kernel that recurses, given that of its deepest path without recursion.
@@ -98,7 +133,8 @@ fn with_default_stack(path_bytes: u64) -> u64 {
 }
 
 /// A node for each function, and a last one that stands between indirect calls and their targets.
-pub fn call_graph(module: &Module, functions: &[(Func, Finished)]) -> DiGraph<(), ()> {
+pub fn call_graph(module: &Module, functions: &[(Func, Finished)], cpu: Cpu) -> DiGraph<(), ()> {
+    let direct = Operand::branch_target(cpu.wave());
     let mut graph = DiGraph::new();
     for _ in module.functions.keys() {
         graph.add_node(());
@@ -108,13 +144,13 @@ pub fn call_graph(module: &Module, functions: &[(Func, Finished)]) -> DiGraph<()
     for (id, finished) in functions {
         for inst in &finished.code.insts {
             match (inst.op, inst.operands) {
-                (Opcode::s_add_u32, [Operand::BRANCH_TARGET, _, Operand::Function(callee), ..]) => {
+                (Opcode::s_add_u32, [pair, _, Operand::Function(callee), ..]) if pair == direct => {
                     graph.add_edge(node(*id), node(callee), ())
                 }
                 (Opcode::s_add_u32, [_, _, Operand::Function(taken), ..]) => {
                     graph.add_edge(indirect, node(taken), ())
                 }
-                (Opcode::s_swappc_b64, [_, target, ..]) if target != Operand::BRANCH_TARGET => {
+                (Opcode::s_swappc_b64, [RETURN_ADDRESS, target, ..]) if target != direct => {
                     graph.add_edge(node(*id), indirect, ())
                 }
                 _ => continue,

@@ -79,9 +79,9 @@ fn step(issue: &[Inst], repeats: u8, cpu: Cpu) -> Step {
     let row = inst.op.row();
     let (slots, latency) = match inst.op {
         s_nop | s_delay_alu | s_clause => (0, 0),
-        op => cycles(op),
+        op => cycles(op, &cpu.generation().costs),
     };
-    let (reads, writes) = crate::late::registers(issue);
+    let (reads, writes) = crate::late::registers(issue, cpu);
     let mut step = Step {
         loc: inst.loc,
         reads: reads.numbers().chain(awaited(inst, cpu)).collect(),
@@ -94,7 +94,7 @@ fn step(issue: &[Inst], repeats: u8, cpu: Cpu) -> Step {
     };
     let words = (0..row.slots.len()).filter(|&index| row.slots[index] != crate::isa::Slot::Address);
     let words = words.filter(|&index| matches!(inst.operands[index], Operand::Vgpr(_)));
-    let words = words.map(|index| inst.dwords(index)).max().unwrap_or(1);
+    let words = words.map(|index| inst.dwords(index, cpu.wave())).max().unwrap_or(1);
     let moving = CYCLES_FOR_A_WORD * f64::from(words) * f64::from(repeats);
     match row.format {
         Format::Smem => step.writes.push(PENDING_SCALAR),

@@ -88,10 +88,8 @@ impl Rdna1 {
         match (&instruction.action, instruction.unit, &mut self.last_access) {
             (Action::Access(Access { segment: Segment::Flat, .. }), ..) => {}
             (_, unit @ (Unit::Lds | Unit::VectorMemory), last) => {
-                if last
-                    .replace((unit, false))
-                    .is_some_and(|(other, has_branched)| has_branched && other != unit)
-                {
+                let before = last.replace((unit, false));
+                if before.is_some_and(|(other, has_branched)| has_branched && other != unit) {
                     return complain(
                         Hazard::BranchBetweenLdsAndMemory,
                         "only a branch lies between an LDS access and a vector memory access",

@@ -23,7 +23,7 @@ use pisac_backend::machine::check_allocation;
 use pisac_ir::Diagnostic;
 
 use self::webs::Webs;
-use super::convention::FREE_SGPRS;
+use super::convention;
 use super::mir::{File, Graph};
 use crate::cpu::{Cpu, Feature};
 
@@ -52,7 +52,7 @@ impl Pools {
         Self {
             // One is left for the operations that work on all lanes.
             vgprs: Pool { file: File::Vector, cpu, limit: most_vgprs - 1 },
-            sgprs: Pool { file: File::Scalar, cpu, limit: FREE_SGPRS.into() },
+            sgprs: Pool { file: File::Scalar, cpu, limit: convention::sgprs(cpu.wave()).free.into() },
         }
     }
 }
@@ -98,7 +98,7 @@ fn place(graph: &mut Graph, pool: Pool, places: u32) -> u32 {
     let (webs, lives) = Webs::find(graph, pool.file);
     let mut ties = ties::tie(graph, pool, &webs, lives);
     let ceilings = staging::ceilings(graph, pool, &webs, places);
-    let packing = packing::pack(&ties.requests(), &ceilings, pool.file);
+    let packing = packing::pack(&ties.requests(), &ceilings, pool);
     let homes = packing.homes(&mut ties.groups, graph, pool.file);
     let has_staged = staging::rewrite(graph, pool, &webs, &homes, &ties.stand_ins);
     if has_staged { pool.limit } else { packing.registers }

@@ -9,6 +9,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use pisac_backend::machine::Location;
 use rustc_hash::FxHashMap;
 
+use super::Pool;
 use super::groups::{ANY_START, Group, Groups};
 use super::staging::Ceilings;
 use super::webs::{Spans, Web};
@@ -43,14 +44,14 @@ pub struct Packing {
     pub registers: u32,
 }
 
-pub fn pack(requests: &[(&Group, Start)], ceilings: &Ceilings, file: File) -> Packing {
+pub fn pack(requests: &[(&Group, Start)], ceilings: &Ceilings, pool: Pool) -> Packing {
     let pack_in = |order: Order| {
-        let mut timeline = Timeline { taken: vec![[0; 2]; ceilings.gaps()], ceilings, file, registers: 0 };
+        let mut timeline = Timeline { taken: vec![[0; 2]; ceilings.gaps()], ceilings, pool, registers: 0 };
         (timeline.pack(requests, order), timeline)
     };
     let (mut best, timeline) = pack_in(Order::Widest);
     // Only the number of VGPRs decides how many waves fit.
-    let good_enough = if file == File::Vector { timeline.peak() } else { u32::MAX };
+    let good_enough = if pool.file == File::Vector { timeline.peak() } else { u32::MAX };
     for order in [Order::Longest, Order::Earliest] {
         if best.misplaced == 0 && best.registers <= good_enough {
             break;
@@ -86,7 +87,7 @@ struct Timeline<'a> {
     /// For each gap.
     taken: Vec<Registers>,
     ceilings: &'a Ceilings,
-    file: File,
+    pool: Pool,
     registers: u32,
 }
 
@@ -131,7 +132,10 @@ impl Timeline<'_> {
     /// Takes a row of registers for `columns`, and returns the first. `starts` is as in [`Group`].
     fn place(&mut self, columns: &[Spans], starts: u8, wish: Start) -> Option<u8> {
         let Operand::Sgpr(vcc) = Operand::VCC else { unreachable!("VCC is an SGPR") };
-        let is_vcc = |start: u8| self.file == File::Scalar && start == vcc && columns.len() == 1;
+        let vcc_end = usize::from(vcc + self.pool.cpu.wave().mask_words());
+        let is_vcc = |start: u8| {
+            self.pool.file == File::Scalar && start >= vcc && usize::from(start) + columns.len() <= vcc_end
+        };
         let exists = |&start: &u8| is_vcc(start) || self.ceilings.allow(columns, start);
         let free = self.free_starts(columns, starts);
         let is_free = |&start: &u8| free[usize::from(start / 128)] >> (start % 128) & 1 != 0;

@@ -64,13 +64,11 @@ pub fn tie(graph: &Graph, pool: Pool, webs: &Webs, lives: PrimaryMap<Web, Life>)
             accumulations.push((webs.of(step, 0), webs.of(step, 3)));
         } else if op.format().is_valu() && pool.file == File::Scalar {
             // So has an instruction whose masks are in VCC.
-            let masks = op
-                .row()
-                .slots
-                .iter()
-                .enumerate()
-                .filter(|&(word, &slot)| slot == Slot::Mask && is_here(word));
-            ties.wishes.extend(masks.map(|(word, _)| (webs.of(step, word), Start::Vcc)));
+            for (words, &slot) in inst.operand_ranges().zip(op.row().slots) {
+                if slot == Slot::Mask && is_here(words.start) {
+                    ties.wishes.push((webs.of(step, words.start), Start::Vcc));
+                }
+            }
         }
     }
     for (result, addend) in accumulations {

@@ -6,8 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Selector, Words, constant, low};
 use crate::codegen::Linkage;
-use crate::codegen::convention::STACK_POINTER;
-use crate::codegen::mir::{File, Word};
+use crate::codegen::mir::{File, Mask, Word};
 use crate::cpu::Feature;
 use crate::isa::{Aperture, Opcode, Operand};
 
@@ -102,7 +101,9 @@ impl Selector<'_> {
                 };
                 let (vector, scalar) = match (space, base) {
                     (Space::Shared, _) => (self.in_file(base, File::Vector), smallvec![]),
-                    (_, Word::ZERO) => (Word::OFF, smallvec![Word::OFF]),
+                    (_, Word::ZERO) if cpu.has(Feature::ScratchOffsetAlone) => {
+                        (Word::OFF, smallvec![Word::OFF])
+                    }
                     _ if base.is_vector() => (base, smallvec![Word::OFF]),
                     _ if base.file().is_some() => (Word::OFF, smallvec![base]),
                     _ => (Word::OFF, self.tuple(&[base], File::Scalar)),
@@ -191,8 +192,11 @@ impl Selector<'_> {
         if self.func.kernel.is_some() {
             return Word::constant(place.offset);
         }
-        let address =
-            self.apply_constant(BinaryOp::Add, Word::Fixed(STACK_POINTER), place.offset + place.slack);
+        let address = self.apply_constant(
+            BinaryOp::Add,
+            Word::Reserved(self.sgprs.stack_pointer),
+            place.offset + place.slack,
+        );
         self.apply_constant(BinaryOp::And, address, !place.slack)
     }
 
@@ -242,7 +246,7 @@ impl Selector<'_> {
         low(self.choose(Condition::Ne, [high, Word::ZERO], [offset, Word::ONES]))
     }
 
-    pub(super) fn is_in_space(&mut self, space: Space, value: Value) -> Word {
+    pub(super) fn is_in_space(&mut self, space: Space, value: Value) -> Mask {
         let high = self.words(value)[1];
         match space {
             Space::Private if self.is_lane_specific(space) => {
@@ -256,7 +260,7 @@ impl Selector<'_> {
             }
             _ => {
                 let others = [Space::Shared, Space::Private].map(|space| self.is_in_space(space, value));
-                self.alu(Opcode::s_nor_b32, others)
+                self.on_masks(Opcode::s_nor_b32, &others)
             }
         }
     }

@@ -1,13 +1,14 @@
 //! Atomics, fences and barriers. Their waits and cache operations are added after allocation.
 
+use pisac_backend::float_mode::Need;
 use pisac_ir::{
-    Atomic, AtomicOp, BinaryOp, Diagnostic, FloatMode, FloatOp, Format, Order, SUBGROUP_SIZE, Scope, Space,
-    Type, Value,
+    Atomic, AtomicOp, BinaryOp, Diagnostic, FloatMode, FloatOp, Format, Order, Scope, Space, Type, Value,
 };
 
 use super::Selector;
 use crate::abi;
 use crate::codegen::mir::{File, Inst, Op, Word};
+use crate::codegen::turns::{Halves, Turn};
 use crate::cpu::{Cpu, Feature};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Ordering};
@@ -52,6 +53,9 @@ fn opcodes(op: AtomicOp, ty: Type) -> Option<[Opcode; 4]> {
         (DecrementWrap, I64) => [global_atomic_dec_u64, flat_atomic_dec_u64, ds_dec_rtn_u64, ds_dec_u64],
         (Float(FloatOp::Add, Format::F32), _) => {
             [global_atomic_add_f32, flat_atomic_add_f32, ds_add_rtn_f32, ds_add_f32]
+        }
+        (Float(FloatOp::Add, Format::F64), _) => {
+            [global_atomic_add_f64, flat_atomic_add_f64, ds_add_rtn_f64, ds_add_f64]
         }
         _ => return None,
     })
@@ -99,7 +103,7 @@ impl Selector<'_> {
                     _ if is_read || space == Space::Shared => &old,
                     _ => &[Word::OFF],
                 };
-                // The replacement comes before the expected value, except in RDNA 2's shared memory.
+                // The replacement comes before the expected value, except in some processors' shared memory.
                 let mut data = self.data(operands);
                 if operands.len() == 2
                     && (space != Space::Shared || !self.cpu.has(Feature::SharedCompareFirst))
@@ -119,6 +123,11 @@ impl Selector<'_> {
                     .with_help("AMD hardware is atomic on at most 64 bits"));
             }
         }
+        let is_read = results.iter().any(|&result| !self.uses.users(result).is_empty());
+        if is_read && self.linkage.halves == Halves::InTurns {
+            self.mode = Need::default();
+            self.take_turn(Turn::Yield);
+        }
         Ok(())
     }
 
@@ -134,8 +143,16 @@ impl Selector<'_> {
     }
 
     pub(super) fn barrier(&mut self) {
+        if self.linkage.halves == Halves::InTurns {
+            return self.take_turn(Turn::Barrier);
+        }
         // The accesses of one wave stay in order by themselves.
-        if self.func.kernel.as_ref().is_none_or(|kernel| abi::max_work_group_size(kernel) > SUBGROUP_SIZE) {
+        if self
+            .func
+            .kernel
+            .as_ref()
+            .is_none_or(|kernel| abi::max_work_group_size(kernel) > self.cpu.wave_size())
+        {
             let op = if self.is_global_unchanged() { barrier_shared } else { barrier };
             self.push(Inst::new(Op::Machine(op), self.loc));
         } else {

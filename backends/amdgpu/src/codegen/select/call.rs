@@ -14,10 +14,8 @@ fn registers(count: usize) -> impl Iterator<Item = Word> {
 }
 
 impl Selector<'_> {
-    pub(super) fn set_fixed(&mut self, register: Operand, word: Word) {
-        let register = Word::Fixed(register);
-        let op = if register.is_vector() { Opcode::v_mov_b32 } else { Opcode::s_mov_b32 };
-        self.push(Inst::machine(op, register, &[word], self.loc));
+    pub(super) fn set_reserved(&mut self, register: Operand, word: Word) {
+        self.push(Inst::machine(Opcode::s_mov_b32, Word::Reserved(register), &[word], self.loc));
     }
 
     fn in_area(&mut self, op: Op, results: &[Word], sources: &[Word], index: usize) {
@@ -31,15 +29,18 @@ impl Selector<'_> {
         let mut words = Data::from_iter(first);
         for &value in values {
             match self.func.ty(value) {
-                Type::Pred => {
-                    words.push(self.alu(Opcode::v_cndmask_b32, [Word::ZERO, Word::ONES, self.word(value)]))
-                }
+                Type::Pred => words.push(self.blend(self.mask(value), Word::ONES, Word::ZERO)),
                 _ => words.extend(self.data(&[value])),
             }
         }
         for (index, &word) in words.iter().enumerate().rev() {
             if index < REGISTER_WORDS {
-                self.set_fixed(Operand::Vgpr(index as u8), word);
+                self.push(Inst::machine(
+                    Opcode::v_mov_b32,
+                    Word::Fixed(Operand::Vgpr(index as u8)),
+                    &[word],
+                    self.loc,
+                ));
             } else {
                 let word = self.in_file(word, File::Vector);
                 self.in_area(Op::Store(area), &[], &[word], index);
@@ -50,14 +51,21 @@ impl Selector<'_> {
 
     /// The other side of [`send`](Self::send), after `skipped` words.
     fn fetch(&mut self, skipped: usize, values: &[Value], area: Area) {
-        for (word, index) in self.define_data(values, File::Vector).into_iter().zip(skipped..) {
+        let mut words = Data::new();
+        for &value in values {
+            for half in 0..convention::words_of(self.func.ty(value)) {
+                self.words[value][half] = self.new_word(File::Vector);
+                words.push(self.words[value][half]);
+            }
+        }
+        for (word, index) in words.into_iter().zip(skipped..) {
             match registers(index + 1).nth(index) {
                 Some(register) => self.push(Inst::machine(Opcode::v_mov_b32, word, &[register], self.loc)),
                 None => self.in_area(Op::Load(area), &[word], &[], index),
             }
         }
         for &value in values.iter().filter(|&&value| self.func.ty(value) == Type::Pred) {
-            self.words[value][0] = self.compare_words(Condition::Ne, [self.word(value), Word::ZERO]);
+            self.words[value] = self.compare_words(Condition::Ne, [self.word(value), Word::ZERO]).words();
         }
     }
 

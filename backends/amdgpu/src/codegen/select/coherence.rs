@@ -29,7 +29,7 @@ pub fn first_change(func: &Function, flow: &Flow) -> Option<Point> {
     if barriers.first().is_none_or(|&barrier| write < barrier) {
         return Some(write);
     }
-    let avoidable = first_avoidable_barrier(func, flow, &barriers);
+    let avoidable = first_avoidable_barrier(func, flow, &barriers, writes);
     Some(avoidable.map_or(write, |barrier| before_loops(func, flow, barrier).min(write)))
 }
 
@@ -60,13 +60,19 @@ fn before_loops(func: &Function, flow: &Flow, point: Point) -> Point {
 
 /// The first barrier that lies between a branch which divides the work-group and the place where
 /// its sides meet again. A side that only returns brings no store, so its branch does not count.
-fn first_avoidable_barrier(func: &Function, flow: &Flow, barriers: &[Point]) -> Option<Point> {
+pub fn first_avoidable_barrier(
+    func: &Function,
+    flow: &Flow,
+    barriers: &[Point],
+    writes: fn(Op) -> bool,
+) -> Option<Point> {
     let in_work_group = Uniformity::with_rule(func, &flow.cfg, &flow.loops, |inst| match inst.op {
         Op::ActiveMask | Op::FirstLane | Op::Reduce(_) => Variation::Always,
         _ => Variation::in_subgroup(func, inst),
     });
     let post_dominators = Dominators::post(&flow.cfg, &flow.loops);
-    let only_return = blocks_that_only_return(func);
+    let only_return =
+        if func.kernel.is_some() { blocks_that_only_return(func, writes) } else { EntitySet::new() };
     let divides = |&block: &Block| {
         in_work_group.is_divergent_branch(block)
             && !flow.cfg.successors(block).iter().any(|&side| only_return.contains(side))
@@ -85,7 +91,7 @@ fn first_avoidable_barrier(func: &Function, flow: &Flow, barriers: &[Point]) -> 
 }
 
 /// The blocks from which every path returns without a write, a barrier or a loop.
-fn blocks_that_only_return(func: &Function) -> EntitySet<Block> {
+fn blocks_that_only_return(func: &Function, writes: fn(Op) -> bool) -> EntitySet<Block> {
     let mut found = EntitySet::new();
     for &block in func.layout.iter().rev() {
         let mut ops = func[block].insts.iter().map(|&inst| func[inst].op);

@@ -7,7 +7,7 @@ use pisac_ir::analysis::User;
 use pisac_ir::{Arith, BinaryOp, Condition, FloatCondition, Format, Sign, Type, Value};
 
 use super::{Selector, Words, low};
-use crate::codegen::mir::{Inst, Op, Word};
+use crate::codegen::mir::{Inst, Mask, Op, Word};
 use crate::isa::Opcode::{self, *};
 
 /// The instructions for a condition: scalar, then vector on 16, 32 and 64 bits.
@@ -70,18 +70,17 @@ impl Selector<'_> {
     }
 
     /// The mask of the comparison that gives `result`.
-    pub(super) fn compare(&mut self, result: Value) -> Word {
+    pub(super) fn compare(&mut self, result: Value) -> Mask {
         let inverse = self.is_compared_inversely(result);
         if self.compare_to_scc(result) {
-            let (holds, fails) = if inverse { (Word::ZERO, Word::ONES) } else { (Word::ONES, Word::ZERO) };
-            return self.alu(s_cselect_b32, [holds, fails]);
+            return self.mask_of_scc(!inverse);
         }
         match self.func.as_arith(result) {
             Some((Arith::FloatCompare(condition, format), &[a, b])) => {
                 self.keep_denormals(format);
                 let sources = [a, b].map(|value| self.float_source(value, format));
                 let column = super::float::column(format).expect("a native format");
-                self.alu_wide(float_opcodes(condition, inverse)[column], &sources)[0]
+                self.make_mask(float_opcodes(condition, inverse)[column], &sources)
             }
             Some((Arith::Compare(condition), &[a, b])) => {
                 let condition = if inverse { condition.inverse() } else { condition };
@@ -90,7 +89,7 @@ impl Selector<'_> {
                     _ => self.comparable(condition, a, b),
                 };
                 let column = ty.bytes().ilog2() as usize;
-                self.alu_wide(integer_opcodes(condition)[column], &sources.map(Into::into))[0]
+                self.make_mask(integer_opcodes(condition)[column], &sources.map(Into::into))
             }
             _ => unreachable!("{result} is a comparison"),
         }
@@ -146,20 +145,28 @@ impl Selector<'_> {
     /// Puts a uniform predicate in SCC.
     pub(super) fn set_scc(&mut self, predicate: Value) {
         if self.scc != Some(predicate) && !self.compare_to_scc(predicate) {
-            let sources = [self.word(predicate), Word::EXEC];
-            self.push(Inst::simple(Op::Machine(s_and_b32), &[Word::NULL], &sources, self.loc));
+            let mut test = Inst::new(Op::Machine(s_and_b32.on_masks(self.cpu.wave())), self.loc);
+            test.push_result(&self.unread_mask());
+            test.push_source(&self.mask_in_sgprs(self.mask(predicate)));
+            test.push_source(&self.exec());
+            self.push(test);
             self.scc = Some(predicate);
         }
     }
 
     pub(super) fn select(&mut self, condition: Value, a: Words, b: Words, ty: Type) -> Words {
         let width = crate::codegen::convention::words_of(ty);
-        let mask = self.word(condition);
+        let mask = self.mask(condition);
         let is_uniform = self.uniformity.is_uniform(condition);
-        if ty == Type::Pred && !is_uniform {
-            let taken = self.apply(BinaryOp::And, mask, a[0]);
-            let others = if b[0] == Word::ZERO { b[0] } else { self.alu(s_and_not1_b32, [b[0], mask]) };
-            return low(self.apply(BinaryOp::Or, taken, others));
+        if ty == Type::Pred {
+            let [a, b] = [a, b].map(|words| Mask::new(self.cpu.wave(), words));
+            if is_uniform {
+                self.set_scc(condition);
+                return self.on_masks(s_cselect_b32, &[a, b]).words();
+            }
+            let taken = self.combine(BinaryOp::And, mask, a);
+            let others = if b.is_all(Word::ZERO) { b } else { self.on_masks(s_and_not1_b32, &[b, mask]) };
+            return self.combine(BinaryOp::Or, taken, others).words();
         }
         let mut result = [Word::OFF; 2];
         for half in 0..width {
@@ -170,19 +177,20 @@ impl Selector<'_> {
                 self.set_scc(condition);
                 self.alu(s_cselect_b32, [a, b])
             } else {
-                self.alu(v_cndmask_b32, [b, a, mask])
+                self.blend(mask, a, b)
             };
         }
         result
     }
 
     /// The mask of a comparison of two words.
-    pub(super) fn compare_words(&mut self, condition: Condition, sources: [Word; 2]) -> Word {
+    pub(super) fn compare_words(&mut self, condition: Condition, sources: [Word; 2]) -> Mask {
         let [scalar, _, vector, _] = integer_opcodes(condition);
-        match self.either(scalar, vector, sources) {
-            Word::OFF => self.alu(s_cselect_b32, [Word::ONES, Word::ZERO]),
-            mask => mask,
+        if sources.iter().any(|word| word.is_vector()) {
+            return self.make_mask(vector, &sources.map(Into::into));
         }
+        self.alu(scalar, sources);
+        self.mask_of_scc(true)
     }
 
     /// `a` where the comparison of two words holds, and `b` elsewhere.
@@ -200,7 +208,7 @@ impl Selector<'_> {
         let is_vector = [compared, a, b].as_flattened().iter().any(|word| word.is_vector());
         [0, 1].map(|half| match (a[half], b[half]) {
             (a, b) if a == b => a,
-            (a, b) if is_vector => self.alu(v_cndmask_b32, [b, a, mask]),
+            (a, b) if is_vector => self.blend(mask, a, b),
             (a, b) => self.alu(s_cselect_b32, [a, b]),
         })
     }

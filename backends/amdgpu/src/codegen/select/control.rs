@@ -9,7 +9,7 @@ use pisac_ir::analysis::Loop;
 use pisac_ir::{Arith, Block, Def, Terminator, Type, UnaryOp, Value};
 
 use super::Selector;
-use crate::codegen::mir::{BlockData, Edge, File, Inst, Op, Reg, Test, Word};
+use crate::codegen::mir::{BlockData, Edge, File, Inst, Mask, Op, Reg, Test, Word};
 use crate::isa::Opcode;
 
 impl Selector<'_> {
@@ -54,7 +54,8 @@ impl Selector<'_> {
                     self.flow.dominators.parent(block).filter(|_| self.is_merged(block, param))
                 {
                     let left = self.flow.loops.left_between(above, block).last();
-                    resets[left.map_or(above, |left| self.preheader(left))].push(self.variables[param][0]);
+                    let variable = Mask::new(self.cpu.wave(), self.variables[param]);
+                    resets[left.map_or(above, |left| self.preheader(left))].extend_from_slice(&variable);
                 }
             }
             let splits =
@@ -138,14 +139,16 @@ impl Selector<'_> {
         };
         let is_comparison =
             matches!(self.absorbable(condition), Some((Arith::Compare(_) | Arith::FloatCompare(..), _)));
-        let mask = self.in_file(self.word(value), File::Scalar);
-        Inst::simple(Op::Branch(Test::Lanes { negated, is_private: is_comparison }), &[], &[mask], self.loc)
+        let mut branch = Inst::new(Op::Branch(Test::Lanes { negated, is_private: is_comparison }), self.loc);
+        branch.push_source(&self.mask_in_sgprs(self.mask(value)));
+        branch
     }
 
     /// Appends instructions that read no mask, but keeps last a comparison that could write EXEC.
     fn insert_before_comparison(&mut self, copies: Vec<Inst>) {
+        let cpu = self.cpu;
         let insts = self.insts();
-        let narrows = |inst: &Inst| inst.opcode().is_some_and(|op| op.row().into_exec.is_some());
+        let narrows = |inst: &Inst| inst.opcode().is_some_and(|op| op.into_exec(cpu).is_some());
         let position = insts.len() - usize::from(insts.last().is_some_and(narrows));
         insts.splice(position..position, copies);
     }
@@ -155,11 +158,17 @@ impl Selector<'_> {
         let (mut args, mut copies) = (Vec::new(), Vec::new());
         for (&arg, &param) in edge.args.iter().zip(&self.func[edge.target].params) {
             let is_undefined = self.func.def(arg) == Def::Undef;
-            for half in 0..self.width(param) {
-                let (variable, mut word) = (self.variables[param][half], self.words(arg)[half]);
+            let is_merged = self.is_merged(edge.target, param);
+            let mut words = self.words(arg);
+            if is_merged {
+                words = self
+                    .merge_lanes(Mask::new(self.cpu.wave(), self.variables[param]), self.mask(arg))
+                    .words();
+            }
+            for (variable, mut word) in self.variables[param].into_iter().zip(words).take(self.width(param)) {
                 if !self.in_vgprs.contains(param) {
                     let word = match word {
-                        _ if self.is_merged(edge.target, param) => self.merge_lanes(variable, word),
+                        _ if is_merged => word,
                         _ if is_undefined => self.undefined(File::Scalar),
                         Word::Virtual(File::Scalar, _) => word,
                         _ => self.copy(word, File::Scalar),
@@ -183,15 +192,15 @@ impl Selector<'_> {
     }
 
     /// `mask` in the active lanes, and `others` in the rest.
-    fn merge_lanes(&mut self, others: Word, mask: Word) -> Word {
-        if mask == Word::ONES {
-            return self.alu(Opcode::s_or_b32, [others, Word::EXEC]);
+    fn merge_lanes(&mut self, others: Mask, mask: Mask) -> Mask {
+        if mask.is_all(Word::ONES) {
+            return self.on_masks(Opcode::s_or_b32, &[others, self.exec()]);
         }
-        let others = self.alu(Opcode::s_and_not1_b32, [others, Word::EXEC]);
-        if mask == Word::ZERO {
+        let others = self.on_masks(Opcode::s_and_not1_b32, &[others, self.exec()]);
+        if mask.is_all(Word::ZERO) {
             return others;
         }
-        let active = self.alu(Opcode::s_and_b32, [mask, Word::EXEC]);
-        self.alu(Opcode::s_or_b32, [others, active])
+        let active = self.on_masks(Opcode::s_and_b32, &[mask, self.exec()]);
+        self.on_masks(Opcode::s_or_b32, &[others, active])
     }
 }

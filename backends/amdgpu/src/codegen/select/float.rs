@@ -11,7 +11,7 @@ use pisac_ir::{
 use super::bytes::Byte;
 use super::operands::Source;
 use super::{Selector, Words, constant, integer, low};
-use crate::codegen::mir::{File, Word};
+use crate::codegen::mir::{File, Mask, Word};
 use crate::cpu::{Cpu, Feature};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Operand};
@@ -259,7 +259,7 @@ impl Selector<'_> {
         }
         // Adding zero turns `-0` into `+0`, which the clamp alone would keep.
         let mods = Modifiers { clamp: op == Saturate, ..Modifiers::default() };
-        Some(self.alu_with(opcode, &sources[..opcode.row().sources().len()], mods, Word::NULL).0)
+        Some(self.alu_with(opcode, &sources[..opcode.row().sources().len()], mods))
     }
 
     /// Whether `value` cannot be a signalling NaN.
@@ -304,7 +304,7 @@ impl Selector<'_> {
         // The first operand of a scaling must be the same register as one of the others.
         let width = crate::codegen::convention::words_of(format.ty());
         let [dividend, divisor] = [dividend, divisor].map(|mut words| {
-            if width == 2 || words[0].file().is_none() {
+            if width == 2 || words[0].file().is_none() || self.cpu.generation().constant_bus == 1 {
                 let tuple = self.tuple(&words[..width], File::Vector);
                 words[..width].copy_from_slice(&tuple);
             }
@@ -318,9 +318,9 @@ impl Selector<'_> {
                 self.alu_wide(fma, &[minus_denominator, inverse, constant(format.one()).into()]).into();
             inverse = self.alu_wide(fma, &[error, inverse, inverse]).into();
         }
-        let vcc = Word::Fixed(Operand::VCC);
+        let vcc = Mask::fixed(self.cpu.wave(), Operand::VCC);
         let numerator =
-            self.alu_with(scale, &[dividend, divisor, dividend], Modifiers::default(), vcc).0.into();
+            self.alu_with_carry(scale, &[dividend, divisor, dividend], Modifiers::default(), vcc).into();
         let mut quotient = self.alu_wide(mul, &[numerator, inverse]).into();
         let mut remainder = self.alu_wide(fma, &[minus_denominator, quotient, numerator]).into();
         if format == Format::F32 {

@@ -5,9 +5,9 @@ use pisac_ir::{Arith, FloatMode, FloatOp, Format, Primitive, Rounding, Value};
 use super::Selector;
 use super::bytes::Byte;
 use super::operands::Source;
-use crate::codegen::mir::{File, Word};
+use crate::codegen::mir::Word;
+use crate::isa::Modifiers;
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Modifiers, Slot};
 
 /// A source of `v_fma_mix_f32`.
 #[derive(Clone, Copy)]
@@ -106,19 +106,10 @@ impl Selector<'_> {
             mask(|source| matches!(source, Mixed::Single(_))),
             mask(|source| matches!(source, Mixed::UpperHalf(_))),
         );
-        let sources =
-            sources.map(|(Mixed::Single(source) | Mixed::LowerHalf(source) | Mixed::UpperHalf(source))| {
-                match source.words[0] {
-                    // A literal would have only 16 bits.
-                    word @ Word::Fixed(operand) if operand.literal(Slot::F32).is_some() => {
-                        self.in_file(word, File::Scalar).into()
-                    }
-                    _ => source,
-                }
-            });
+        let sources = sources
+            .map(|(Mixed::Single(source) | Mixed::LowerHalf(source) | Mixed::UpperHalf(source))| source);
         self.keep_denormals(Format::F16);
-        self.alu_with(v_fma_mix_f32, &sources, Modifiers { low, high, ..Modifiers::default() }, Word::NULL).0
-            [0]
+        self.alu_with(v_fma_mix_f32, &sources, Modifiers { low, high, ..Modifiers::default() })[0]
     }
 
     /// Two halves that are each an `f` rounded to `bf`, joined.

@@ -1,7 +1,7 @@
 //! Kernel parameters and special registers.
 //!
 //! A kernel loads the words of its argument buffer once, at its entry, with as few loads as cover
-//! them. A function finds what it needs in the registers of the [`convention`].
+//! them. A function finds what it needs in the registers of the [convention](crate::codegen::convention).
 
 use std::collections::BTreeMap;
 
@@ -10,8 +10,9 @@ use pisac_ir::{Axis, BinaryOp, Condition, Function, ShiftOp, Sign, Space, Specia
 use super::memory::{Data, SCALAR_LOADS};
 use super::{Selector, Words, constant, low};
 use crate::abi::{Field, Hidden, Inputs};
-use crate::codegen::convention::{self, HIDDEN_ARGUMENTS, LOCAL_ID_BITS};
+use crate::codegen::convention::LOCAL_ID_BITS;
 use crate::codegen::mir::{File, Word};
+use crate::codegen::turns::{Halves, Turn};
 use crate::cpu::Feature;
 use crate::isa::{Opcode, Operand};
 
@@ -60,7 +61,7 @@ impl Selector<'_> {
         let Some(kernel) = &self.func.kernel else {
             let packed = self.receive();
             self.entry.local_ids = [packed; 3];
-            self.entry.group_ids = convention::GROUP_IDS.map(Word::Fixed);
+            self.entry.group_ids = self.sgprs.group_ids.map(Word::Reserved);
             return;
         };
         self.entry.arguments =
@@ -76,17 +77,22 @@ impl Selector<'_> {
                 register => self.copy(Word::Fixed(register), File::Vector),
             };
         }
+        if self.linkage.halves == Halves::InTurns {
+            self.take_turn(Turn::Start);
+        }
         self.entry.position = self.insts().len();
 
         let wanted = self.linkage.callee_inputs;
         if wanted.hidden_arguments {
             let address =
                 self.add_pairs(BinaryOp::Add, self.entry.arguments, constant(Hidden::start(kernel).into()));
-            (0..2).for_each(|half| self.set_fixed(HIDDEN_ARGUMENTS.part(half), address[usize::from(half)]));
+            (0..2).for_each(|half| {
+                self.set_reserved(self.sgprs.hidden_arguments.part(half), address[usize::from(half)])
+            });
         }
         for &axis in Axis::ALL.iter().filter(|&&axis| wanted.group_ids[axis as usize]) {
             let id = self.group_id(axis);
-            self.set_fixed(convention::GROUP_IDS[axis as usize], id);
+            self.set_reserved(self.sgprs.group_ids[axis as usize], id);
         }
     }
 
@@ -184,7 +190,7 @@ impl Selector<'_> {
         let base = if is_kernel {
             self.entry.arguments
         } else {
-            [0, 1].map(|half| Word::Fixed(HIDDEN_ARGUMENTS.part(half)))
+            [0, 1].map(|half| Word::Reserved(self.sgprs.hidden_arguments.part(half)))
         };
         self.load_scalar(Opcode::s_load_b32, &data, base, Word::OFF, 4 * first as i32);
         data

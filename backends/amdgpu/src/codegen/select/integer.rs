@@ -1,4 +1,4 @@
-//! Integer and predicate arithmetic on one word.
+//! Integer arithmetic on one word.
 
 use pisac_ir::analysis::User;
 use pisac_ir::eval::evaluate;
@@ -122,7 +122,7 @@ impl Selector<'_> {
         let is_sum = matches!(self.func.as_arith(a), Some((Arith::Binary(Add), _)));
         for (inner, other) in if is_sum { [(b, a), (a, b)] } else { [(a, b), (b, a)] } {
             let fused = match ty {
-                Type::I32 | Type::Pred if !is_vector => self.fuse_scalar(op, inner, other),
+                Type::I32 if !is_vector => self.fuse_scalar(op, inner, other),
                 Type::I32 => self.fuse_vector(op, inner, other, result),
                 _ => None,
             };
@@ -204,8 +204,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn clamped(&mut self, op: Opcode, clamp: bool, sources: [Word; 2]) -> Word {
-        self.alu_with(op, &sources.map(Into::into), Modifiers { clamp, ..Modifiers::default() }, Word::NULL).0
-            [0]
+        self.alu_with(op, &sources.map(Into::into), Modifiers { clamp, ..Modifiers::default() })[0]
     }
 
     /// The 24-bit multiplication and multiply-add, which run at full rate, if they are exact.
@@ -275,7 +274,7 @@ impl Selector<'_> {
             (Or, Arith::Binary(Or)) => v_or3_b32,
             (Or, Arith::Binary(And)) => v_and_or_b32,
             (Or, Arith::Shift(ShiftOp::Left)) => v_lshl_or_b32,
-            (Xor, Arith::Binary(Xor)) => v_xor3_b32,
+            (Xor, Arith::Binary(Xor)) if v_xor3_b32.exists_on(self.cpu) => v_xor3_b32,
             (SMin, Arith::Binary(SMin)) => v_min3_i32,
             (UMin, Arith::Binary(UMin)) => v_min3_u32,
             (SMax, Arith::Binary(SMax)) => v_max3_i32,
@@ -295,16 +294,17 @@ impl Selector<'_> {
         let mods =
             Modifiers { neg: if opcode == v_dot4_i32_iu8 { signed } else { 0 }, ..Modifiers::default() };
         let sources = [args[1], args[2], args[0]].map(|arg| self.word(arg).into());
-        Some(self.alu_with(opcode, &sources, mods, Word::NULL).0[0])
+        Some(self.alu_with(opcode, &sources, mods)[0])
     }
 }
 
 pub fn dot4_opcode(a: Sign, b: Sign, cpu: crate::Cpu) -> Option<Opcode> {
-    match (a, b) {
+    let opcode = match (a, b) {
         (Sign::Unsigned, Sign::Unsigned) => Some(v_dot4_u32_u8),
         _ if v_dot4_i32_iu8.exists_on(cpu) => Some(v_dot4_i32_iu8),
         _ => (a == b).then_some(v_dot4_i32_i8),
-    }
+    };
+    opcode.filter(|opcode| opcode.exists_on(cpu))
 }
 
 /// Whether both are constants, in order.

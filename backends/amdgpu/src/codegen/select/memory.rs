@@ -2,17 +2,19 @@
 
 use pisac_ir::analysis::User;
 use pisac_ir::passes::Widths;
-use pisac_ir::{Arith, Condition, Function, InstData, SharedVar, ShiftOp, Sign, Space, Type, Value};
+use pisac_ir::{
+    Arith, BinaryOp, Condition, Function, InstData, SharedVar, ShiftOp, Sign, Space, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::address::Address;
 use super::bytes::Byte;
 use super::coherence::Point;
-use super::{Selector, Words};
-use crate::codegen::convention;
+use super::{Selector, Words, constant};
 use crate::codegen::mir::{File, Inst, Op, Word};
+use crate::cpu::Feature;
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Modifiers, Ordering};
+use crate::isa::{Format, Modifiers, Ordering};
 
 /// The bytes that one vector access can move, widest first.
 const VECTOR_SIZES: [usize; 6] = [16, 12, 8, 4, 2, 1];
@@ -99,7 +101,13 @@ impl Selector<'_> {
         if !result.is_empty() {
             inst.push_result(result);
         }
-        inst.push_source(&address.vector);
+        if op.format() == Format::Flat && !op.takes_offset(self.cpu, inst.mods.offset.into()) {
+            let offset = constant(std::mem::take(&mut inst.mods.offset) as u64);
+            let sum = self.add_pairs(BinaryOp::Add, [address.vector[0], address.vector[1]], offset);
+            inst.push_source(&self.tuple(&sum, File::Vector));
+        } else {
+            inst.push_source(&address.vector);
+        }
         for words in data {
             inst.push_source(&self.tuple(words, File::Vector));
         }
@@ -276,11 +284,12 @@ impl Selector<'_> {
     }
 
     /// Splits an access into those that the hardware has. In shared memory, one that is not
-    /// aligned to its size is slow.
+    /// aligned to its size is slow, or even wrong.
     pub(super) fn pieces(&self, space: Space, address: Value, values: &[Value]) -> SmallVec<[Piece; 2]> {
         let element = self.func.ty(values[0]).bytes() as usize;
         let alignment = || element.max(1 << self.known.get(self.func, address).trailing_zeros().min(4));
-        let most = if space == Space::Shared { alignment() } else { VECTOR_SIZES[0] };
+        let must_align = space == Space::Generic && self.cpu.has(Feature::MisalignedSharedBug);
+        let most = if space == Space::Shared || must_align { alignment() } else { VECTOR_SIZES[0] };
         let total = element * values.len();
         let mut pieces = SmallVec::new();
         let mut offset = 0;
@@ -301,7 +310,7 @@ impl Selector<'_> {
             if kernel == self.linkage.id {
                 return Word::constant(address);
             } else if self.func.kernel.is_none() {
-                let numbers = [Word::Fixed(convention::KERNEL), Word::constant(kernel.as_u32())];
+                let numbers = [Word::Reserved(self.sgprs.kernel), Word::constant(kernel.as_u32())];
                 word = self.choose(Condition::Eq, numbers, [Word::constant(address), word]);
             }
         }

@@ -1,7 +1,7 @@
 //! Chooses machine instructions, on the graph that one lane follows.
 //!
 //! A value is one or two [`Word`]s, each a constant, an SGPR or a VGPR. An operation whose words are
-//! all scalar runs on the scalar unit if that can do it. A predicate is a lane mask in an SGPR,
+//! all scalar runs on the scalar unit if that can do it. A predicate is a lane mask in SGPRs,
 //! whose bits for inactive lanes mean nothing. An `i8` or `i16` lies in the low bits of its word.
 //!
 //! Instructions are lowered in order. A pattern reaches back to the operands of what it absorbs,
@@ -23,6 +23,7 @@ mod memory;
 mod native;
 mod operands;
 mod placement;
+mod predicate;
 mod shuffle;
 mod subgroup;
 mod wide;
@@ -37,12 +38,14 @@ use pisac_ir::{
 };
 use rustc_hash::FxHashMap;
 
+pub use self::coherence::{Point, first_avoidable_barrier};
 pub use self::inputs::inputs_read;
 pub use self::memory::narrow_widths;
 pub use self::native::Native;
 pub use self::placement::uniformity;
 use super::frame::Frame;
 use super::mir::{File, Graph, Inst, Word};
+use super::turns::Turn;
 use super::{Linkage, convention};
 use crate::cpu::Cpu;
 use crate::isa::Opcode;
@@ -80,8 +83,10 @@ struct Selector<'a> {
     /// The sums of a base and a large offset that the block has made.
     far_bases: FxHashMap<(Words, i64), Words>,
     entry: inputs::Entry,
-    /// The lane's number, and four times that, once the block has made them.
-    lane_words: Option<Words>,
+    /// Present once the block has made them.
+    lane_words: Option<subgroup::LaneWords>,
+    broadcasts: placement::Broadcasts,
+    sgprs: convention::Sgprs,
     return_address: Words,
     /// The position in the layout from which global memory may have been written.
     first_change: Option<coherence::Point>,
@@ -130,6 +135,8 @@ pub fn run(
         copies: operands::Copies::default(),
         entry: inputs::Entry::default(),
         lane_words: None,
+        broadcasts: placement::Broadcasts::find(func, linkage.cpu),
+        sgprs: convention::sgprs(linkage.cpu.wave()),
         return_address: Words::default(),
         first_change: coherence::first_change(func, flow),
         block: func.entry(),
@@ -142,7 +149,7 @@ pub fn run(
     let resets = selector.create_blocks();
     selector.enter();
     if func.kernel.is_some() && linkage.shared.varies_by_kernel() {
-        selector.set_fixed(convention::KERNEL, Word::constant(linkage.id.as_u32()));
+        selector.set_reserved(selector.sgprs.kernel, Word::constant(linkage.id.as_u32()));
     }
     let mut locations = None;
     for &block in &func.layout {
@@ -196,10 +203,10 @@ impl<'a> Selector<'a> {
             Op::SlotAddress(slot) => Some(low(self.slot_address(slot))),
             Op::ToGeneric(space) => Some(self.generic_address(space, args[0])),
             Op::FromGeneric(space) => Some(self.specific_address(space, args[0])),
-            Op::IsSpace(space) => Some(low(self.is_in_space(space, args[0]))),
+            Op::IsSpace(space) => Some(self.is_in_space(space, args[0]).words()),
             Op::ActiveMask => Some(low(self.active_mask())),
             Op::FirstLane => Some(low(self.first_lane(args[0]))),
-            Op::Shuffle(mode, segments) => Some(low(self.shuffle(mode, segments, args))),
+            Op::Shuffle(mode, segments) => Some(low(self.shuffle(mode, segments, inst))),
             Op::Reduce(reduction) => self.reduce(reduction, args[0], args[1]).map(low),
             Op::Atomic(atomic) => return self.atomic(atomic, args, results),
             _ => {
@@ -235,13 +242,14 @@ impl<'a> Selector<'a> {
             return Some(low(word));
         }
         Some(match op {
+            Arith::Unary(_) | Arith::Binary(_) if ty == Type::Pred => self.logic(op, args)?.words(),
             Arith::Unary(op) if ty == Type::I64 => self.wide_unary(op, args[0])?,
             Arith::Unary(op) => low(self.unary(op, args[0])),
             Arith::Binary(op) if ty == Type::I64 => self.wide_binary(op, args[0], args[1], result)?,
             Arith::Binary(op) => low(self.binary(op, args[0], args[1], result)?),
             Arith::Shift(op) if ty == Type::I64 => self.wide_shift(op, args[0], args[1], result),
             Arith::Shift(op) => low(self.shift(op, args[0], args[1], result)),
-            Arith::Compare(_) | Arith::FloatCompare(..) => low(self.compare(result)),
+            Arith::Compare(_) | Arith::FloatCompare(..) => self.compare(result).words(),
             Arith::Select => self.select(args[0], self.words(args[1]), self.words(args[2]), ty),
             Arith::Extend(sign) => self.extend(sign, args[0], result),
             Arith::Truncate => low(self.truncate(args[0], result)),
@@ -270,7 +278,7 @@ impl<'a> Selector<'a> {
     fn words(&self, value: Value) -> Words {
         match self.func.def(value) {
             Def::Const(bits) if self.func.ty(value) == Type::Pred => {
-                low(Word::constant((bits as u32).wrapping_neg()))
+                self.repeated(Word::constant((bits as u32).wrapping_neg())).words()
             }
             // Small negative numbers are inline constants, whatever their width.
             Def::Const(bits) => constant(self.func.ty(value).signed(bits) as u64),
@@ -285,7 +293,10 @@ impl<'a> Selector<'a> {
 
     /// How many words a value has.
     fn width(&self, value: Value) -> usize {
-        convention::words_of(self.func.ty(value))
+        match self.func.ty(value) {
+            Type::Pred => self.cpu.wave().mask_words().into(),
+            ty => convention::words_of(ty),
+        }
     }
 
     fn is_scalar(&self, value: Value) -> bool {
@@ -313,6 +324,11 @@ impl<'a> Selector<'a> {
 
     fn insts(&mut self) -> &mut Vec<Inst> {
         &mut self.out.graph[self.out.positions[self.block]].insts
+    }
+
+    fn take_turn(&mut self, turn: Turn) {
+        self.push(Inst::new(super::mir::Op::Turn(turn), self.loc));
+        self.copies.clear();
     }
 
     fn set_exit(&mut self, exit: Inst) {

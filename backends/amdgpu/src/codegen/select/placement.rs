@@ -3,19 +3,56 @@
 //! A uniform parameter still belongs in a VGPR when it is fed by an operation that only the vector
 //! unit has, such as a float sum in a loop.
 
+use cranelift_entity::EntitySet;
 use pisac_backend::Options;
 use pisac_ir::analysis::{Flow, Uniformity, User, Variation};
 use pisac_ir::{Arith, BinaryOp, Format, Function, InstData, Op, Segments, ShuffleMode, Space, Type, Value};
 
 use super::Selector;
+use crate::cpu::{Cpu, WaveSize};
 use crate::isa::Opcode;
 
-pub fn uniformity(func: &Function, flow: &Flow, options: &Options) -> Uniformity {
+/// Uniformity within a wave. What is the same for a sub-group may differ between the two of a wave64.
+pub fn uniformity(func: &Function, flow: &Flow, cpu: Cpu, options: &Options) -> Uniformity {
+    let broadcasts = Broadcasts::find(func, cpu);
     Uniformity::with_rule(func, &flow.cfg, &flow.loops, |inst| match inst.op {
         _ if options.stress.all_divergent => Variation::Always,
-        Op::Shuffle(..) if reads_first_lane(func, inst.op, &inst.args) => Variation::Never,
+        Op::Shuffle(..) if broadcasts.includes(func, inst) => Variation::Never,
+        Op::ActiveMask | Op::FirstLane | Op::Reduce(_) if cpu.wave() == WaveSize::Wave64 => Variation::Always,
         _ => Variation::in_subgroup(func, inst),
     })
+}
+
+/// The shuffles that give one value to the whole wave.
+pub enum Broadcasts {
+    /// In a wave32, all that read the first lane.
+    FromFirstLane,
+    /// In a wave64, only those that pick the target of an indirect call. The order in which
+    /// targets are called is free, so the first lane of the wave may pick for both sub-groups.
+    CallTargets(EntitySet<Value>),
+}
+
+impl Broadcasts {
+    pub fn find(func: &Function, cpu: Cpu) -> Self {
+        if cpu.wave() == WaveSize::Wave32 {
+            return Self::FromFirstLane;
+        }
+        let mut halves = EntitySet::new();
+        for inst in func.live_insts().filter(|&inst| func[inst].op == Op::CallIndirect) {
+            let Some((Arith::Concat, words)) = func.as_arith(func[inst].args[0]) else {
+                unreachable!("indirect calls have been grouped by their targets")
+            };
+            halves.extend(words.iter().copied());
+        }
+        Self::CallTargets(halves)
+    }
+
+    pub fn includes(&self, func: &Function, shuffle: &InstData) -> bool {
+        match self {
+            Self::FromFirstLane => reads_first_lane(func, shuffle.op, &shuffle.args),
+            Self::CallTargets(halves) => halves.contains(shuffle.results[0]),
+        }
+    }
 }
 
 /// Whether a shuffle gives every member the value of the first.

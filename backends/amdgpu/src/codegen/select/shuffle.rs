@@ -1,14 +1,18 @@
 //! Shuffles, in which a lane whose source is inactive or out of bounds keeps its own value.
 //!
-//! DPP and `v_permlane*` behave just so, and take every constant pattern that repeats in both rows
-//! of 16 lanes. The rest go through the crossbar of shared memory, with a selection afterwards.
+//! DPP and `v_permlane*` behave just so, and take every constant pattern that repeats in each row
+//! of 16 lanes, where the processor has `v_permlane*`.
+//! The rest go through the crossbar of shared memory, with a selection afterwards.
 
 use pisac_ir::eval::source_lane;
-use pisac_ir::{BinaryOp, Condition, Op, SUBGROUP_SIZE, Segments, ShiftOp, ShuffleMode, Sign, Value};
+use pisac_ir::{
+    BinaryOp, Condition, InstData, Op, SUBGROUP_SIZE, Segments, ShiftOp, ShuffleMode, Sign, Value,
+};
 
 use super::Selector;
-use super::placement::reads_first_lane;
-use crate::codegen::mir::{File, Inst, Word};
+
+use crate::codegen::mir::{File, Inst, Mask, Word};
+use crate::cpu::{Cpu, WaveSize};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Dpp, Modifiers, Slot};
 
@@ -23,7 +27,7 @@ enum Permutation {
 
 impl Permutation {
     /// The one that gives each member the value of its lane in `sources`.
-    fn find(sources: [u8; LANES as usize], members: u32) -> Option<Self> {
+    fn find(sources: [u8; LANES as usize], members: u32, cpu: Cpu) -> Option<Self> {
         let members = || (0..LANES).filter(move |lane| members >> lane & 1 != 0);
         let matches =
             |source: &dyn Fn(u8) -> u8| members().all(|lane| source(lane) == sources[usize::from(lane)]);
@@ -38,26 +42,28 @@ impl Permutation {
         };
         let forms = [Dpp::RowXor, Dpp::RowShiftLeft, Dpp::RowShiftRight];
         let shifts = forms.into_iter().flat_map(|form| (1..Dpp::ROW).map(form));
-        let mut candidates =
-            shifts.chain((0..Dpp::ROW).map(Dpp::RowShare)).chain([Dpp::QuadPermute(table(4) as u8)]);
-        if let Some(dpp) = candidates.find(|dpp| matches(&|lane| dpp.source(lane))) {
+        let others =
+            [Dpp::QuadPermute(table(4) as u8), Dpp::RowMirror, Dpp::HalfMirror, Dpp::RowRotate(Dpp::ROW / 2)];
+        let mut candidates = shifts.chain((0..Dpp::ROW).map(Dpp::RowShare)).chain(others);
+        if let Some(dpp) = candidates.find(|dpp| dpp.exists_on(cpu) && matches(&|lane| dpp.source(lane))) {
             return Some(Self::Dpp(dpp));
         }
         let table = table(Dpp::ROW);
         let within_row =
             |lane: u8| lane & Dpp::ROW | (table >> (4 * (lane % Dpp::ROW))) as u8 & (Dpp::ROW - 1);
         let mut rows = [(v_permlane16_b32, 0), (v_permlanex16_b32, Dpp::ROW)].into_iter();
-        rows.find(|(_, other_row)| matches(&|lane| within_row(lane) ^ other_row))
+        rows.find(|(op, other_row)| op.exists_on(cpu) && matches(&|lane| within_row(lane) ^ other_row))
             .map(|(op, _)| Self::Table(op, table))
     }
 }
 
 impl Selector<'_> {
-    pub(super) fn shuffle(&mut self, mode: ShuffleMode, segments: Segments, args: &[Value]) -> Word {
+    pub(super) fn shuffle(&mut self, mode: ShuffleMode, segments: Segments, inst: &InstData) -> Word {
+        let args = &inst.args[..];
         let (value, control) = (self.word(args[0]), self.word(args[1]));
         if !value.is_vector() {
             return value;
-        } else if reads_first_lane(self.func, Op::Shuffle(mode, segments), args) {
+        } else if self.broadcasts.includes(self.func, inst) {
             return match self.word(args[2]) {
                 Word::ONES => self.copy(value, File::Scalar),
                 _ => self.alu(v_readlane_b32, [value, control]),
@@ -66,7 +72,7 @@ impl Selector<'_> {
         match self.permutation(mode, segments, args) {
             Some(Permutation::Dpp(dpp)) => {
                 let mods = Modifiers { dpp: Some(dpp), ..Modifiers::default() };
-                self.alu_with(v_mov_b32, &[value.into()], mods, Word::NULL).0[0]
+                self.alu_with(v_mov_b32, &[value.into()], mods)[0]
             }
             Some(Permutation::Table(op, table)) => {
                 self.alu(op, [value, Word::constant(table as u32), Word::constant((table >> 32) as u32)])
@@ -81,7 +87,7 @@ impl Selector<'_> {
             let source = source_lane(mode, segments, lane, control);
             source.filter(|source| members >> source & 1 != 0).unwrap_or(lane) as u8
         });
-        Permutation::find(sources, members)
+        Permutation::find(sources, members, self.cpu)
     }
 
     /// Lets the instruction that has just given `result` do the shuffle of one of its operands.
@@ -127,29 +133,38 @@ impl Selector<'_> {
         };
         let (fetched, valid) = if let Some((step, shift)) = shift.filter(|_| !distance.is_vector()) {
             // The crossbar wraps around. Shifting the mask drops the lanes for which it does.
-            let (own, bytes) = (self.lane_address(), self.shift_by(ShiftOp::Left, distance, 2));
+            let (own, bytes) = (self.lane_words().address, self.shift_by(ShiftOp::Left, distance, 2));
             let fetched = match bytes.as_const() {
                 Some(bytes) if step == BinaryOp::Add => self.permute(own, bytes, value),
-                Some(bytes) => self.permute(own, 4 * SUBGROUP_SIZE - bytes, value),
+                Some(bytes) => self.permute(own, 4 * self.cpu.wave_size() - bytes, value),
                 None => {
                     let address = self.apply(step, own, bytes);
                     self.permute(address, 0, value)
                 }
             };
-            (fetched, self.shift_word(shift, participants, control))
+            let mut halves = participants.iter();
+            let valid = Mask::from_fn(self.cpu.wave(), || {
+                self.shift_word(shift, *halves.next().expect("one for each sub-group"), control)
+            });
+            (fetched, valid)
         } else {
             let (source, in_bounds) = self.source_lane(mode, segments, control);
-            let bit = self.variable_field(Sign::Unsigned, participants, source, Word::constant(1));
+            let own = self.own_bits(participants);
+            let bit = self.variable_field(Sign::Unsigned, own, source, Word::constant(1));
             let takes_part = self.compare_words(Condition::Ne, [bit, Word::ZERO]);
-            let fetched = if source.is_vector() {
+            let fetched = if self.cpu.wave() == WaveSize::Wave64 {
+                let first = self.lane_words().first;
+                let address = self.alu(v_add_lshl_u32, [source, first, Word::constant(2)]);
+                self.permute(address, 0, value)
+            } else if source.is_vector() {
                 let address = self.shift_by(ShiftOp::Left, source, 2);
                 self.permute(address, 0, value)
             } else {
                 self.alu(v_readlane_b32, [value, source])
             };
-            (fetched, self.apply(BinaryOp::And, takes_part, in_bounds))
+            (fetched, self.combine(BinaryOp::And, takes_part, in_bounds))
         };
-        self.alu(v_cndmask_b32, [value, fetched, valid])
+        self.blend(valid, fetched, value)
     }
 
     /// Each lane reads `value` in the lane whose number is a quarter of `address + offset`.
@@ -162,7 +177,7 @@ impl Selector<'_> {
     }
 
     /// The lane that each lane reads, and the mask of those for which it is within bounds.
-    fn source_lane(&mut self, mode: ShuffleMode, segments: Segments, control: Word) -> (Word, Word) {
+    fn source_lane(&mut self, mode: ShuffleMode, segments: Segments, control: Word) -> (Word, Mask) {
         let lane = self.lane_id();
         let distance = self.apply_constant(BinaryOp::And, control, 31);
         let (clamp, segment_mask) = match segments {
@@ -183,7 +198,7 @@ impl Selector<'_> {
             ShuffleMode::Index => indexed,
         };
         let in_bounds = match mode {
-            ShuffleMode::Xor | ShuffleMode::Index if bound == Word::constant(31) => Word::ONES,
+            ShuffleMode::Xor | ShuffleMode::Index if bound == Word::constant(31) => self.repeated(Word::ONES),
             ShuffleMode::Up => self.compare_words(Condition::SGe, [source, bound]),
             _ => self.compare_words(Condition::SLe, [source, bound]),
         };
@@ -198,7 +213,7 @@ mod tests {
     #[test]
     fn patterns_take_the_cheapest_instruction() {
         let find = |source: fn(u8) -> u8, members| {
-            Permutation::find(std::array::from_fn(|lane| source(lane as u8)), members)
+            Permutation::find(std::array::from_fn(|lane| source(lane as u8)), members, Cpu::Gfx1100)
         };
         assert_eq!(find(|lane| lane ^ 5, !0), Some(Permutation::Dpp(Dpp::RowXor(5))));
         assert_eq!(find(|lane| lane | 1, !0), Some(Permutation::Dpp(Dpp::QuadPermute(0b11_11_01_01))));

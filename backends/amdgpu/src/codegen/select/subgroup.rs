@@ -1,10 +1,12 @@
-//! Reductions, and what a lane knows of its wave.
+//! Reductions, and what a lane knows of its sub-group.
+//!
+//! In a wave32 their results are scalar. A wave64 has two of each, so there they lie in VGPRs.
 
-use pisac_ir::{BinaryOp, FloatMode, FloatOp, Format, Reduction, ShiftOp, Value};
+use pisac_ir::{BinaryOp, Condition, FloatMode, FloatOp, Format, Reduction, SUBGROUP_SIZE, ShiftOp, Value};
 
-use super::{Selector, Words, float, integer};
-use crate::codegen::mir::{File, Inst, Op, Word};
-use crate::cpu::Cpu;
+use super::{Selector, float, integer};
+use crate::codegen::mir::{File, Inst, Mask, Op, Word};
+use crate::cpu::{Cpu, WaveSize};
 use crate::isa::Opcode::{self, *};
 
 /// The instruction that combines two values, and the value that it ignores.
@@ -26,43 +28,80 @@ pub fn reduction_step(reduction: Reduction, cpu: Cpu) -> Option<(Opcode, u32)> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct LaneWords {
+    /// The lane's number in its sub-group.
+    pub id: Word,
+    /// The number in the wave of the sub-group's first lane.
+    pub first: Word,
+    /// Four times the lane's number in the wave.
+    pub address: Word,
+}
+
 impl Selector<'_> {
-    fn lane_words(&mut self) -> Words {
+    pub(super) fn lane_words(&mut self) -> LaneWords {
         if let Some(words) = self.lane_words {
             return words;
         }
-        let id = self.alu(v_mbcnt_lo_u32_b32, [Word::ONES, Word::ZERO]);
-        let address = self.shift_by(ShiftOp::Left, id, 2);
-        *self.lane_words.insert([id, address])
+        let lower = self.alu(v_mbcnt_lo_u32_b32, [Word::ONES, Word::ZERO]);
+        let (in_wave, id, first) = match self.cpu.wave() {
+            WaveSize::Wave32 => (lower, lower, Word::ZERO),
+            WaveSize::Wave64 => {
+                let in_wave = self.alu(v_mbcnt_hi_u32_b32, [Word::ONES, lower]);
+                let id = self.apply_constant(BinaryOp::And, in_wave, SUBGROUP_SIZE - 1);
+                (in_wave, id, self.apply_constant(BinaryOp::And, lower, SUBGROUP_SIZE))
+            }
+        };
+        let address = self.shift_by(ShiftOp::Left, in_wave, 2);
+        *self.lane_words.insert(LaneWords { id, first, address })
     }
 
     pub(super) fn lane_id(&mut self) -> Word {
-        self.lane_words()[0]
+        self.lane_words().id
     }
 
-    /// Four times the lane's number.
-    pub(super) fn lane_address(&mut self) -> Word {
-        self.lane_words()[1]
+    /// The bits of `mask` for the lane's own sub-group.
+    pub(super) fn own_bits(&mut self, mask: Mask) -> Word {
+        if self.cpu.wave() == WaveSize::Wave32 {
+            return mask[0];
+        }
+        let first = self.lane_words().first;
+        self.shift_pair(ShiftOp::Right, mask.words(), first)[0]
     }
 
     pub(super) fn active_mask(&mut self) -> Word {
-        self.copy(Word::EXEC, File::Scalar)
+        match self.own_bits(self.exec()) {
+            Word::EXEC => self.copy(Word::EXEC, File::Scalar),
+            word => word,
+        }
     }
 
-    /// The active lanes among `members`. This may be EXEC itself.
-    pub(super) fn participants(&mut self, members: Value) -> Word {
-        let members = self.word(members);
-        let members = if members.is_vector() { self.copy(members, File::Scalar) } else { members };
-        match self.apply(BinaryOp::And, Word::EXEC, members) {
+    /// The active lanes among `members`, on which each sub-group agrees. This may be EXEC itself.
+    pub(super) fn participants(&mut self, members: Value) -> Mask {
+        let is_all_active =
+            self.func.producer(members).is_some_and(|inst| inst.op == pisac_ir::Op::ActiveMask)
+                && self.uses.block_of(members) == Some(self.block);
+        let members = match self.word(members) {
+            _ if is_all_active => Word::ONES,
+            word if !word.is_vector() => word,
+            word if self.cpu.wave() == WaveSize::Wave32 => self.copy(word, File::Scalar),
+            word => {
+                let id = self.lane_id();
+                let bit = self.alu(v_bfe_u32, [word, id, Word::constant(1)]);
+                return self.compare_words(Condition::Ne, [bit, Word::ZERO]);
+            }
+        };
+        match self.combine(BinaryOp::And, self.exec(), self.repeated(members)) {
             // A mask cannot be a constant.
-            Word::ZERO => self.in_file(Word::ZERO, File::Scalar),
+            none if none.is_all(Word::ZERO) => self.mask_in_sgprs(none),
             participants => participants,
         }
     }
 
     pub(super) fn first_lane(&mut self, members: Value) -> Word {
         let participants = self.participants(members);
-        self.alu(s_ctz_i32_b32, [participants])
+        let own = self.own_bits(participants);
+        self.either(s_ctz_i32_b32, v_ctz_i32_b32, [own])
     }
 
     pub(super) fn reduce(&mut self, reduction: Reduction, value: Value, members: Value) -> Option<Word> {
@@ -74,16 +113,24 @@ impl Selector<'_> {
             word = self.quieted(v_max_f32, value, word.into(), format).words[0];
         }
         let word = self.in_file(word, File::Vector);
-        let rows = [(); 2].map(|()| self.new_word(File::Scalar));
-        self.push(Inst::simple(
-            Op::Reduce(step),
-            &rows,
-            &[word, participants, Word::constant(identity)],
-            self.loc,
-        ));
+        let wave = self.cpu.wave();
+        let mut inst = Inst::new(Op::Reduce(step), self.loc);
+        if wave == WaveSize::Wave32 {
+            inst.push_result(&[self.new_word(File::Scalar)]);
+        } else {
+            inst.push_result(&[self.new_word(File::Vector)]);
+            inst.early_clobber = true;
+        }
+        inst.push_result(&self.new_mask());
+        inst.push_source(&[word]);
+        inst.push_source(&participants);
+        inst.push_source(&[Word::constant(identity)]);
+        let results = [inst.words[0], inst.words[1]];
+        self.push(inst);
         Some(match reduction {
-            Reduction::Int(op) => self.apply(op, rows[0], rows[1]),
-            Reduction::Float(..) => self.alu(step, rows),
+            _ if wave == WaveSize::Wave64 => results[0],
+            Reduction::Int(op) => self.apply(op, results[0], results[1]),
+            Reduction::Float(..) => self.alu(step, results),
         })
     }
 }

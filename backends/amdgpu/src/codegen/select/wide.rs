@@ -6,6 +6,7 @@ use pisac_ir::{Arith, BinaryOp, ShiftOp, Sign, UnaryOp, Value};
 use super::bits::shift_sign;
 use super::{Selector, Words, constant};
 use crate::codegen::mir::Word;
+use crate::isa::Modifiers;
 use crate::isa::Opcode::*;
 
 fn any_vector(pairs: &[Words]) -> bool {
@@ -188,9 +189,12 @@ impl Selector<'_> {
         };
         if whole.exists_on(self.cpu) && is_whole(a) && is_whole(b) {
             self.alu_wide(whole, &[a.into(), b.into()])
+        } else if is_vector && adds && v_lshl_add_u64.exists_on(self.cpu) && is_whole(a) && is_whole(b) {
+            self.alu_wide(v_lshl_add_u64, &[a.into(), Word::ZERO.into(), b.into()])
         } else if is_vector {
-            let ([low, _], carry) = self.alu_with_carry(first, &[a[0].into(), b[0].into()]);
-            [low, self.alu(second, [a[1], b[1], carry])]
+            let carry = self.new_mask();
+            let low = self.alu_with_carry(first, &[a[0].into(), b[0].into()], Modifiers::default(), carry)[0];
+            [low, self.alu_wide(second, &[a[1].into(), b[1].into(), carry.into()])[0]]
         } else {
             [self.alu(first, [a[0], b[0]]), self.alu(second, [a[1], b[1]])]
         }

@@ -132,3 +132,64 @@ fn a_long_branch_brings_its_own_cures() {
     let wait = "; + s_wait_alu depctr_sa_sdst(0) depctr_va_vcc(0) depctr_va_sdst(0); + ";
     far(Gfx1200, &format!("+ {}", steps.join(wait)));
 }
+
+#[track_caller]
+fn cures_after_waits(target: impl Into<crate::TargetId>, text: &str) {
+    let target = target.into();
+    check(target.cpu, text, |code| crate::late::hazards::run_after_waits(code, target));
+}
+
+#[test]
+fn wait_states_are_made_up_with_nops() {
+    let cures = |cpu: Cpu, text| cures_after_waits(cpu, text);
+    cures(Gfx908, "v_readfirstlane_b32 s0 v0; s_mov_b32 s4 0; + s_nop 0x3; global_load_b32 v1 v0 s0");
+    cures(Gfx908, "v_readfirstlane_b32 s0 v0; + s_nop 0x3; v_readlane_b32 s1 v0 s0");
+    cures(Gfx908, "v_cmp_eq_u32 vcc v0 v1; + s_nop 0x3; v_div_fmas_f32 v0 v1 v2 v3");
+    cures(Gfx908, "global_store_b128 v0 v4 s0; + s_nop 0x0; v_mov_b32 v7 0");
+    cures(Gfx942, "global_store_b128 v0 v4 s0; + s_nop 0x1; v_mov_b32 v7 0");
+    cures(Gfx942, "global_store_b64 v0 v4 s0; v_mov_b32 v5 0");
+    cures(Gfx908, "s_setreg_imm32_b32 1 0; + s_nop 0x1; s_setreg_imm32_b32 1 1");
+    cures(Gfx90a, "v_dot4_u32_u8 v0 v1 v2 v3; v_dot4_u32_u8 v0 v1 v2 v0; + s_nop 0x2; v_mov_b32 v1 v0");
+    cures(Gfx908, "v_dot4_u32_u8 v0 v1 v2 v3; v_mov_b32 v1 v0");
+    cures(Gfx942, "v_rcp_f32 v0 v1; + s_nop 0x0; v_mov_b32 v1 v0; + s_nop 0x0; v_readfirstlane_b32 s0 v1");
+    cures(Gfx90a, "v_rcp_f32 v0 v1; v_mov_b32 v1 v0; v_readfirstlane_b32 s0 v1");
+}
+
+#[test]
+fn wait_states_cover_both_words_of_a_mask_and_every_path() {
+    let cures = |cpu: Cpu, text| cures_after_waits(cpu, text);
+    cures(Gfx942, "v_cmp_eq_u32 s2 v0 v1; + s_nop 0x1; v_mov_b32 v0 s3");
+    cures(Gfx942, "L0:; + s_nop 0x0; v_mov_b32 v0 s2; v_cmp_eq_u32 s2 v0 v1; s_cbranch_scc0 L0");
+    cures(Gfx942, "function; v_readfirstlane_b32 s2 v0; + s_nop 0x3; s_setpc_b64 s0");
+}
+
+#[test]
+fn a_run_that_may_be_replayed_keeps_its_sources() {
+    let run = |cure| {
+        format!("global_load_b32 v1 v0 s0; global_load_b32 v2 v0 s0; {cure}; global_load_b32 v0 v3 s0")
+    };
+    cures_after_waits(Gfx90a, &run("+ s_nop 0x0"));
+    cures_after_waits(crate::TargetId::from(Gfx90a).with("xnack-").unwrap(), &run(""));
+    cures_after_waits(Gfx1030, &run(""));
+}
+
+#[test]
+fn rdna1_lets_writes_overtake_reads() {
+    let cures = |cpu: Cpu, text| cures_after_waits(cpu, text);
+    cures(Gfx1010, "global_load_b32 v1 v0 s0; + s_waitcnt_depctr depctr_vm_vsrc(0); s_mov_b32 exec 0");
+    cures(Gfx1010, "global_load_b32 v1 v0 s0; v_mov_b32 v2 0; s_mov_b32 s0 0");
+    cures(Gfx1010, "s_load_b32 s4 s0 off; + s_mov_b32 null, 0; v_readfirstlane_b32 s1 v0");
+    cures(
+        Gfx1010,
+        "ds_load_b32 v1 v0; s_cbranch_scc0 L0; L0:; + s_waitcnt_vscnt null, 0x0; global_load_b32 v2 v0 s0",
+    );
+    cures(Gfx1010, "ds_load_b32 v1 v0; global_load_b32 v2 v0 s0");
+}
+
+#[test]
+fn rdna1_never_branches_by_0x3f() {
+    for (cpu, offset) in [(Gfx1010, 0x40), (Gfx1030, 0x3f)] {
+        let mut code = parse(&format!("s_cbranch_scc0 L0; {} L0:; s_endpgm", "v_mov_b32 v0 0;".repeat(0x3f)));
+        assert_eq!(crate::late::lay_out(&mut code, cpu).words[0] & 0xffff, offset);
+    }
+}

@@ -56,7 +56,7 @@ fn rdna3_pairs_sources_of_opposite_parity_only() {
 
 #[test]
 fn delays_name_the_producer() {
-    let delays = |text| check(Gfx1100, text, |code| delays::run(&mut code.insts));
+    let delays = |text| check(Gfx1100, text, |code| delays::run(&mut code.insts, Cpu::Gfx1100));
     delays(
         "v_mov_b32 v0 0; v_mov_b32 v1 0
          + s_delay_alu instid0(VALU_DEP_2) | instskip(NEXT) | instid1(VALU_DEP_1)

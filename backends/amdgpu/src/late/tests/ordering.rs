@@ -93,3 +93,37 @@ fn atomic_loads_bypass_the_caches_inside_their_scope() {
         assert_eq!(printed[0].split_once("s[0:1]").unwrap().1, bits, "{scope} on {cpu}");
     }
 }
+
+#[test]
+fn a_compute_unit_keeps_its_work_group_in_order() {
+    orders(Gfx942, &format!("{BUSY}; - barrier; + s_waitcnt lgkmcnt(0); + s_barrier"));
+    orders(Gfx908, &format!("{BUSY}; - barrier; + s_waitcnt lgkmcnt(0); + s_waitcnt vmcnt(0); + s_barrier"));
+}
+
+#[test]
+fn each_cdna_has_its_own_caches_to_write_back_and_invalidate() {
+    let drain = "+ s_waitcnt vmcnt(0) lgkmcnt(0)";
+    for (cpu, scope, before, after) in [
+        (Gfx908, "system", "", "+ buffer_wbinvl1_vol"),
+        (Gfx90a, "gpu", "", "+ buffer_wbinvl1_vol"),
+        (Gfx90a, "system", "+ buffer_wbl2", "+ buffer_invl2; + buffer_wbinvl1_vol"),
+        (Gfx942, "gpu", "+ buffer_wbl2 sc1", "+ buffer_inv sc1"),
+        (Gfx950, "system", "+ buffer_wbl2 sc0 sc1", "+ buffer_inv sc0 sc1"),
+    ] {
+        orders(cpu, &format!("{BUSY}; - fence_global acq_rel {scope}; {before}; {drain}; {after}"));
+    }
+}
+
+#[test]
+fn cdna3_gives_each_atomic_its_scope() {
+    for (access, bits) in [
+        ("global_load_b32 v1 v0 s0 relaxed workgroup", "s[0:1] sc0"),
+        ("global_load_b32 v1 v0 s0 relaxed gpu", "s[0:1] sc1"),
+        ("global_store_b32 v0 v1 s0 relaxed system", "s[0:1] sc0 sc1"),
+        ("global_atomic_add_u32 v2 v0 v1 s0 relaxed gpu", "s[0:1] sc0"),
+        ("global_atomic_add_u32 off v0 v1 s0 relaxed system", "s[0:1] sc1"),
+    ] {
+        let printed = print(&parse(access), Gfx942).concat();
+        assert!(printed.ends_with(bits), "{printed}");
+    }
+}

@@ -1,17 +1,22 @@
 //! Lays the allocated graph out as a list of real instructions.
 
+mod reduce;
+mod turns;
+
 use cranelift_entity::{EntitySet, PrimaryMap};
 use pisac_backend::machine::Block;
-use pisac_ir::{Function, Loc, SUBGROUP_SIZE, sized_map};
+use pisac_ir::{Function, Loc, sized_map};
 use smallvec::SmallVec;
 
-use super::convention::{RETURN_ADDRESS, SAVED_EXEC, STACK_POINTER};
+use super::Linkage;
+use super::convention::{self, RETURN_ADDRESS, Sgprs, turn};
 use super::frame::Storage;
 use super::mir::{self, Area, Graph, Op, Test, Word};
+use super::turns::Halves;
 use crate::code::Code;
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, Feature};
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Dpp, Inst, Label, Modifiers, Operand};
+use crate::isa::{Inst, Label, Operand};
 
 const ALL_LANES: Operand = Operand::Const(u32::MAX);
 
@@ -20,14 +25,27 @@ struct Emitter<'a> {
     storage: &'a Storage,
     is_kernel: bool,
     cpu: Cpu,
+    sgprs: Sgprs,
+    halves: Halves,
     loc: Loc,
 }
 
-pub fn run(mut graph: Graph, storage: &Storage, func: &Function, cpu: Cpu) -> Code {
+pub fn run(mut graph: Graph, storage: &Storage, func: &Function, linkage: &Linkage) -> Code {
     let mut code =
         Code { name: std::mem::take(&mut graph.name), frame_bytes: storage.bytes, ..Code::default() };
     code.insts.reserve(graph.blocks.values().map(|block| block.insts.len() + 2).sum());
-    let mut emitter = Emitter { code, storage, is_kernel: func.kernel.is_some(), cpu, loc: func.loc };
+    let mut emitter = Emitter {
+        code,
+        storage,
+        is_kernel: func.kernel.is_some(),
+        cpu: linkage.cpu,
+        sgprs: convention::sgprs(linkage.cpu.wave()),
+        halves: linkage.halves,
+        loc: func.loc,
+    };
+    if emitter.is_kernel && emitter.halves != Halves::Together {
+        emitter.start_together();
+    }
     emitter.on_all_lanes_at_boundary(scratch_store_b32);
 
     let destinations = destinations(&graph);
@@ -95,15 +113,26 @@ impl Emitter<'_> {
         self.code.insts.push(Inst::new(op, operands, self.loc));
     }
 
+    /// `op` is the instruction for a mask of one word.
+    fn push_on_masks(&mut self, op: Opcode, operands: &[Operand]) {
+        self.push(op.on_masks(self.cpu.wave()), operands);
+    }
+
+    /// The lanes that this code may use, active or not.
+    fn own_lanes(&self) -> Operand {
+        if self.halves == Halves::InTurns { turn::OWN_LANES } else { ALL_LANES }
+    }
+
     fn inst(&mut self, inst: &mir::Inst) {
         self.loc = inst.loc;
         let operands = inst.operand_ranges().map(|words| match inst.words[words.start] {
-            Word::Fixed(operand) => operand,
+            Word::Fixed(operand) | Word::Reserved(operand) => operand,
             Word::Virtual(_, reg) => unreachable!("{reg} was not allocated"),
         });
         let operands: SmallVec<[Operand; 8]> = operands.collect();
         let index = inst.mods.offset as u32;
         match inst.op {
+            Op::Machine(s_endpgm) if self.halves == Halves::InTurns => self.end_half(),
             Op::Machine(op) => self
                 .code
                 .insts
@@ -118,8 +147,9 @@ impl Emitter<'_> {
             Op::Store(Area::Spills) => self.spill(scratch_store_b32, operands[0], index),
             Op::Load(area) => self.access(scratch_load_b32, operands[0], area, index),
             Op::Store(area) => self.access(scratch_store_b32, operands[0], area, index),
+            Op::Switch(turn) => self.take_turn(turn),
             Op::Jump | Op::Branch(_) => {}
-            Op::Undefined | Op::Assign => unreachable!("{:?} outlived allocation", inst.op),
+            Op::Undefined | Op::Assign | Op::Turn(_) => unreachable!("{:?} outlived allocation", inst.op),
         }
     }
 
@@ -150,8 +180,9 @@ impl Emitter<'_> {
     fn spill_scalar(&mut self, op: Opcode, register: Operand, slot: u32) {
         let stores = op == scratch_store_b32;
         let Some(index) = slot.checked_sub(self.storage.lane_slots) else {
-            let lanes = Operand::Vgpr((self.storage.lane_registers.start + slot / SUBGROUP_SIZE) as u8);
-            let lane = Operand::Const(slot % SUBGROUP_SIZE);
+            let lanes =
+                Operand::Vgpr((self.storage.lane_registers.start + slot / self.cpu.wave_size()) as u8);
+            let lane = Operand::Const(slot % self.cpu.wave_size());
             return if stores {
                 self.push(v_writelane_b32, &[lanes, register, lane])
             } else {
@@ -159,7 +190,8 @@ impl Emitter<'_> {
             };
         };
         let temporary = self.temporary();
-        self.on_lanes(Operand::Const(1), |emitter| {
+        let lanes = if self.halves == Halves::InTurns { self.own_lanes() } else { Operand::Const(1) };
+        self.on_lanes(lanes, |emitter| {
             if stores {
                 emitter.push(v_mov_b32, &[temporary, register]);
             }
@@ -175,17 +207,19 @@ impl Emitter<'_> {
     }
 
     fn on_lanes(&mut self, lanes: Operand, body: impl FnOnce(&mut Self)) {
-        self.push(s_mov_b32, &[SAVED_EXEC, Operand::EXEC]);
-        self.push(s_mov_b32, &[Operand::EXEC, lanes]);
+        self.push_on_masks(s_mov_b32, &[self.sgprs.saved_exec, Operand::EXEC]);
+        self.push_on_masks(s_mov_b32, &[Operand::EXEC, lanes]);
         body(self);
-        self.push(s_mov_b32, &[Operand::EXEC, SAVED_EXEC]);
+        self.push_on_masks(s_mov_b32, &[Operand::EXEC, self.sgprs.saved_exec]);
     }
 
     /// Stores or loads a VGPR, and keeps SCC.
     fn in_frame(&mut self, op: Opcode, register: Operand, mut offset: u32) {
-        let mut base = if self.is_kernel { Operand::Off } else { STACK_POINTER };
-        if !op.takes_offset(self.cpu, offset.into()) {
-            let (address, scc) = (Operand::BRANCH_TARGET, Operand::BRANCH_TARGET.part(1));
+        let mut base = if self.is_kernel { Operand::Off } else { self.sgprs.stack_pointer };
+        let lacks_register = self.is_kernel && !self.cpu.has(Feature::ScratchOffsetAlone);
+        if lacks_register || !op.takes_offset(self.cpu, offset.into()) {
+            let address = Operand::branch_target(self.cpu.wave());
+            let scc = address.part(1);
             if self.is_kernel {
                 self.push(s_mov_b32, &[address, Operand::Const(offset)]);
             } else {
@@ -213,7 +247,7 @@ impl Emitter<'_> {
     fn on_all_lanes_at_boundary(&mut self, op: Opcode) {
         let storage = self.storage;
         if !self.is_kernel && !storage.whole_wave.is_empty() {
-            self.on_lanes(ALL_LANES, |emitter| {
+            self.on_lanes(self.own_lanes(), |emitter| {
                 emitter.in_frame_each(op, storage.whole_wave.clone(), storage.entry_saves)
             });
         }
@@ -222,39 +256,20 @@ impl Emitter<'_> {
     fn call(&mut self, target: Operand) {
         let storage = self.storage;
         let frame = Operand::Const(storage.bytes);
+        let stack_pointer = self.sgprs.stack_pointer;
         self.in_frame_each(scratch_store_b32, storage.lane_registers.clone(), storage.call_saves);
         if self.is_kernel {
-            self.push(s_mov_b32, &[STACK_POINTER, frame]);
+            self.push(s_mov_b32, &[stack_pointer, frame]);
         } else {
-            self.push(s_add_i32, &[STACK_POINTER, STACK_POINTER, frame]);
+            self.push(s_add_i32, &[stack_pointer, stack_pointer, frame]);
         }
         self.push(
             if matches!(target, Operand::Function(_)) { call } else { s_swappc_b64 },
             &[RETURN_ADDRESS, target],
         );
         if !self.is_kernel {
-            self.push(s_sub_i32, &[STACK_POINTER, STACK_POINTER, frame]);
+            self.push(s_sub_i32, &[stack_pointer, stack_pointer, frame]);
         }
         self.in_frame_each(scratch_load_b32, storage.lane_registers.clone(), storage.call_saves);
-    }
-
-    /// Fills the lanes that take no part with the identity, and combines lanes ever further apart.
-    fn reduce(&mut self, op: Opcode, operands: &[Operand]) {
-        let &[low, high, value, members, identity] = operands else {
-            unreachable!("the operands of a reduction")
-        };
-        let partial = self.temporary();
-        self.push(s_or_saveexec_b32, &[SAVED_EXEC, ALL_LANES]);
-        self.push(
-            v_cndmask_b32,
-            &[partial, identity, value, if members == Operand::EXEC { SAVED_EXEC } else { members }],
-        );
-        for bit in 0..Dpp::ROW.ilog2() {
-            let mods = Modifiers { dpp: Some(Dpp::RowXor(1 << bit)), ..Modifiers::default() };
-            self.code.insts.push(Inst::new(op, &[partial; 3], self.loc).with(mods));
-        }
-        self.push(s_mov_b32, &[Operand::EXEC, SAVED_EXEC]);
-        self.push(v_readlane_b32, &[low, partial, Operand::Const(0)]);
-        self.push(v_readlane_b32, &[high, partial, Operand::Const(Dpp::ROW.into())]);
     }
 }

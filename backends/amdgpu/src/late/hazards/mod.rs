@@ -3,13 +3,16 @@
 //! Each hazard is a small state machine. None is left open across a call or a return, except where
 //! the other side assumes the worst.
 
+mod gfx9;
+mod rdna1;
+
 use pisac_ir::Loc;
 use smallvec::SmallVec;
 
 use super::flow::{self, Analysis};
 use super::{registers, with_immediate};
 use crate::code::Code;
-use crate::cpu::{Cpu, Feature};
+use crate::cpu::{Cpu, Feature, TargetId};
 use crate::isa::{
     Aperture, BitField, Format, HardwareRegister, Inst, Opcode, Operand, Registers, dependency,
 };
@@ -25,6 +28,18 @@ pub fn run(code: &mut Code, cpu: Cpu) {
     cure::<ScratchBaseForwarding>(code, cpu);
 }
 
+/// Cures the hazards that a counter wait may have cured already.
+pub fn run_after_waits(code: &mut Code, target: TargetId) {
+    let cpu = target.cpu;
+    cure::<rdna1::BranchBetweenMemories>(code, cpu);
+    cure::<rdna1::VectorWriteAfterScalarLoad>(code, cpu);
+    cure::<rdna1::ScalarWriteAfterAccess>(code, cpu);
+    if target.may_replay() && !cpu.has(Feature::TranslationCounter) {
+        cure::<gfx9::ReplayedRun>(code, cpu);
+    }
+    cure::<gfx9::WaitStates>(code, cpu);
+}
+
 /// The default is the state at the start of a kernel.
 trait Hazard: Clone + Default + PartialEq {
     /// What marks the processors that have the hazard.
@@ -35,7 +50,7 @@ trait Hazard: Clone + Default + PartialEq {
     /// A state that covers all others.
     fn worst() -> Self;
     fn merge(&mut self, other: &Self);
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>);
+    fn step(&mut self, issue: &[Inst], cpu: Cpu, before: &mut Vec<Inst>);
 
     /// The state at the start of a function and after a call.
     fn unknown() -> Self {
@@ -44,7 +59,7 @@ trait Hazard: Clone + Default + PartialEq {
 }
 
 fn cure<H: Hazard>(code: &mut Code, cpu: Cpu) {
-    struct Pass<H>(H);
+    struct Pass<H>(H, Cpu);
 
     impl<H: Hazard> Analysis for Pass<H> {
         type State = H;
@@ -59,7 +74,7 @@ fn cure<H: Hazard>(code: &mut Code, cpu: Cpu) {
 
         fn step(&self, state: &mut H, issue: &[Inst], before: &mut Vec<Inst>) {
             if issue[0].op.format() != Format::Pseudo {
-                state.step(issue, before);
+                state.step(issue, self.1, before);
             }
             if issue[0].leaves_function() {
                 *state = self.0.clone();
@@ -69,7 +84,7 @@ fn cure<H: Hazard>(code: &mut Code, cpu: Cpu) {
 
     if cpu.has(H::FEATURE) && code.insts.iter().any(H::concerns) {
         let entry = if code.entry.is_some() { H::default() } else { H::unknown() };
-        flow::run(&Pass(H::unknown()), &entry, code);
+        flow::run(&Pass(H::unknown(), cpu), &entry, code);
     }
 }
 
@@ -108,7 +123,7 @@ impl Hazard for PermuteAfterCompare {
         self.after_compare |= other.after_compare;
     }
 
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
+    fn step(&mut self, issue: &[Inst], _: Cpu, before: &mut Vec<Inst>) {
         let inst = &issue[0];
         if self.after_compare && Self::concerns(inst) {
             before.push(Inst::new(Opcode::v_mov_b32, &[inst.sources()[0]; 2], inst.loc));
@@ -141,7 +156,7 @@ impl Hazard for DenormalModeAfterFloatAtomic {
         self.missing = self.missing.max(other.missing);
     }
 
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
+    fn step(&mut self, issue: &[Inst], _: Cpu, before: &mut Vec<Inst>) {
         let inst = &issue[0];
         if self.missing > 0 && (inst.op == Opcode::s_denorm_mode || inst.leaves_function()) {
             before.push(with_immediate(Opcode::s_nop, std::mem::take(&mut self.missing) - 1, inst.loc));
@@ -181,9 +196,9 @@ impl Hazard for TranscendentalUse {
         }
     }
 
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
+    fn step(&mut self, issue: &[Inst], cpu: Cpu, before: &mut Vec<Inst>) {
         let (inst, row) = (&issue[0], issue[0].op.row());
-        let reads_recent = || self.recent.iter().any(|(_, results)| results.meets(&registers(issue).0));
+        let reads_recent = || self.recent.iter().any(|(_, results)| results.meets(&registers(issue, cpu).0));
         if is_valu(inst) && reads_recent() || inst.leaves_function() && !self.recent.is_empty() {
             before.push(wait_for([dependency::VALU_VGPR], inst.loc));
             self.recent.clear();
@@ -199,7 +214,7 @@ impl Hazard for TranscendentalUse {
             self.recent.clear();
         }
         if row.transcendental {
-            self.recent.insert(0, ((0, 0), inst.writes()));
+            self.recent.insert(0, ((0, 0), inst.writes(cpu.wave())));
         }
     }
 }
@@ -242,7 +257,7 @@ impl Hazard for SgprReadByValu {
         self.written_by_valu |= other.written_by_valu;
     }
 
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
+    fn step(&mut self, issue: &[Inst], cpu: Cpu, before: &mut Vec<Inst>) {
         let (inst, format) = (&issue[0], issue[0].op.format());
         if matches!(format, Format::Smem | Format::Buffer) {
             (self.written_by_salu, self.written_by_valu) = (0, 0);
@@ -255,7 +270,7 @@ impl Hazard for SgprReadByValu {
             let bits = set.scalar_bits() & Self::AFFECTED;
             if bits & Self::VCC == 0 { bits } else { bits | Self::VCC }
         };
-        let (reads, writes) = registers(issue);
+        let (reads, writes) = registers(issue, cpu);
         let (reads, writes) = (whole(reads), whole(writes));
         if !format.is_valu() && !inst.leaves_function() {
             // A scalar reader waits for all VALU results of the same kind by itself.
@@ -318,12 +333,15 @@ impl Hazard for TranscendentalOverlap {
         self.results |= other.results;
     }
 
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
+    fn step(&mut self, issue: &[Inst], cpu: Cpu, before: &mut Vec<Inst>) {
         let inst = &issue[0];
         if Self::concerns(inst) {
-            *self = Self { sources: inst.reads() - Registers::of(Operand::EXEC, 1), results: inst.writes() };
+            *self = Self {
+                sources: inst.reads(cpu.wave()) - Registers::of(Operand::EXEC, 1),
+                results: inst.writes(cpu.wave()),
+            };
         } else if !self.results.is_empty() && (is_valu(inst) || inst.leaves_function()) {
-            let (reads, writes) = registers(issue);
+            let (reads, writes) = registers(issue, cpu);
             if inst.leaves_function() || reads.meets(&self.results) || writes.meets(&self.sources) {
                 before.push(Inst::new(Opcode::v_nop, &[], inst.loc));
             }
@@ -350,7 +368,7 @@ impl Hazard for ModeWrite {
 
     fn merge(&mut self, _: &Self) {}
 
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
+    fn step(&mut self, issue: &[Inst], _: Cpu, before: &mut Vec<Inst>) {
         if Self::concerns(&issue[0]) {
             before.extend([Inst::new(Opcode::v_nop, &[], issue[0].loc); 2]);
         }
@@ -385,11 +403,11 @@ impl Hazard for ScratchBaseForwarding {
         self.written |= other.written;
     }
 
-    fn step(&mut self, issue: &[Inst], before: &mut Vec<Inst>) {
+    fn step(&mut self, issue: &[Inst], cpu: Cpu, before: &mut Vec<Inst>) {
         let inst = &issue[0];
         if Self::concerns(inst) && std::mem::take(&mut self.written) {
             before.push(wait_for([dependency::SALU_SGPR, dependency::VALU_SGPR], inst.loc));
         }
-        self.written |= inst.writes().meets(&Registers::of(Operand::Sgpr(102), 2));
+        self.written |= inst.writes(cpu.wave()).meets(&Registers::of(Operand::Sgpr(102), 2));
     }
 }
