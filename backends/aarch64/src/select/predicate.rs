@@ -16,6 +16,7 @@ use crate::isa::{Class, Cond, Reg};
 use crate::vector::Op;
 
 impl Selector<'_> {
+    /// A uniform condition becomes a mask for lanes of 32 bits, so packed lanes must not pass one.
     pub(super) fn p(&mut self, node: Node) -> Reg {
         let end = match (self.places[node], self.source[node].op) {
             (Place::P(p), _) => return p,

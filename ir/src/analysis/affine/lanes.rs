@@ -132,6 +132,9 @@ impl Lanes {
     }
 
     /// Finds the shapes of all other values. `variation` is the rule for what is not arithmetic.
+    ///
+    /// A value has [`Shape::Uniform`] exactly if the result calls it uniform. A client may so keep it in a
+    /// scalar and branch on it, with no mask.
     pub fn complete(
         &mut self,
         affine: Affine,
@@ -203,11 +206,13 @@ impl Lanes {
                     if uniformity.is_uniform(result) || self.is_in_prologue(result) {
                         continue;
                     }
-                    self.shapes[result] = match in_loops[result] {
+                    let shape = match in_loops[result] {
                         Some(shape) => shape,
                         None if data.op.is_pure() => self.proven(affine, data),
                         None => Shape::Varying,
                     };
+                    // Strides may cancel, but branches on the value have been taken as divergent by now.
+                    self.shapes[result] = if shape == Shape::Uniform { Shape::Varying } else { shape };
                 }
             }
         }
@@ -307,6 +312,9 @@ impl Lanes {
     /// Handles loops such as `for (i = id; i < n; i += step)`, whose counter starts as a line. A run in
     /// which all leave together takes the loop in step, and then its trip count tells whether other
     /// counters wrap. Returns the shapes that follow.
+    ///
+    /// A parameter of a loop is never linear, so the client must first split such a counter into its start
+    /// and a uniform count of its steps.
     fn assume_of_loops(
         &mut self,
         affine: Affine,
