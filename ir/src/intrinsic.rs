@@ -29,6 +29,9 @@ pub enum Intrinsic {
     Accumulate(BinaryOp),
     /// In a region, `pred ->`: the region's result is the first lane where this holds, or all ones.
     First,
+    /// In a region, `pred ->`: its code is right only for work-items where this holds, even if they do not
+    /// come here.
+    Require,
 }
 
 impl Intrinsic {
@@ -43,7 +46,7 @@ impl Intrinsic {
     }
 
     pub(crate) fn has_effects(self) -> bool {
-        matches!(self, Self::Yield | Self::Region(_) | Self::Accumulate(_) | Self::First)
+        matches!(self, Self::Yield | Self::Region(_) | Self::Accumulate(_) | Self::First | Self::Require)
     }
 
     pub(crate) fn is_typed(self, args: &[Type], results: &[Type]) -> bool {
@@ -57,7 +60,7 @@ impl Intrinsic {
             Self::InMask => matches!((args, results), ([I32], [Pred])),
             Self::Import(_) => matches!((args, results), ([], [_])),
             Self::Accumulate(_) => matches!((args, results), ([I32], [])),
-            Self::First => matches!((args, results), ([Pred], [])),
+            Self::First | Self::Require => matches!((args, results), ([Pred], [])),
         }
     }
 }

@@ -143,6 +143,8 @@ pub enum Target {
     Choose,
     /// What the launcher needs to know about a kernel.
     Descriptor(Func, Cpu),
+    /// The constants that one version of a function loads.
+    Literals(Func, Cpu),
     Libc(Libc),
 }
 

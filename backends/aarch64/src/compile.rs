@@ -32,7 +32,7 @@ pub fn compile(
         let compile = |(id, func): (Func, &mut Function)| {
             let _working = Working::start();
             let guard = if func.kernel.is_some() { Guard::Unchecked } else { Guard::Checked };
-            let linkage = Linkage { cpu, entry_offset: ENTRY_BYTES * index as u32, guard };
+            let linkage = Linkage { function: id, cpu, entry_offset: ENTRY_BYTES * index as u32, guard };
             routine(
                 if is_last { func.take() } else { func.clone() },
                 waiting.of(id),
@@ -79,7 +79,8 @@ fn routine(
     let plan = trace.lower("plan", || plan::plan(divided, linkage.cpu.processor(), options));
     plan.count_decisions(trace);
     let code = trace.lower("vector", || vector::emit(&plan));
-    let machine = trace.lower("select", || select::select(code, loc, features));
+    let mut literals = Vec::new();
+    let machine = trace.lower("select", || select::select(code, loc, features, &mut literals));
     let objects = Frame { vectors: 0, bytes: plan.frame.bytes, align: plan.frame.align };
     let Body { code, frame, spills, .. } = finish(machine, objects, linkage, options)?;
     let encoded = trace.time("encode", || encode::encode(code, linkage.cpu, loc))?;
@@ -88,7 +89,7 @@ fn routine(
         remarks.extend(plan.remarks(&shuffles));
     }
     let entry = if plan.unit == Unit::Coroutine { Entry::SubGroup } else { Entry::Rows };
-    let routine = Routine { name, encoded, frame, entry, needs_workspace, spills, remarks };
+    let routine = Routine { name, encoded, literals, frame, entry, needs_workspace, spills, remarks };
     trace.inspect("encode", &routine);
     Ok(routine)
 }
@@ -105,6 +106,7 @@ fn finish(
     trace.stage("spill-early", &mut function, |function| allocate::spill_early(function, options.stress));
     trace.stage("rematerialize", &mut function, |function| registers.rematerialize(function));
     if options.opt_level == OptLevel::O2 {
+        trace.stage("spill-idle", &mut function, |function| registers.spill_idle(function));
         trace.stage("hoist-invariants", &mut function, |function| registers.hoist(function));
         let Processor { latency, gains_from_scheduling, .. } = linkage.cpu.processor();
         if gains_from_scheduling {

@@ -1,7 +1,8 @@
 //! What the planner takes each kind of work to cost on a processor.
 //!
 //! The figures are reciprocal throughputs from LLVM's model of each core, in twelfths of a cycle. Those of
-//! vectors are for one instruction on 32-bit lanes.
+//! vectors are for one instruction on 32-bit lanes. `llvm-mca -mtriple=aarch64 -mcpu=NAME` prints them for the
+//! instruction that each field names, in the column `RThroughput`.
 
 /// Twelfths of a cycle.
 pub type Cost = u64;
@@ -10,19 +11,29 @@ pub const CYCLE: Cost = 12;
 
 #[derive(Debug)]
 pub struct Costs {
+    /// `add`.
     pub scalar_op: Cost,
+    /// `udiv`.
     pub scalar_divide: Cost,
+    /// `ldr`.
     pub scalar_load: Cost,
+    /// `str`.
     pub scalar_store: Cost,
+    /// `add` on vectors.
     pub vector_op: Cost,
-    /// A comparison, or a move between a lane and a scalar register.
+    /// `cmphi`. It stands for a move between a lane and a scalar register too.
     pub mask_op: Cost,
+    /// `udiv` on vectors.
     pub vector_divide: Cost,
+    /// `ld1w`.
     pub vector_load: Cost,
+    /// `st1w`.
     pub vector_store: Cost,
-    /// With offsets that count bytes, and with offsets that count elements.
+    /// `ld1w` with a vector of offsets that count bytes.
     pub gather: Cost,
+    /// The same with offsets that count elements.
     pub scaled_gather: Cost,
+    /// `st1w` with a vector of offsets.
     pub scatter: Cost,
     pub float_divide: Cost,
     /// How many micro-operations start in a cycle, and how many can be in flight.

@@ -35,6 +35,8 @@ impl Encoded {
 pub struct Routine {
     pub name: String,
     pub encoded: Encoded,
+    /// The words at [`Target::Literals`].
+    pub literals: Vec<u32>,
     pub frame: Frame,
     pub entry: Entry,
     /// Whether a kernel needs shared or private addresses. If it does not, and makes no call, a small

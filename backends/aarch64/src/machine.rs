@@ -47,6 +47,8 @@ pub enum Action {
     /// Gives the address of the objects in the frame.
     Frame,
     Address(Symbol),
+    /// Gives the address of the function's literals.
+    Literals,
     /// The operands go in the first `x` registers.
     Call(Target),
     /// The same, with the address to call as the last operand.
@@ -246,7 +248,11 @@ impl Instruction for MachineInst {
 
     fn is_cheap(&self) -> bool {
         match self.action {
-            Action::Constant(_) | Action::Frame | Action::Address(_) | Action::InvariantLoad(_) => true,
+            Action::Constant(_)
+            | Action::Frame
+            | Action::Address(_)
+            | Action::Literals
+            | Action::InvariantLoad(_) => true,
             Action::Plain(form) => {
                 matches!(form.op.row().work, Work::Alu | Work::Transfer | Work::VectorAlu | Work::Mask)
             }
@@ -318,6 +324,7 @@ impl Display for MachineInst {
             Action::Arguments => ("arguments", None),
             Action::Constant(bits) => ("constant", Some(format!("{bits:#x}"))),
             Action::Frame => ("frame", None),
+            Action::Literals => ("literals", None),
             Action::Address(symbol) => ("address", Some(Target::Symbol(symbol).to_string())),
             Action::Call(target) => ("call", Some(target.to_string())),
             Action::CallIndirect => ("call", None),

@@ -24,6 +24,11 @@ fn run_pass(name: &str, func: &mut Function, globals: &PrimaryMap<Global, Global
         "reuse-loads" => _ = reuse_loads::reuse_loads(func),
         "rotate" => _ = rotate::rotate_loops(func),
         "simplify" => simplify(func),
+        "split-loops" => {
+            let mut tuning = Tuning::VECTOR_CPU;
+            tuning.carried_values = Some(2);
+            fission::split_loops(func, tuning);
+        }
         "unroll" => _ = unroll::unroll_loops(func, tuning, &mut 4096),
         "unroll-at-run-time" => _ = unroll_at_run_time::unroll_loops(func, tuning),
         _ => panic!("there is no pass `{name}`"),

@@ -9,6 +9,7 @@ mod copy;
 mod dead_code;
 #[cfg(test)]
 mod file_tests;
+mod fission;
 mod hoist;
 mod if_convert;
 mod inline;

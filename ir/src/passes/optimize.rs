@@ -4,7 +4,7 @@ use cranelift_entity::PrimaryMap;
 use rayon::prelude::*;
 
 use super::{
-    Trace, addresses, canonical, compact, constants, hoist, if_convert, inline, join_accesses,
+    Trace, addresses, canonical, compact, constants, fission, hoist, if_convert, inline, join_accesses,
     lower_divisions, promote, reuse_loads, rotate, simplify, spaces, strength, unroll, unroll_at_run_time,
 };
 use crate::{Function, Global, GlobalVariable, Module, Working};
@@ -18,6 +18,8 @@ pub struct Tuning {
     pub(super) run_time_unrolled_size: usize,
     /// The largest private variable to keep in values, although work-items index it differently.
     pub(super) varying_array_bytes: u32,
+    /// The most sums that a loop should carry, on a target with few registers.
+    pub(super) carried_values: Option<usize>,
     /// Whether the back end follows indices through divisions by constants, and so lowers those itself.
     keeps_divisions: bool,
     /// Whether loops get pointers that step. A vector CPU does better with indices, which lanes share.
@@ -30,6 +32,7 @@ impl Tuning {
         partly_unrolled_size: 64,
         run_time_unrolled_size: 0,
         varying_array_bytes: 0,
+        carried_values: Some(16),
         keeps_divisions: true,
         reduces_strength: false,
     };
@@ -38,6 +41,7 @@ impl Tuning {
         partly_unrolled_size: 160,
         run_time_unrolled_size: 128,
         varying_array_bytes: 128,
+        carried_values: None,
         keeps_divisions: false,
         reduces_strength: true,
     };
@@ -95,6 +99,7 @@ impl Pipeline<'_> {
                 self.run_and_simplify("promote", promote::promote_slots);
                 self.fold_constants();
             }
+            self.run_and_simplify("split-loops", |func| fission::split_loops(func, tuning));
             if tuning.reduces_strength {
                 self.run_and_simplify("reduce-strength", strength::reduce_strength);
             }

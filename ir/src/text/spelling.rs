@@ -109,6 +109,7 @@ spellings!(Intrinsic {
     "import" [index] => (Self::Import(index)),
     "accumulate" [op] => (Self::Accumulate(op)),
     "first" [] => (Self::First),
+    "require" [] => (Self::Require),
 });
 
 spellings!(Arith {

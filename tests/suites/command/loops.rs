@@ -36,6 +36,11 @@ fn gfx1100() {
     assert_main_loops("gfx1100", ";");
 }
 
+#[test]
+fn sve2() {
+    assert_main_loops("sve2", "//");
+}
+
 fn assert_main_loops(target: &str, comment_marker: &str) {
     for kernel in KERNELS {
         let file = format!("{kernel}.pisa");
@@ -72,7 +77,7 @@ fn main_loop(assembly: &str, comment_marker: &str) -> String {
 fn loops(lines: &[&str]) -> Vec<Range<usize>> {
     let span = |(start, line): (usize, &&str)| {
         let label = line.strip_suffix(':').filter(|label| label.starts_with(".L"))?;
-        let last = lines[start..].iter().rposition(|line| line.split_whitespace().last() == Some(label))?;
+        let last = lines[start..].iter().rposition(|line| line.split_whitespace().any(|word| word == label))?;
         Some(start..start + last + 1)
     };
     lines.iter().enumerate().filter_map(span).collect()

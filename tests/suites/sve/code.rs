@@ -63,7 +63,7 @@ fn long_words_are_rotated_by_one_instruction() {
             )
         };
         selects(&rotate("%x"), &["xar"]);
-        selects(&rotate("%n"), &["extr"]);
+        selects(&rotate("%n"), &["ror"]);
     }
 }
 

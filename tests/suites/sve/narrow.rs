@@ -244,5 +244,29 @@ fn scalar_code_computes_four_adjacent_words_at_once() {
         is_right(&source, &[(&[203], &[64])], &[3, 255]);
         assert!(plan(&source).contains("one work-item at a time"), "{}", plan(&source));
         assert_eq!(dump("vector", &source).matches("    Store").count(), stores);
+        assert_eq!(assembly("sve2", &source).contains("k.literals"), stores == 4);
+    }
+}
+
+#[test]
+fn a_branch_on_lines_that_cancel_holds_for_every_narrow_lane() {
+    let loaded = "and.32b %w4, %n, 4; umad.full.32b %w, %w4, 1, %table; ld.global.32b %w0, [%w];";
+    let cancelling = [
+        "iadd.32b %w1, %i, %w0; and.32b %w2, %i, 1023; isub.32b %w1, %w1, %w2;",
+        "shl.32b %w1, %i, 16; iadd.32b %w1, %w1, %w0; trunc.16b.32b %h0, %w1; zext.32b.16b %w1, %h0;",
+    ];
+    let uses = [
+        "ucmp.lt.32b %p, %w1, %n; return.cond %p; ld.global.8b %b0, [%in];",
+        "and.32b %w1, %w1, 7; mov.32b %w2, 0; ld.global.8b %b0, [%in]; zext.32b.8b %w3, %b0; \
+         again: smul.32b %w3, %w3, 3; iadd.32b %w2, %w2, 1; ucmp.lt.32b %p, %w2, %w1; goto.cond %p, again; \
+         trunc.8b.32b %b0, %w3;",
+    ];
+    for value in cancelling {
+        for reader in uses {
+            let body = format!(
+                ".reg .64b %table, %w; ld.param.64b %table, [%input]; {loaded} {value} {reader} st.global.8b [%out], %b0;"
+            );
+            is_right(&kernel(1, 1, &body), LONG, &[3, 0xffff_fff4]);
+        }
     }
 }

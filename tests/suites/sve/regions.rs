@@ -134,3 +134,15 @@ fn later_rows_fall_back_where_an_assumption_fails() {
     let body = "ucmp.ge.32b %p, %i, %n; return.cond %p; barrier.workgroup; iadd.32b %x, %x, %localid.y;";
     agrees(".reqd_work_group_size(16, 4, 1)", body, TILES, &[5, 70, 150]);
 }
+
+#[test]
+fn uniform_edge_tests_of_a_tile_become_one_scalar() {
+    let tests = ["lt.32b %a, %localid.y, %n", "gt.32b %a, %x, 99", "gt.32b %a, %localid.y, 2"];
+    let chain = tests.map(|test| format!("ucmp.{test}; and.32b %b, %b, %a; ")).concat();
+    let body = format!("ucmp.lt.32b %b, %x, 0xf0000000; {chain} sel.32b %x, %x, %i, %b;");
+    agrees("", &body, TILES, &[1, 4]);
+    let code = dump("vector", &kernel("", &body));
+    let (_, masked_loop) = code.split_once("under a mask").unwrap();
+    assert_eq!(masked_loop.matches(":pred = and").count(), 1, "{code}");
+    assert_eq!(masked_loop.matches(":pred[] = and").count(), 2, "{code}");
+}

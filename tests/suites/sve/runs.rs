@@ -79,7 +79,7 @@ fn short_runs_give_way_to_the_fallback_and_come_back() {
     // The index is clamped at first, then free, and then clamped again.
     let body = format!("umax.32b %a, %i, %n; umin.32b %a, %a, 700; {LOAD_AT_A}");
     agrees("", &body, &[(&[1000], &[250])], &[3, 4, 5, 300]);
-    assert!(dump("vector", &kernel("", &body)).contains("go on without assumptions"));
+    assert!(dump("vector", &kernel("", &body)).contains("go on without them"));
 }
 
 #[test]
@@ -340,6 +340,67 @@ fn a_gather_along_rows_scales_its_index_only_if_that_is_large() {
             );
             agrees("", &body, LINES, &numbers);
             assert!(assembly("sve2", &kernel("", &body)).contains(".s, uxtw]"), "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_loop_with_more_sums_than_registers_is_split() {
+    let each = |text: &str| (0..40).map(|at| text.replace('#', &at.to_string())).collect::<String>();
+    let body = format!(
+        ".reg .32b %s<0~40>; {} mov.32b %k, 0; again: iadd.32b %a, %i, %k; {LOAD_AT_A} {} iadd.32b %k, %k, 1; \
+         ucmp.lt.32b %p, %k, %n; goto.cond %p, again; {}",
+        each("mov.32b %s#, #; "),
+        each("umad.32b %s#, %s#, %x, %x; "),
+        each("umad.32b %x, %x, 3, %s#; ")
+    );
+    agrees("", &body, LINES, &[1, 5]);
+    assert_eq!(widest_loop(&plan(&kernel("", &body))).matches("load.global").count(), 3);
+    let assembly = assembly("sve2", &kernel("", &body));
+    let inner_loops: Vec<&str> = assembly
+        .split("\n.L0_again")
+        .skip(1)
+        .map(|text| text.split_once(" .L0_again").expect("the loop branches back").0)
+        .collect();
+    assert!(inner_loops.len() >= 3 && inner_loops.iter().all(|text| !text.contains("[x29")), "{assembly}");
+}
+
+#[test]
+fn the_fields_of_a_record_at_a_narrow_index_are_one_access() {
+    for (product, fields) in
+        [("umad", [0, 1, 2]), ("smad", [0, 1, 2]), ("smad", [1, 2, 0]), ("umad", [2, 1, 0])]
+    {
+        let load = |field| {
+            format!(
+                "iadd.32b %b, %a, {field}; {product}.full.32b %at, %b, 4, %in; ld.global.32b %b, [%at]; \
+                 umad.32b %x, %x, 5, %b; "
+            )
+        };
+        let body = format!("umad.32b %a, %i, 3, %n; {}", fields.map(load).concat());
+        is_contiguous(&body, &[0, 7]);
+    }
+}
+
+#[test]
+fn an_index_wraps_between_the_fields_of_a_record() {
+    // The extensions are data as well, and only the work-items far past the wrap load.
+    for (extend, wrapped, back) in [("zext", 0, 0_i64), ("sext", 0x8000_0000_u32, 4 << 31)] {
+        for fields in [[0, 1, 2], [2, 1, 0], [1, 0, 2]] {
+            let each = |text: &str| fields.map(|field| text.replace('#', &field.to_string())).concat();
+            let body = format!(
+                ".reg .64b %wide<0~3>; umad.64b %in, %globalsize.z, {back}, %in; \
+                 isub.32b %n, {wrapped}, %n; umad.32b %a, %i, 3, %n; \
+                 {} ucmp.lt.32b %p, %i, 40; goto.cond %p, skip; {} skip: ",
+                each(&format!(
+                    "iadd.32b %b, %a, #; {extend}.64b.32b %wide#, %b; umul.64b %at, %wide#, 0x123456789; \
+                     shr.64b %at, %at, 32; trunc.32b.64b %b, %at; umad.32b %x, %x, 5, %b; "
+                )),
+                each(
+                    "shl.64b %at, %wide#, 2; iadd.64b %at, %at, %in; ld.global.32b %b, [%at]; umad.32b %x, %x, 5, %b; "
+                ),
+            );
+            agrees("", &body, LINES, &[0, 1, 2, 3, 61, 62, 63]);
+            assert!(plan(&kernel("", &body)).contains("falls back unless"));
         }
     }
 }

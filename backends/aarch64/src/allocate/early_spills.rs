@@ -43,7 +43,7 @@ pub fn spill_early(function: &mut Function, stress: Stress) {
     }
 }
 
-fn add_reloads(
+pub(super) fn add_reloads(
     function: &mut Function,
     block: Block,
     is_far: impl Fn(Reg) -> bool,
@@ -81,9 +81,13 @@ fn add_spills(function: &mut Function, block: Block, slots: &SecondaryMap<Reg, O
     let mut spills = Vec::new();
     for (index, reg, loc) in params.chain(results) {
         if let Some(slot) = slots[reg] {
-            let source = at(Location::Virtual(reg), function.classes[reg].into());
-            spills.push((index, MachineInst::new(Action::EarlySpill(slot), &[], &[source], loc)));
+            spills.push((index, spill(function, reg, slot, loc)));
         }
     }
     function[block].insert(spills.into_iter());
+}
+
+pub(super) fn spill(function: &Function, reg: Reg, slot: u32, loc: Loc) -> MachineInst {
+    let source = at(Location::Virtual(reg), function.classes[reg].into());
+    MachineInst::new(Action::EarlySpill(slot), &[], &[source], loc)
 }

@@ -4,6 +4,7 @@
 //! spilled anywhere. A call keeps no register.
 
 mod early_spills;
+mod idle_spills;
 
 pub use early_spills::spill_early;
 use pisac_backend::machine::{self, Idle, Limits, Pressure, Timing};
@@ -55,6 +56,10 @@ impl Registers {
 
     pub fn rematerialize(&self, function: &mut Function) {
         machine::rematerialize(function, self.limits());
+    }
+
+    pub fn spill_idle(&self, function: &mut Function) {
+        idle_spills::spill_idle(function, self.limits()[Class::Z.into()]);
     }
 
     pub fn hoist(&self, function: &mut Function) {

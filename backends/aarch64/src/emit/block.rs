@@ -54,9 +54,9 @@ impl<'a> BlockEmitter<'a> {
             }
             Action::Constant(bits) => self.extend(load_constant(regs[0], D, bits)),
             Action::Frame => self.extend(self.slots.address_objects(regs[0])),
-            Action::Address(symbol) => {
-                self.refer(Inst::new(Adrp, D, regs), Target::Symbol(symbol));
-                self.refer(Inst::new(AddImm, D, &[regs[0]; 2]), Target::Symbol(symbol));
+            Action::Address(symbol) => self.address(regs[0], Target::Symbol(symbol)),
+            Action::Literals => {
+                self.address(regs[0], Target::Literals(self.linkage.function, self.linkage.cpu))
             }
             Action::Call(Target::Symbol(Symbol::Function(callee))) => {
                 self.refer(Inst::new(Bl, D, &[]), Target::Body(callee, self.linkage.cpu));
@@ -91,6 +91,11 @@ impl<'a> BlockEmitter<'a> {
         for inst in insts {
             self.push(inst);
         }
+    }
+
+    fn address(&mut self, reg: Reg, target: Target) {
+        self.refer(Inst::new(Adrp, D, &[reg]), target);
+        self.refer(Inst::new(AddImm, D, &[reg; 2]), target);
     }
 
     fn refer(&mut self, inst: Inst, target: Target) {

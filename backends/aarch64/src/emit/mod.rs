@@ -16,6 +16,7 @@ pub use frame::Guard;
 use pisac_backend::Stress;
 use pisac_backend::float_mode::{self, Change, ModeBlock, Need};
 use pisac_backend::machine::BlockData;
+use pisac_ir::Func;
 use pisac_ir::Rounding;
 use pisac_ir::passes::Form;
 use slots::Slots;
@@ -36,6 +37,7 @@ pub struct Body {
 /// How a function fits into its program.
 #[derive(Clone, Copy)]
 pub struct Linkage {
+    pub function: Func,
     pub cpu: Cpu,
     /// How far past the address of a function its version for that processor is entered.
     pub entry_offset: u32,

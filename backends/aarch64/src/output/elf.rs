@@ -15,7 +15,7 @@ use pisac_backend::dwarf::{self, Relocatable, Subprogram};
 use pisac_ir::{Diagnostic, Loc, SourceMap, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed, TextSection};
+use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed, TABLE_ALIGN, TextSection};
 use super::symbols::Binding;
 use crate::code::{Item, Libc, Target, Unwind};
 use crate::isa::{Inst, Opcode, Reg, Size};
@@ -44,7 +44,7 @@ pub fn write(program: &Linked, sources: &SourceMap) -> Result<Vec<u8>, Diagnosti
         text.push((writer.add_text(&section)?, section));
     }
     writer.add_variables();
-    writer.add_descriptors();
+    writer.add_tables();
     writer.add_fixups()?;
     writer.add_unwind_table(&text)?;
     let mut object = writer.object;
@@ -161,11 +161,11 @@ impl Writer<'_> {
         }
     }
 
-    fn add_descriptors(&mut self) {
-        for (name, target, words) in self.program.descriptors() {
+    fn add_tables(&mut self) {
+        for (name, target, words) in self.program.tables() {
             let section = self.object.add_section(Vec::new(), name.into(), SectionKind::ReadOnlyData);
             let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            let offset = self.object.append_section_data(section, &bytes, 4);
+            let offset = self.object.append_section_data(section, &bytes, TABLE_ALIGN.into());
             self.define_data(target, section, offset, bytes.len() as u64);
         }
     }

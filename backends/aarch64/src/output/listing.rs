@@ -6,7 +6,7 @@ use pisac_backend::names::{Language, Scope};
 use pisac_backend::{Line, LineKind, Listing, Visibility, data, dwarf};
 use pisac_ir::{Loc, SourceMap, Symbol};
 
-use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed};
+use super::program::{FUNCTION_ALIGN, Linked, PROTECTIONS, Placed, TABLE_ALIGN};
 use super::symbols::Binding;
 use crate::code::{Code, Item, Label, Target, Unwind};
 use crate::cpu::Cpu;
@@ -32,10 +32,10 @@ pub fn write(program: &Linked, sources: &SourceMap) -> Listing {
         }
     }
     writer.variables();
-    for (section, target, words) in program.descriptors() {
+    for (section, target, words) in program.tables() {
         writer.directive(format!(".section {section},\"a\",@progbits"));
         let words: Vec<_> = words.iter().map(u32::to_string).collect();
-        writer.data(target, 4, vec![format!(".word {}", words.join(", "))]);
+        writer.data(target, TABLE_ALIGN, vec![format!(".word {}", words.join(", "))]);
     }
     writer.property_note();
     writer.directive(".section .note.GNU-stack,\"\",@progbits");

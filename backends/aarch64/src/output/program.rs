@@ -22,6 +22,8 @@ use crate::runtime::{self, Descriptor, Export};
 use crate::versions::Versions;
 
 pub const FUNCTION_ALIGN: u64 = 16;
+/// Literals are loaded 128 bits at a time.
+pub const TABLE_ALIGN: u32 = 16;
 
 /// What the GNU property note promises. A linker keeps a protection only if every object has it.
 /// The guarded control stack is left out, because sub-groups switch stacks and a launch may be
@@ -220,13 +222,18 @@ impl Linked {
         }
     }
 
-    /// The section, the symbol and the words of each descriptor.
-    pub(super) fn descriptors(&self) -> impl Iterator<Item = (String, Target, &[u32])> {
-        self.compiled.iter().flat_map(move |&Version { cpu, ref descriptors, .. }| {
-            descriptors.iter().map(move |Descriptor { kernel, words, .. }| {
+    /// The section, the symbol and the words of each descriptor, and of each function's literals.
+    pub(super) fn tables(&self) -> impl Iterator<Item = (String, Target, &[u32])> {
+        self.compiled.iter().flat_map(move |&Version { cpu, ref descriptors, ref routines }| {
+            let descriptors = descriptors.iter().map(move |Descriptor { kernel, words, .. }| {
                 let section = format!(".rodata.pisa.{}", self.names.of(Target::Body(*kernel, cpu)));
                 (section, Target::Descriptor(*kernel, cpu), &words[..])
-            })
+            });
+            let literals = routines.iter().filter(|(_, routine)| !routine.literals.is_empty());
+            descriptors.chain(literals.map(move |(id, routine)| {
+                let target = Target::Literals(id, cpu);
+                (format!(".rodata.pisa.{}", self.names.of(target)), target, &routine.literals[..])
+            }))
         })
     }
 

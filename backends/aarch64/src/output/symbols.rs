@@ -139,6 +139,7 @@ impl Names {
             Target::Symbol(symbol) => self.of_symbol(symbol).into(),
             Target::Body(id, cpu) => self.versioned(self.of_symbol(Symbol::Function(id)), cpu),
             Target::Descriptor(id, cpu) => format!("{}.descriptor", self.of(Target::Body(id, cpu))).into(),
+            Target::Literals(id, cpu) => format!("{}.literals", self.of(Target::Body(id, cpu))).into(),
             Target::Libc(function) => function.word().into(),
             Target::Barrier => "pisa.barrier".into(),
             Target::Yield => "pisa.yield".into(),

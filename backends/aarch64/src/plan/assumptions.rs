@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntitySet;
 use pisac_ir::analysis::{Affine, Assumed, Assumption, Lanes, Shape};
-use pisac_ir::{Arith, Condition, Function, Op, Sign, Value};
+use pisac_ir::{Arith, Condition, Function, Intrinsic, Op, Sign, Value};
 
 /// With at most [`MAX_FUSED_WIDTH`](crate::regions::MAX_FUSED_WIDTH) lanes, such a stride moves a value by
 /// 2^30 at most.
@@ -119,7 +119,9 @@ fn steering_values(func: &Function) -> EntitySet<Value> {
         }
         for data in func[block].insts.iter().rev().map(|&inst| &func[inst]) {
             match data.op {
-                Op::Load(_) | Op::Store(_) | Op::Atomic(_) => steering.extend([data.args[0]]),
+                Op::Load(_) | Op::Store(_) | Op::Atomic(_) | Op::Intrinsic(Intrinsic::Require) => {
+                    steering.insert(data.args[0]);
+                }
                 Op::Arith(Arith::Float(..) | Arith::FloatCompare(..) | Arith::IntToFloat(..)) => {}
                 Op::Arith(arith) if steering.contains(data.results[0]) => {
                     steering.extend(data.args.iter().skip(usize::from(arith == Arith::Select)).copied());

@@ -10,6 +10,7 @@ use pisac_ir::{Arith, BinaryOp, Block, Function, Inst, InstData, Intrinsic, Op, 
 use super::address::{Address, Addresses, PerLane, Precondition};
 use super::assumptions::{Policy, Runs};
 use super::guards::{Guard, Prefix, take_guards};
+use super::records::take_requirements;
 use crate::regions::Level;
 
 /// The most fields of a structure load or store.
@@ -27,6 +28,8 @@ pub struct Body {
     pub uniformity: Uniformity,
     pub wave: WavePlan,
     pub guards: Vec<Guard>,
+    /// Predicates of the prologue. A run for which one is false is left to the fallback.
+    pub requirements: Vec<Value>,
     pub prefix: Option<Prefix>,
     /// More than one if the body is [elementwise](super::elementwise).
     pub lanes_per_item: usize,
@@ -73,7 +76,7 @@ impl Body {
     pub fn skeleton(mut func: Function) -> Self {
         passes::lower_divisions(&mut func, |_| true);
         let nothing = Prologue { bits: KnownBits::default(), lanes: Lanes::default() };
-        Self::complete(func, nothing, Runs::Unassuming, Vec::new())
+        Self::complete(func, nothing, Runs::Unassuming, Vec::new(), Vec::new())
     }
 
     /// Makes `func` ready, and takes a copy of it whose values have the same numbers.
@@ -90,8 +93,10 @@ impl Body {
     }
 
     fn of_ready(mut func: Function, prologue: Prologue, runs: Runs) -> Self {
+        let requirements = take_requirements(&mut func);
+        assert!(requirements.iter().all(|&condition| prologue.lanes.is_in_prologue(condition)));
         let guards = take_guards(&mut func, &prologue.lanes);
-        Self::complete(func, prologue, runs, guards)
+        Self::complete(func, prologue, runs, guards, requirements)
     }
 
     /// For a body with only the first of so many elements, all of which lie side by side on the lanes.
@@ -110,6 +115,7 @@ impl Body {
         Prologue { bits, mut lanes }: Prologue,
         runs: Runs,
         guards: Vec<Guard>,
+        requirements: Vec<Value>,
     ) -> Self {
         let flow = Flow::compute(&func);
         let affine = Affine::new(&func, &bits);
@@ -132,6 +138,7 @@ impl Body {
             uniformity,
             wave,
             guards,
+            requirements,
             prefix: None,
             lanes_per_item: 1,
             accesses,
@@ -198,7 +205,7 @@ impl Body {
     fn needed_values(&self) -> EntitySet<Value> {
         let func = &self.func;
         let mut needed = EntitySet::with_capacity(func.values.len());
-        needed.extend(self.guards.iter().map(|guard| guard.condition));
+        needed.extend(self.tested_first());
         needed.extend(
             self.accesses.iter().flat_map(|access| &access.address.parts).flat_map(|part| part.sum.values()),
         );
@@ -215,10 +222,14 @@ impl Body {
         needed
     }
 
-    /// The guards, and the values of the prologue that they are computed from.
+    fn tested_first(&self) -> impl Iterator<Item = Value> {
+        self.requirements.iter().copied().chain(self.guards.iter().map(|guard| guard.condition))
+    }
+
+    /// The requirements, the guards, and the values of the prologue that they are computed from.
     pub fn guarding_values(&self) -> EntitySet<Value> {
         let mut values = EntitySet::new();
-        values.extend(self.guards.iter().map(|guard| guard.condition));
+        values.extend(self.tested_first());
         for data in self.lanes.prologue.iter().rev().map(|&inst| &self.func[inst]) {
             if values.contains(data.results[0]) {
                 values.extend(data.args.iter().copied());

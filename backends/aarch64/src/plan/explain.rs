@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use pisac_ir::Block;
 use pisac_ir::analysis::{Assumption, Shape};
 use pisac_ir::passes::{Form, Trace};
 
@@ -21,6 +22,9 @@ impl Plan {
                 Role::UnitStride => trace.count("version for a stride of 1"),
                 _ if plan.body.lanes_per_item > 1 => trace.count("elementwise"),
                 _ => {}
+            }
+            if !plan.body.requirements.is_empty() {
+                trace.count("record at a narrow index");
             }
             for assumed in &plan.body.lanes.assumed {
                 trace.count(assumption_name(&assumed.assumption));
@@ -46,6 +50,11 @@ impl Form for Plan {
     fn verify(&self) -> Result<(), String> {
         for Visit { path, role, plan, .. } in self.bodies() {
             plan.body.func.verify()?;
+            let body = &plan.body;
+            let is_on_scalar = |&block: &Block| body.is_uniform(body.func[block].terminator.operands()[0]);
+            if let Some(block) = body.divergent_branches().find(is_on_scalar) {
+                return Err(format!("{block} of region {path:?} diverges on a uniform value"));
+            }
             let last = plan.versions.last().map(|version| version.kind);
             if matches!(role, Role::Runs | Role::UnitStride | Role::Fallback)
                 && last != Some(VersionKind::Masked)
@@ -108,6 +117,9 @@ fn print_body(f: &mut fmt::Formatter<'_>, body: &Body) -> fmt::Result {
     }
     for assumed in &body.lanes.assumed {
         writeln!(f, "{} {}", assumed.result, assumption_name(&assumed.assumption))?;
+    }
+    for condition in &body.requirements {
+        writeln!(f, "a run falls back unless {condition} is true")?;
     }
     for guard in &body.guards {
         writeln!(f, "a run is idle unless {} is {}", guard.condition, guard.outcome)?;

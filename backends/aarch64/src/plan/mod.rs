@@ -16,6 +16,7 @@ mod explain;
 mod guards;
 mod packing;
 mod quads;
+mod records;
 mod remarks;
 mod strategy;
 mod unit_stride;
@@ -33,6 +34,7 @@ use pisac_backend::{OptLevel, Options};
 use pisac_ir::analysis::{Assumption, LaneMode};
 use pisac_ir::{Function, Op, SUBGROUP_SIZE, Special};
 pub use quads::{Origin, QUAD, Quad};
+use records::with_shared_extensions;
 pub use strategy::{Strategy, is_unshared, vectors_per_field};
 use unit_stride::{likely_unit_stride, with_unit_stride};
 use versions::{MAX_UNROLLING, Versions, may_run_in_registers};
@@ -136,8 +138,16 @@ impl Planner {
                 fallback: None,
             };
         }
+        let mut with_records = None;
+        if let Some(mut shared) = with_shared_extensions(&body, func) {
+            let joined = Body::region(&mut shared, self.mode, runs);
+            if joined.accesses.len() < body.accesses.len() {
+                body = placed(joined);
+                with_records = Some(shared);
+            }
+        }
         if let Some(elementwise) = Elementwise::find(&body) {
-            let mut first = func.clone();
+            let mut first = with_records.unwrap_or_else(|| func.clone());
             elementwise.keep_first(&mut first);
             body = placed(Body::elementwise(first, self.mode, runs, elementwise.count));
         }
@@ -146,8 +156,8 @@ impl Planner {
             let body = placed(Body::region(func, LaneMode::Single, Runs::Unassuming));
             return Schedule::OneByOne(Box::new(self.only_version(body, VersionKind::Scalar)));
         }
-        let may_fail =
-            body.lanes.assumed.iter().any(|assumed| may_fail_often(&body.func, &assumed.assumption));
+        let may_fail = !body.requirements.is_empty()
+            || body.lanes.assumed.iter().any(|assumed| may_fail_often(&body.func, &assumed.assumption));
         let fallback = may_fail.then(|| Body::region(func, self.mode, Runs::Unassuming));
         let fallback = fallback.map(|body| Box::new(self.only_version(body, VersionKind::Masked)));
         Schedule::Runs { usual: Box::new(BodyPlan { body, versions }), fallback }

@@ -40,7 +40,11 @@ pub fn service(target: Target, versions: &Versions) -> Option<(Code, Cpu)> {
         Target::Yield => (scheduler::yield_to_next(), versions.best()),
         Target::Supported => (features::supported(versions), versions.best()),
         Target::Choose => (features::choose(versions), versions.best()),
-        Target::Symbol(_) | Target::Body(..) | Target::Descriptor(..) | Target::Libc(_) => return None,
+        Target::Symbol(_)
+        | Target::Body(..)
+        | Target::Descriptor(..)
+        | Target::Literals(..)
+        | Target::Libc(_) => return None,
     })
 }
 

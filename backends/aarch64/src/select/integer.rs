@@ -168,6 +168,8 @@ impl Selector<'_> {
     }
 
     /// One instruction that both computes `b` and applies `op`.
+    ///
+    /// The first arm whose guard holds decides, even if it then gives up.
     fn fused(&mut self, op: BinaryOp, a: Node, b: Node, part: Part) -> Option<Reg> {
         let (size, (inner, args)) =
             (part.size(), self.absorbable(b).filter(|_| self.source[b].kind.is_vector)?);

@@ -1,4 +1,4 @@
-//! Selects instructions for strip code.
+//! Selects instructions for vector code.
 //!
 //! A vector has 32-bit lanes. Narrower values sit in the low bits of theirs, with anything above; a
 //! 64-bit vector is two registers, for the first and the second half of the strip.
@@ -44,7 +44,7 @@ use crate::vector::{Kind, Op, Strips, VectorCode};
 
 const ARGUMENT_REGISTERS: usize = 3;
 
-/// Where a value of the strip code is.
+/// Where a value of the vector code is.
 #[derive(Clone, Copy, Default)]
 enum Place {
     /// A constant, or something that is made wherever it is wanted.
@@ -84,9 +84,11 @@ struct Selector<'a> {
     code: Builder<'a>,
     arguments: Regs,
     places: SecondaryMap<Node, Place>,
+    literals: &'a mut Vec<u32>,
 }
 
-pub fn select(vector: VectorCode, loc: Loc, features: Features) -> Function {
+/// `literals` receives the words that the code loads from [`Action::Literals`].
+pub fn select(vector: VectorCode, loc: Loc, features: Features, literals: &mut Vec<u32>) -> Function {
     let function = Function::new(vector.name(), loc);
     let VectorCode { graph: source, uses, .. } = vector;
     let source = &source;
@@ -100,6 +102,7 @@ pub fn select(vector: VectorCode, loc: Loc, features: Features) -> Function {
         arguments: code.push(Action::Arguments, &[Class::X; ARGUMENT_REGISTERS], &[]),
         code,
         places: sized_map(source.nodes.len()),
+        literals,
     };
     for &block in &source.flow.order {
         selector.block(block);
@@ -330,7 +333,18 @@ impl<'a> Selector<'a> {
         }
     }
 
-    fn words(&mut self, [a, b, c, d]: [u32; 4]) -> Reg {
+    /// Loads them, unless the literals already fill the reach of a load.
+    fn words(&mut self, words: [u32; 4]) -> Reg {
+        let known = self.literals.chunks(words.len()).position(|literal| literal == words);
+        let index = known.unwrap_or(self.literals.len() / words.len());
+        if let Some(load) = QLdr.of(D).holding((index * size_of_val(&words)) as i64) {
+            if known.is_none() {
+                self.literals.extend(words);
+            }
+            let base = self.code.pure(Action::Literals, Class::X, &[]);
+            return self.code.pure(Action::InvariantLoad(load), Class::Z, &[base]);
+        }
+        let [a, b, c, d] = words;
         let pairs =
             [[a, b], [c, d]].map(|[low, high]| self.splat(Type::I64, u64::from(high) << 32 | u64::from(low)));
         self.make(ZZip1.of(D), &pairs)

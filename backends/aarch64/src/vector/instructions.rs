@@ -1,6 +1,6 @@
 //! Makes the instructions of a region, for each strip that runs.
 
-use pisac_ir::BinaryOp::{Add, UMin};
+use pisac_ir::BinaryOp::{Add, And, Or, UMin};
 use pisac_ir::{
     Arith, BinaryOp, Condition, FloatOp, Inst, InstData, Intrinsic, Primitive, Reduction, Scope, Sign, Type,
     Value,
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::op::{Kind, Op};
 use super::pass::Pass;
-use crate::graph::{Node, Variable};
+use crate::graph::{Node, Nodes, Variable};
 use crate::plan::is_arithmetic;
 
 type IrOp = pisac_ir::Op;
@@ -65,6 +65,11 @@ impl Pass<'_, '_> {
         if let Some(known) = self.known_comparison(data, strip) {
             return known;
         }
+        if let IrOp::Arith(Arith::Binary(op @ (And | Or))) = data.op
+            && self.body.func.ty(data.results[0]) == Type::Pred
+        {
+            return self.combined_conditions(op, &data.args, strip);
+        }
         if let Some(source) = self.body.swapped_bytes(data) {
             let lanes = self.lanes(source, strip);
             return self.graph.lanewise(Op::SwapBytes, &[lanes], self.body.func.ty(source));
@@ -78,6 +83,31 @@ impl Pass<'_, '_> {
             args.sort_unstable();
         }
         self.graph.apply(data.op, &args, self.body.func.ty(data.results[0]))
+    }
+
+    /// Regroups a chain such as the edge tests of a tile. The masks that are known earliest are combined
+    /// first, so that they can leave a loop as one, and all uniform conditions become a single scalar.
+    fn combined_conditions(&mut self, op: BinaryOp, operands: &[Value], strip: usize) -> Node {
+        const MAX_CONDITIONS: usize = 8;
+        let mut conditions = SmallVec::<[Value; MAX_CONDITIONS]>::from_slice(operands);
+        let mut index = 0;
+        while let Some(&condition) = conditions.get(index).filter(|_| conditions.len() < MAX_CONDITIONS) {
+            match self.body.func.as_arith(condition).filter(|_| self.body.is_varying(condition)) {
+                Some((arith, &[a, b])) if arith == Arith::Binary(op) => {
+                    conditions[index] = a;
+                    conditions.insert(index + 1, b);
+                }
+                _ => index += 1,
+            }
+        }
+        let mut nodes = self.all_lanes(&conditions, strip);
+        nodes.sort_by_key(|&node| self.graph[node].level);
+        let groups = [true, false].map(|is_vector| {
+            let alike: Nodes =
+                nodes.iter().copied().filter(|&node| self.graph[node].kind.is_vector == is_vector).collect();
+            alike.into_iter().reduce(|a, b| self.graph.binary(op, a, b))
+        });
+        groups.into_iter().flatten().reduce(|a, b| self.graph.binary(op, a, b)).expect("there are operands")
     }
 
     fn region_inst(&mut self, inst: Inst, result: Option<Variable>) {

@@ -2,11 +2,12 @@
 //!
 //! ```text
 //! compute the guards at the first lane, and shorten the run to what they assume
-//! if they hold:
+//! if a requirement fails:  leave the run to the fallback
+//! if the guards hold:
 //!     compute the rest of the prologue, and shorten the run to what that assumes
 //!     while packed strips are left:  run several on narrow lanes
 //!     while full strips are left:    run several side by side, with no mask
-//!     while any lane is left:        run one strip under a mask
+//!     while any lane is left:        run one strip under a mask, or as few as keep a work-item whole
 //! ```
 
 use pisac_backend::estimate::LoopKind;
@@ -41,10 +42,15 @@ impl<'a> Run<'a> {
     }
 
     /// Runs up to the lane `last` at most, and returns the last lane that it did deal with. Both are `i64`.
-    pub fn up_to(mut self, last: Node) -> Node {
+    /// If the body has requirements and one fails, it does nothing and goes to `fallback`.
+    pub fn up_to(mut self, last: Node, fallback: Option<Block>) -> Node {
         // An idle run ends only where its guards change.
         let guarding = self.values.body.guarding_values();
         let last = self.shortened(last, |value| guarding.contains(value));
+        for &condition in &self.values.body.requirements {
+            let holds = self.values.first_lane(self.graph, condition);
+            self.graph.skip_unless(holds, fallback.expect("a body with requirements has a fallback"));
+        }
         let reached = self.graph.assigned(Kind::I64, last);
         let after = self.graph.new_block();
         self.check_guards(after);

@@ -136,7 +136,7 @@ impl Spans<'_> {
         }
         let last = match fallback.zip(short_runs) {
             Some((fallback, short_runs)) => self.usual_or_fallback([usual, fallback], short_runs, ids, last),
-            None => Run::new(self.graph, usual, self.inputs, ids, self.result).up_to(last),
+            None => Run::new(self.graph, usual, self.inputs, ids, self.result).up_to(last, None),
         };
         self.graph.write(reached, last);
         self.graph.join(after);
@@ -165,11 +165,11 @@ impl Spans<'_> {
         let reached = graph.variable(Kind::I64);
         let so_far = graph.read(short_runs);
         let is_usual = graph.compare_imm(Condition::ULt, so_far, MAX_SHORT_RUNS);
-        let [usual_block, fallback_block] = graph.branch(is_usual);
+        let fallback_block = graph.new_block();
         let after = graph.new_block();
 
-        graph.enter(usual_block);
-        let end = Run::new(graph, usual, self.inputs, ids, self.result).up_to(last);
+        graph.skip_unless(is_usual, fallback_block);
+        let end = Run::new(graph, usual, self.inputs, ids, self.result).up_to(last, Some(fallback_block));
         let is_short = graph.compare_imm(Condition::ULt, end, SHORT_RUN - 1);
         let one_more = graph.binary_imm(Add, so_far, 1);
         let none = graph.constant(Type::I32, 0);
@@ -179,9 +179,9 @@ impl Spans<'_> {
         graph.jump(after);
 
         graph.in_cold_code(fallback_block, |graph| {
-            graph.note("runs have been short, so go on without assumptions");
+            graph.note("assumptions have not held for long, so go on without them");
             let last = graph.binary_imm(UMin, last, FALLBACK_RUN - 1);
-            let end = Run::new(graph, fallback, self.inputs, ids, self.result).up_to(last);
+            let end = Run::new(graph, fallback, self.inputs, ids, self.result).up_to(last, None);
             let count = graph.constant(Type::I32, MAX_SHORT_RUNS - 1);
             graph.write(short_runs, count);
             graph.write(reached, end);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pisac_frontend::Shape;
 use pisac_ir::BinaryOp::{Add, Mul, Sub};
-use pisac_ir::{Space, Type};
+use pisac_ir::{Sign, Space, Type};
 
 use super::{Index, points_of};
 use crate::random::features::Feature;
@@ -78,6 +78,11 @@ impl Layout {
 /// The alignment that an access of this shape needs.
 pub(super) fn alignment(shape: Shape) -> u64 {
     u64::from(if shape.element() < Type::I32 { shape.bits() } else { shape.element().bits() }) / 8
+}
+
+fn buffer(access: Access) -> Index {
+    let operand = if access == Access::Load { "%in" } else { "%out" }.into();
+    Index { operand, ..Index::literal(Type::I64, 0) }
 }
 
 /// A register and a constant that add up to an address.
@@ -169,8 +174,7 @@ impl Generator {
 
     /// The buffer of `access`, plus `offset`, plus `displacement`, added in any order.
     pub(super) fn address(&mut self, access: Access, offset: &Index, mut displacement: i64) -> Address {
-        let operand = if access == Access::Load { "%in" } else { "%out" }.into();
-        let mut base = Index { operand, ..Index::literal(Type::I64, 0) };
+        let mut base = buffer(access);
         let mut offset = offset.clone();
         match self.rng.u8(..6) {
             0 => base = self.with_number(Add, &base, std::mem::take(&mut displacement)),
@@ -293,6 +297,45 @@ impl Generator {
             let layout = this.layout(access);
             let offset = this.byte_offset(&chain[chain.len() - 1], layout.stride);
             this.access_at(access, &offset, &layout, &chain)
+        });
+    }
+
+    /// Fields that are each indexed on their own, as in `p[3 * i + k]`. The last may end just before a wrap.
+    pub(super) fn access_flat_record(&mut self) {
+        self.attempt(|this| {
+            let access = this.pick(&[Access::Load, Access::Store]);
+            let shape = Shape::Scalar(this.element_type());
+            let count = this.pick(&[2, 3, 3, 3, 4, 5]);
+            let layout = Layout::dense(shape, count);
+            let sign = this.sign();
+            let seed = this.resize(sign, &this.domain.seeds[0].clone(), Type::I32);
+            let scaled = this.scale(&seed, count.into());
+            let end = this.domain.points().map(|point| scaled.signed_at(point)).max()? + i64::from(count);
+            let wrap = if sign == Sign::Signed { 1 << 31 } else { 1 << 32 };
+            let skew = this.pick(&[0, 0, 1, wrap - end]);
+            let first = this.add_number(&scaled, skew);
+
+            let mut fields: Vec<i64> = (0..count.into()).collect();
+            let mut offsets = Vec::new();
+            for &field in &fields {
+                let index = this.with_literal(Add, &first, field);
+                let wide = this.resize(sign, &index, Type::I64);
+                offsets.push(this.scale(&wide, alignment(shape)));
+            }
+            let is_adjacent = |point| {
+                let distances = offsets.iter().map(|it| it.signed_at(point) - offsets[0].signed_at(point));
+                distances.eq(layout.fields.iter().copied())
+            };
+            this.domain.points().all(is_adjacent).then_some(())?;
+            let extent = layout.extent(access, &offsets[0], &this.domain.items, &this.domain.active)?;
+            let displacement = this.place_array(access, extent, alignment(shape))?;
+            let base = this.with_number(Add, &buffer(access), displacement);
+            this.rng.shuffle(&mut fields);
+            for field in fields {
+                let pointer = this.binary(Add, &base, &offsets[field as usize]);
+                this.transfer(access, Space::Global, shape, &format!("[{pointer}]"));
+            }
+            Some(())
         });
     }
 

@@ -61,6 +61,7 @@ impl Generator {
             (1, is_plain && self.has(Atomics), |this| this.access_array(Access::Count)),
             (1, is_plain, Self::gather),
             (3, is_plain, Self::access_record),
+            (2, is_plain, Self::access_flat_record),
             (if is_plain { 1 } else { 12 }, self.has(Narrow), Self::narrow_map),
             (if is_plain { 2 } else { 12 }, true, Self::element_map),
             (3, self.has(Branches) && nests, Self::bounded_block),
