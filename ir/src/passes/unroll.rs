@@ -62,9 +62,9 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
         } else {
             continue;
         };
-        let partial = (2..=MAX_FACTOR)
-            .rev()
-            .find(|factor| !is_nest && trips % factor == 0 && size * factor <= tuning.partly_unrolled_size);
+        let partial = (2..=MAX_FACTOR).rev().find(|factor| {
+            !is_nest && trips.is_multiple_of(*factor) && size * factor <= tuning.partly_unrolled_size
+        });
         let Some(copies) = (trips == 1 || size * trips <= whole_limit).then_some(trips).or(partial) else {
             continue;
         };

@@ -136,8 +136,8 @@ fn a_wide_switch_needs_no_register_for_each_case() {
         let tests = each(CASES - 9, |k| format!("ucmp.eq.32b %p, %c, {k};\ngoto.cond %p, case{k};"));
         let cases = each(CASES - 9, |k| {
             let k = CASES - 10 - k;
-            let call = if k % 4 == 0 { call } else { "" };
-            let end = if k % 3 == 0 { "" } else { "goto done;" };
+            let call = if k.is_multiple_of(4) { call } else { "" };
+            let end = if k.is_multiple_of(3) { "" } else { "goto done;" };
             format!(
                 "case{k}:\numad.32b %t, %t, {}, %n;\n{call}\nst.global.32b [%to + {}], %t;\n{end}",
                 2 * k + 3,

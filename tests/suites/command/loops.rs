@@ -77,7 +77,8 @@ fn main_loop(assembly: &str, comment_marker: &str) -> String {
 fn loops(lines: &[&str]) -> Vec<Range<usize>> {
     let span = |(start, line): (usize, &&str)| {
         let label = line.strip_suffix(':').filter(|label| label.starts_with(".L"))?;
-        let last = lines[start..].iter().rposition(|line| line.split_whitespace().any(|word| word == label))?;
+        let last =
+            lines[start..].iter().rposition(|line| line.split_whitespace().any(|word| word == label))?;
         Some(start..start + last + 1)
     };
     lines.iter().enumerate().filter_map(span).collect()
