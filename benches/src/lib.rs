@@ -1,13 +1,14 @@
 //! Measures pisac against LLVM, on the kernels in `examples/`.
 //!
 //! There is no hardware in the loop: [`sve`] models cycles from an emulator's trace, and [`amd`]
-//! from a simulator's. Only [`compile_time`] and [`scale`] are timed.
+//! from a simulator's. Only [`compile_time`], [`scale`] and [`races`] are timed.
 
 pub mod amd;
 pub mod chart;
 pub mod compile_time;
 pub mod estimates;
 pub mod examples;
+pub mod races;
 pub mod report;
 pub mod scale;
 pub mod sve;

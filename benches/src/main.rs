@@ -9,7 +9,7 @@ use pisac_bench::chart::{self, Panel};
 use pisac_bench::examples::{self, Example};
 use pisac_bench::scale::Dimension;
 use pisac_bench::sve::Core;
-use pisac_bench::{Pair, Result, amd, compile_time, report, root, sve};
+use pisac_bench::{Pair, Result, amd, compile_time, races, report, root, sve};
 use rayon::prelude::*;
 
 /// Measures pisac against LLVM 22. Each pair of figures is pisac's, then LLVM's.
@@ -44,6 +44,7 @@ enum Part {
     Estimates,
     Compile,
     Scale,
+    Races,
 }
 
 struct Bench {
@@ -138,6 +139,7 @@ impl Bench {
                 Part::Estimates => ("estimates", self.estimates()),
                 Part::Compile => ("compile", self.compile_time()?),
                 Part::Scale => ("scale", self.scale()?),
+                Part::Races => ("races", self.races()),
             };
             println!("## {name}\n\n{text}");
             if self.options.write && self.failures.is_empty() {
@@ -205,6 +207,11 @@ impl Bench {
             self.examples.len() * compile_time::COPIES,
             &measured(results, &mut self.failures),
         ))
+    }
+
+    fn races(&mut self) -> String {
+        let results = self.examples.iter().map(|example| Ok((example.name(), races::measure(example)?)));
+        races::report(measured(results, &mut self.failures))
     }
 
     fn scale(&mut self) -> Result<String> {

@@ -1,14 +1,15 @@
 //! Vector clocks that share their storage.
 //!
 //! A clock has a time for every work-item of the launch, and is copied at each release and acquire. As
-//! an array, that would cost the square of the launch. So it is an immutable trie of sub-groups: a copy
+//! an array, that would cost the square of the launch. So it is a persistent trie of sub-groups: a copy
 //! is one pointer, and a join visits only the nodes in which two clocks differ.
 
-use std::rc::Rc;
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
 
 use crate::registers::{LANES, Mask, lanes};
 
-const DIGIT_BITS: u32 = 4;
+const DIGIT_BITS: u32 = 3;
 const CHILDREN: usize = 1 << DIGIT_BITS;
 
 /// All that some lanes of one sub-group did before a time.
@@ -27,10 +28,28 @@ pub(super) struct Clock {
     newest: Epoch,
 }
 
+#[derive(Clone)]
+struct Node {
+    contents: Contents,
+    /// The node that this one was last found to hold. The lanes of a sub-group tend to ask the same.
+    holds: RefCell<Weak<Node>>,
+}
+
 /// The digits of a sub-group's number choose its branch, the lowest first.
-enum Node {
+#[derive(Clone)]
+enum Contents {
     Leaf { sub_group: u32, times: [u32; LANES] },
     Branch([Option<Rc<Node>>; CHILDREN]),
+}
+
+impl Node {
+    fn new(contents: Contents) -> Rc<Self> {
+        Rc::new(Self { contents, holds: RefCell::default() })
+    }
+
+    fn is_known_to_hold(&self, other: &Rc<Self>) -> bool {
+        self.holds.borrow().as_ptr() == Rc::as_ptr(other)
+    }
 }
 
 fn digit(sub_group: u32, depth: u32) -> usize {
@@ -69,21 +88,20 @@ impl Clock {
         }
     }
 
-    fn insert(&mut self, Epoch { sub_group, lanes: mask, time }: Epoch) {
-        if self.leaf(sub_group).is_some_and(|times| lanes(mask).all(|lane| time <= times[lane])) {
-            return;
+    fn insert(&mut self, epoch: Epoch) {
+        let is_covered = |times: &[u32; LANES]| lanes(epoch.lanes).all(|lane| epoch.time <= times[lane]);
+        if !self.leaf(epoch.sub_group).is_some_and(is_covered) {
+            insert(&mut self.trie, epoch, 0);
         }
-        let times = std::array::from_fn(|lane| if mask >> lane & 1 != 0 { time } else { 0 });
-        self.trie = join(self.trie.as_ref(), Some(&Rc::new(Node::Leaf { sub_group, times })), 0);
     }
 
     fn leaf(&self, wanted: u32) -> Option<&[u32; LANES]> {
         let mut node = self.trie.as_ref()?;
         let mut depth = 0;
         loop {
-            match &**node {
-                Node::Leaf { sub_group, times } => return (*sub_group == wanted).then_some(times),
-                Node::Branch(children) => node = children[digit(wanted, depth)].as_ref()?,
+            match &node.contents {
+                Contents::Leaf { sub_group, times } => return (*sub_group == wanted).then_some(times),
+                Contents::Branch(children) => node = children[digit(wanted, depth)].as_ref()?,
             }
             depth += 1;
         }
@@ -96,9 +114,32 @@ fn is_same(a: Option<&Rc<Node>>, b: Option<&Rc<Node>>) -> bool {
 
 /// A leaf counts as a branch whose only child is that leaf.
 fn child(node: &Rc<Node>, depth: u32, index: usize) -> Option<&Rc<Node>> {
-    match &**node {
-        Node::Leaf { sub_group, .. } => (digit(*sub_group, depth) == index).then_some(node),
-        Node::Branch(children) => children[index].as_ref(),
+    match &node.contents {
+        Contents::Leaf { sub_group, .. } => (digit(*sub_group, depth) == index).then_some(node),
+        Contents::Branch(children) => children[index].as_ref(),
+    }
+}
+
+/// Copies only the nodes on the way that other clocks share.
+fn insert(slot: &mut Option<Rc<Node>>, epoch: Epoch, depth: u32) {
+    let node = slot
+        .get_or_insert_with(|| Node::new(Contents::Leaf { sub_group: epoch.sub_group, times: [0; LANES] }));
+    if matches!(node.contents, Contents::Leaf { sub_group, .. } if sub_group != epoch.sub_group) {
+        *node = Node::new(Contents::Branch(std::array::from_fn(|index| child(node, depth, index).cloned())));
+    }
+    let original = (depth == 0 && Rc::strong_count(node) > 1).then(|| Rc::downgrade(node));
+    // A node that is weakly held moves when it changes, so nothing takes the new one for the old.
+    let node = Rc::make_mut(node);
+    if let Some(original) = original {
+        node.holds.replace(original);
+    }
+    match &mut node.contents {
+        Contents::Branch(children) => insert(&mut children[digit(epoch.sub_group, depth)], epoch, depth + 1),
+        Contents::Leaf { times, .. } => {
+            for lane in lanes(epoch.lanes) {
+                times[lane] = times[lane].max(epoch.time);
+            }
+        }
     }
 }
 
@@ -106,27 +147,36 @@ fn child(node: &Rc<Node>, depth: u32, index: usize) -> Option<&Rc<Node>> {
 /// learn from each other thus come to share their nodes.
 fn join(a: Option<&Rc<Node>>, b: Option<&Rc<Node>>, depth: u32) -> Option<Rc<Node>> {
     let (a, b) = match (a, b) {
-        (Some(a), Some(b)) if !Rc::ptr_eq(a, b) => (a, b),
+        (Some(a), Some(b)) if !Rc::ptr_eq(a, b) && !b.is_known_to_hold(a) => (a, b),
         _ => return b.or(a).cloned(),
     };
-    let joined = match (&**a, &**b) {
-        (&Node::Leaf { sub_group, ref times }, Node::Leaf { sub_group: other, times: others })
+    if a.is_known_to_hold(b) {
+        return Some(Rc::clone(a));
+    }
+    let joined = match (&a.contents, &b.contents) {
+        (&Contents::Leaf { sub_group, ref times }, Contents::Leaf { sub_group: other, times: others })
             if sub_group == *other =>
         {
-            Node::Leaf { sub_group, times: std::array::from_fn(|lane| times[lane].max(others[lane])) }
+            Contents::Leaf { sub_group, times: std::array::from_fn(|lane| times[lane].max(others[lane])) }
         }
-        _ => Node::Branch(std::array::from_fn(|index| {
+        _ => Contents::Branch(std::array::from_fn(|index| {
             join(child(a, depth, index), child(b, depth, index), depth + 1)
         })),
     };
-    let is_joined = |node: &&Rc<Node>| match (&***node, &joined) {
-        (Node::Leaf { times, .. }, Node::Leaf { times: latest, .. }) => times == latest,
-        (Node::Branch(children), Node::Branch(all)) => {
-            children.iter().zip(all).all(|(old, new)| is_same(old.as_ref(), new.as_ref()))
+    for (node, other) in [(b, a), (a, b)] {
+        let holds_other = match (&node.contents, &joined) {
+            (Contents::Leaf { times, .. }, Contents::Leaf { times: latest, .. }) => times == latest,
+            (Contents::Branch(children), Contents::Branch(all)) => {
+                children.iter().zip(all).all(|(old, new)| is_same(old.as_ref(), new.as_ref()))
+            }
+            _ => false,
+        };
+        if holds_other {
+            node.holds.replace(Rc::downgrade(other));
+            return Some(Rc::clone(node));
         }
-        _ => false,
-    };
-    Some([b, a].into_iter().find(is_joined).cloned().unwrap_or_else(|| Rc::new(joined)))
+    }
+    Some(Node::new(joined))
 }
 
 #[cfg(test)]

@@ -12,20 +12,15 @@ mod ordering;
 mod report;
 mod shadow;
 
-use std::collections::BTreeMap;
-
 use pisac_ir::{Atomic, AtomicOp, Loc, Order, SUBGROUP_SIZE, Scope, Space};
 
 use crate::Range;
 use crate::memory::Region;
 use crate::registers::Mask;
 use ordering::{Memory, Ordering};
-use report::Race;
+use report::{Race, Races};
 pub(crate) use shadow::Shadow;
 use shadow::{PAGE_BYTES, Record};
-
-/// The most pairs of instructions that a run reports.
-const MAX_RACES: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct AccessKind {
@@ -57,8 +52,7 @@ pub(crate) struct Access {
 
 pub(crate) struct Detector<'a> {
     ordering: Ordering,
-    /// The first race of each pair of instructions.
-    races: BTreeMap<(Loc, Loc), Race<'a>>,
+    races: Races<'a>,
 }
 
 impl<'a> Detector<'a> {
@@ -66,7 +60,8 @@ impl<'a> Detector<'a> {
     pub fn new(range: &Range) -> Option<Self> {
         let stride = range.local_size.iter().product::<u32>().next_multiple_of(SUBGROUP_SIZE);
         let threads = range.total_groups().saturating_add(1).saturating_mul(stride.into());
-        (threads <= u32::MAX.into()).then(|| Self { ordering: Ordering::new(stride), races: BTreeMap::new() })
+        (threads <= u32::MAX.into())
+            .then(|| Self { ordering: Ordering::new(stride), races: Races::default() })
     }
 
     pub fn enter_next_group(&mut self) {
@@ -109,6 +104,7 @@ impl<'a> Detector<'a> {
             Space::Shared => Memory::Shared,
             Space::Global | Space::Generic => Memory::Global,
         };
+        self.ordering.uses_shared |= memory == Memory::Shared;
         let mut start = access.offset;
         // A widened load may run past the end.
         let end = region.size.min(start + access.size);
@@ -132,18 +128,14 @@ impl<'a> Detector<'a> {
         for plane in page.planes.iter().filter(|plane| kind.conflicts(plane.kind, Scope::Gpu)) {
             for cell in cells.clone() {
                 for old in [plane.latest[cell], plane.concurrent.get(cell).copied().unwrap_or_default()] {
-                    if !is_ordered(old)
-                        && kind.conflicts(plane.kind, apart(old))
-                        && self.races.len() < MAX_RACES
-                    {
-                        self.races.entry((old.loc.min(new.loc), old.loc.max(new.loc))).or_insert_with(|| {
-                            Race {
-                                owner: region.owner,
-                                offset: access.offset - start + page.offset_of(cell),
-                                accesses: [(plane.kind, old), (kind, new)],
-                                apart: apart(old),
-                            }
-                        });
+                    if !is_ordered(old) && kind.conflicts(plane.kind, apart(old)) {
+                        let race = Race {
+                            owner: region.owner,
+                            offset: access.offset - start + page.offset_of(cell),
+                            accesses: [(plane.kind, old), (kind, new)],
+                            apart: apart(old),
+                        };
+                        self.races.add(race);
                     }
                 }
             }

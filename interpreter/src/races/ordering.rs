@@ -35,18 +35,6 @@ pub(super) enum Memory {
     Global,
 }
 
-impl Memory {
-    const BOTH: &[Self] = &[Self::Shared, Self::Global];
-
-    fn fenced(space: Space) -> &'static [Self] {
-        match space {
-            Space::Shared => &[Self::Shared],
-            Space::Global => &[Self::Global],
-            _ => Self::BOTH,
-        }
-    }
-}
-
 /// What releases pass to acquires.
 #[derive(Clone, Default)]
 struct Message {
@@ -114,6 +102,8 @@ pub(super) struct Ordering {
     stride: u32,
     now: u32,
     last_barrier: u32,
+    /// Until the work-group touches shared memory, there is nothing in it to order.
+    pub uses_shared: bool,
     /// Empty until the work-group needs clocks.
     items: Vec<Item>,
     locations: FxHashMap<u64, Location>,
@@ -128,6 +118,7 @@ impl Ordering {
         self.first.0 += self.stride;
         self.now = 0;
         self.last_barrier = 0;
+        self.uses_shared = false;
         self.items.clear();
     }
 
@@ -179,6 +170,15 @@ impl Ordering {
         Epoch { sub_group: self.thread(item).sub_group(), lanes, time: self.now + 1 }
     }
 
+    /// Those that a fence on `space` orders. Atomics and barriers order all, as a generic fence does.
+    fn memories(&self, space: Space) -> &'static [Memory] {
+        match space {
+            Space::Shared => &[Memory::Shared],
+            Space::Generic if self.uses_shared => &[Memory::Shared, Memory::Global],
+            _ => &[Memory::Global],
+        }
+    }
+
     fn make_clocks(&mut self) {
         if self.items.is_empty() {
             let clock = self.before_last_barrier();
@@ -213,7 +213,7 @@ impl Ordering {
         self.advance();
         if !self.items.is_empty() {
             let clock = self.before_last_barrier();
-            for &memory in Memory::BOTH {
+            for &memory in self.memories(Space::Generic) {
                 self.meet(0..self.items.len(), memory, clock.clone());
             }
         }
@@ -222,7 +222,7 @@ impl Ordering {
     /// A fence in the `active` lanes of the sub-group that starts at `first_item`.
     pub fn fence(&mut self, first_item: u32, active: Mask, space: Space, order: Order, scope: Scope) {
         self.make_clocks();
-        let memories = Memory::fenced(space);
+        let memories = self.memories(space);
         let items = lanes(active).map(|lane| first_item as usize + lane);
         if order.acquires() && scope > Scope::SubGroup {
             for item in items.clone() {
@@ -254,10 +254,11 @@ impl Ordering {
             return;
         }
         self.make_clocks();
+        let memories = self.memories(Space::Generic);
         let message = message_at(&mut self.locations, address, self.first);
         let Item { clocks, found, .. } = &mut self.items[item as usize];
         if order.acquires() {
-            message.acquire(clocks, Memory::BOTH, scope);
+            message.acquire(clocks, memories, scope);
         } else {
             found.join(message, scope);
         }
@@ -277,11 +278,12 @@ impl Ordering {
         if !order.releases() && fenced.to_group.iter().all(Clock::is_empty) {
             return;
         }
+        let memories = self.memories(Space::Generic);
         let own = self.epoch(item, 1 << self.thread(item).lane());
         let message = message_at(&mut self.locations, address, self.first);
         message.join(fenced, scope);
         if order.releases() {
-            message.release(clocks, own, Memory::BOTH, scope);
+            message.release(clocks, own, memories, scope);
         }
     }
 }

@@ -1,11 +1,16 @@
-//! The words for a race.
+//! Which races are reported, and in what words.
 
-use pisac_ir::{Diagnostic, Scope};
+use std::collections::BTreeMap;
+
+use pisac_ir::{Diagnostic, Loc, Scope};
 
 use super::shadow::Record;
 use super::{AccessKind, Detector};
 use crate::Range;
 use crate::memory::Owner;
+
+/// The most pairs of instructions that a run reports.
+const MAX_RACES: usize = 50;
 
 pub(super) struct Race<'a> {
     pub owner: Owner<'a>,
@@ -15,6 +20,22 @@ pub(super) struct Race<'a> {
     pub accesses: [(AccessKind, Record); 2],
     /// The narrowest scope that holds both work-items.
     pub apart: Scope,
+}
+
+/// One race for each pair of instructions.
+#[derive(Default)]
+pub(super) struct Races<'a>(BTreeMap<(Loc, Loc), Race<'a>>);
+
+impl<'a> Races<'a> {
+    /// Keeps the first of those whose work-items are farthest apart, since its cure is that of the others too.
+    #[cold]
+    pub fn add(&mut self, race: Race<'a>) {
+        let [a, b] = race.accesses.map(|(_, record)| record.loc);
+        let pair = (a.min(b), a.max(b));
+        if self.0.get(&pair).map_or(self.0.len() < MAX_RACES, |kept| kept.apart < race.apart) {
+            self.0.insert(pair, race);
+        }
+    }
 }
 
 impl AccessKind {
@@ -54,7 +75,7 @@ impl Race<'_> {
 impl Detector<'_> {
     /// A warning for each pair of instructions, in source order.
     pub fn warnings(&self, range: &Range) -> impl Iterator<Item = Diagnostic> {
-        self.races.values().map(|race| {
+        self.races.0.values().map(|race| {
             let [earlier, later] = race.accesses.map(|(kind, record)| {
                 let (group, item) = self.ordering.place(record.thread);
                 (record.loc, format!("{} {}", range.work_item(group, item), kind.verb()))

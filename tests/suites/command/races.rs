@@ -105,6 +105,14 @@ fn a_message_needs_a_release_and_an_acquire_whose_scopes_hold_both() {
         let receive = wait(&format!("ld.global.{poll}.32b %x, [%data + 64];")) + after + LOAD;
         assert_eq!(races_by_distance(&send, "", &receive), expected, "{send} {receive}");
     }
+    let send = "st.shared.32b [@tile], %one; st.shared.release.32b [@tile + 4], %one;";
+    for (order, count) in [("acquire", 0), ("relaxed", 1)] {
+        let receive = wait(&format!("ld.shared.{order}.32b %x, [@tile + 4];")) + "ld.shared.32b %x, [@tile];";
+        let clear = "st.shared.32b [@tile + 4], %zero;";
+        let steps =
+            [(Some(5), clear), (None, "barrier.workgroup;"), (Some(0), send), (Some(SAME_GROUP), &receive)];
+        assert_eq!(races(&steps).len(), count);
+    }
     let too_late = format!("st.global.release.32b [%data + 64], %one; {STORE}");
     let receive = wait("ld.global.acquire.32b %x, [%data + 64];") + LOAD;
     assert_eq!(races_by_distance(&too_late, "", &receive), ALWAYS);
@@ -192,7 +200,7 @@ fn a_far_reader_is_not_forgotten_among_near_ones() {
 #[test]
 fn the_command_shows_both_sides_of_a_race() {
     let folder = Folder::with(&[]);
-    let steps = [(Some(0), "st.shared.32b [@tile], %one;"), (Some(40), "ld.shared.32b %x, [@tile];")];
+    let steps = [(Some(0), "st.shared.32b [@tile], %one;"), (None, "ld.shared.32b %x, [@tile];")];
     folder.write("k.pisa", format!(".version 0.1; .target 100; {}", kernel(&steps)));
     let run = "run k.pisa --global 64 --local 64 --arg zeros:u32:1";
     let outcome = folder.pisac(run);
@@ -200,8 +208,8 @@ fn the_command_shows_both_sides_of_a_race() {
         "warning: data race on byte 0 of `@tile`",
         "8 | st.shared",
         "work-item 0 of work-group 0 writes",
-        "11 | ld.shared",
-        "work-item 40 of work-group 0 reads",
+        "10 | ld.shared",
+        "work-item 32 of work-group 0 reads",
     ] {
         assert!(outcome.status == 0 && outcome.stderr.contains(words), "{}", outcome.stderr);
     }
