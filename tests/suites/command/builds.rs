@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 use crate::{Folder, finish, pisac_path, repository};
 
 pub const ANSWER: &str = "y[999] = 2498.5\n";
-/// Every user compiles them. Measure the cost of another as `docs/builds.md` says.
-const MAX_DEPENDENCIES: usize = 65;
+/// Every user compiles them. Measure the cost of another as `docs/benchmarks.md` says.
+const MAX_DEPENDENCIES: usize = 63;
 pub const QEMU: &str = "qemu-aarch64 -cpu max -L /usr/aarch64-linux-gnu";
 
 /// Makes a file newer than anything built from it, without waiting for the clock.
