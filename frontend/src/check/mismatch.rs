@@ -35,7 +35,9 @@ fn hint(wanted: Wanted, found: TermKind) -> Option<&'static str> {
         (_, TermKind::Word) => Some("the name of a register starts with `%`"),
         (Wanted::Value(Shape::PREDICATE | Shape::Vector(..), _) | Wanted::Value(_, Role::Write), _) => None,
         (Wanted::Value(..), TermKind::Number { .. }) => Some("`mov` can put it in a register first"),
-        (Wanted::Value(..), TermKind::Symbol) => Some("`addrof` puts a symbol's address in a register"),
+        (Wanted::Value(..), TermKind::Symbol) => {
+            Some("`ld` puts a variable's value in a register, and `addrof` its address")
+        }
         _ => None,
     }
 }

@@ -124,6 +124,11 @@ impl<'a> Checker<'a, '_> {
         if let Some(ours) = ptx::register(name) {
             return error.with_help(ptx::advice(ours)).into();
         }
+        if ["%globalid", "%global_id"].contains(&name) {
+            let formula =
+                "PISA has no global id: compute `%groupid * %enqueuedlocalsize + %localid + %globaloffset`";
+            return error.with_help(formula).into();
+        }
         match self.near_declaration(name) {
             Some((declaration, reason)) => error.with_label(declaration, reason),
             None => {

@@ -165,7 +165,8 @@ impl Lowering<'_> {
         for ((wanted, parts), given) in described(form, operands).into_iter().zip(given) {
             let text = match given {
                 syntax::Operand::Address(..) => format!("[{}]", source.text(given.span())),
-                _ => source.text(given.span()).into(),
+                syntax::Operand::Negated(_) => format!("unless {}", source.text(given.span())),
+                syntax::Operand::Plain(_) => source.text(given.span()).into(),
             };
             let reading = annotator.reading(form.row.meaning, wanted.kind, parts[0]);
             let is_result = wanted.role == Role::Write;

@@ -57,3 +57,8 @@ fn nothing_is_suggested_that_does_something_else() {
 fn special_registers_are_translated() {
     assert!(help("mov.32b %w, %ctaid.x;").contains("PISA spells this `%groupid`"));
 }
+
+#[test]
+fn a_global_id_gets_its_formula() {
+    assert!(help("mov.32b %w, %globalid.x;").contains("%groupid * %enqueuedlocalsize + %localid"));
+}

@@ -86,7 +86,7 @@ fn a_trace_shows_values_by_type() {
         ("bfi.32b %z, %z, 7, 16, 0;", "bfi.32b %z = unwritten -> %z = 0x????0007"),
         ("ucmp.eq.32b %p, %localid.x, 1;", "ucmp.eq.32b %localid.x = 1 -> %p = true"),
         ("call.cond %p, %w1, @same(%localid.x);", "call.cond %p = true, %localid.x = 1 -> %w1 = 1"),
-        ("return.cond !%p;", "return.cond %p = true"),
+        ("return.cond !%p;", "return.cond unless %p = true"),
     ];
     folder.write("in/k.pisa", kernel(&lines.map(|line| line.0).join("\n")));
     let mut run = String::from("run in/k.pisa --global 4 --local 2 --arg list:f16:0,0,1.5,2 --no-races");
@@ -121,6 +121,33 @@ fn a_profile_counts_executions_and_lanes() {
     ] {
         assert!(profile.contains(row), "{profile}");
     }
+}
+
+#[test]
+fn a_profile_shows_where_a_run_hangs() {
+    let folder = Folder::with(&[]);
+    folder.write("k.pisa", kernel("again:\ngoto again;"));
+    let outcome = folder.pisac("run k.pisa --global 1 --arg list:u32:0 --profile --step-limit 100");
+    assert!(String::from_utf8_lossy(&outcome.stdout).contains("goto again;"));
+    outcome.fails(1, "step limit");
+}
+
+#[test]
+fn a_signature_checks_the_arguments() {
+    let folder = Folder::with(&[]);
+    folder.write("k.pisa", kernel("st.global.32b [%at], %localid.x;"));
+    let run = |ty: &str, argument: &str| {
+        let signature = format!("k({ty})");
+        folder.pisac_with(
+            &["run", "k.pisa", "--global", "1", "--signature", &signature, "--arg", argument],
+            b"",
+        )
+    };
+    for argument in ["list:f32:1", "list:x32:1"] {
+        assert!(run("*mut f32", argument).text().contains("argument 0"));
+    }
+    run("*mut f32", "list:f64:1").fails(2, "argument 0 holds f64, and the signature has f32");
+    run("*const f32", "list:f32:1").fails(1, "k.pisa:4");
 }
 
 #[test]

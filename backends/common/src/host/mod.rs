@@ -67,7 +67,7 @@ impl HostType {
     }
 
     /// The type of its numbers, or of those that it points to.
-    fn element(self) -> Option<Scalar> {
+    pub fn element(self) -> Option<Scalar> {
         match self {
             Self::Scalar(scalar) | Self::Array(scalar, _) => Some(scalar),
             Self::Pointer { to, .. } => to,

@@ -1,11 +1,13 @@
 //! `pisac run`: interprets one kernel.
 
 mod progress;
+mod types;
 mod watch;
 
 use clap::Args;
 use pisac::internal;
 use pisac_arguments::{Element, Layout, Save, buffer_at, parse_index};
+use pisac_backend::host::{Signature, typed_kernels};
 use pisac_interpreter::{Argument, Launch, Options, Range};
 use pisac_ir::Module;
 
@@ -40,6 +42,9 @@ pub struct Run {
     /// The next argument; see below.
     #[arg(long = "arg", value_name = "ARG")]
     arguments: Vec<String>,
+    /// Check the arguments against these types, as in 'saxpy(u32, f32, *const f32, *mut f32)'.
+    #[arg(long)]
+    signature: Vec<Signature>,
     /// Write the buffer of an argument, counted from 0; as an array if PATH ends in .npy.
     #[arg(long, value_name = "INDEX=PATH")]
     save: Vec<Save>,
@@ -95,7 +100,13 @@ impl Run {
 
         let mut launch = self.launch(&program.module, &given)?;
         self.tracing.check(map, &program, &launch.range)?;
+        let kernels =
+            typed_kernels(&program.module, &self.signature).map_err(|fault| Failure::Usage(fault.message))?;
+        let kernel = kernels.iter().find(|kernel| kernel.function.name == launch.kernel);
+        let types = kernel.map_or(&[][..], |kernel| &kernel.types);
+        types::check(types, &layouts)?;
         let options = Options {
+            read_only: types::read_only(types),
             step_limit: self.step_limit,
             float_exceptions: self.float_exceptions,
             races: !self.no_races,
@@ -110,14 +121,15 @@ impl Run {
             &mut display,
         );
         display.finish()?;
+        // After a fault too, since the counts show where a run hangs.
+        if self.profile {
+            console::write(None, watch::profile(map, &outcome.profile).as_bytes())?;
+        }
         self.warnings.handle(&internal::resolve(&sources, &outcome)?, console)?;
 
         for save in &self.save {
             let buffer = buffer_at(&launch.arguments, save.index)?;
             console::write(Some(&save.path), &save.contents(buffer, &layouts[save.index]))?;
-        }
-        if self.profile {
-            console::write(None, watch::profile(map, &outcome.profile).as_bytes())?;
         }
         console::write(None, self.results(&launch, &given, &layouts).as_bytes())
     }
