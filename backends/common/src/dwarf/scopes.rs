@@ -3,6 +3,8 @@
 //! A line often has several copies, such as those of a main loop and its remainder, and a debugger sets one
 //! breakpoint in each scope. So every block of machine code is a scope, with its own entries for the calls.
 
+use std::iter::once;
+
 use gimli::write::{Address, AttributeValue, FileId, Range, RangeList, Unit, UnitEntryId};
 use pisac_ir::source::InlinedCall;
 use pisac_ir::{Loc, SourceMap};
@@ -23,7 +25,7 @@ impl Scopes<'_> {
     pub fn add(&mut self, function: &Subprogram, section: Address) {
         let entry = self.named(self.unit.root(), gimli::DW_TAG_subprogram, &function.name);
         self.set_place(entry, function.loc, gimli::DW_AT_decl_file, gimli::DW_AT_decl_line);
-        self.set_extent(entry, section, &[function.code.clone()]);
+        self.set_extent(entry, section, once(function.code.clone()));
         if let Some(name) = function.inner_frame {
             let definition = self.definition(name, Loc::NONE);
             let frame = self.unit.add(entry, gimli::DW_TAG_inlined_subroutine);
@@ -33,14 +35,14 @@ impl Scopes<'_> {
             data.set(gimli::DW_AT_call_file, AttributeValue::FileIndex(Some(self.files[0])));
             data.set(gimli::DW_AT_call_line, AttributeValue::Udata(0));
             // At its first address a debugger would take the frame for not yet entered.
-            self.set_extent(frame, section, &[function.code.start + 4..function.code.end]);
+            self.set_extent(frame, section, once(function.code.start + 4..function.code.end));
         }
         let ends = function.rows.iter().skip(1).map(|row| row.offset).chain([function.code.end]);
         let rows: Vec<_> = function.rows.iter().zip(ends).collect();
         for (index, block) in rows.chunk_by(|_, (next, _)| !next.starts_block).enumerate() {
             let start = block[0].0.offset;
             let scope = self.unit.add(entry, gimli::DW_TAG_lexical_block);
-            self.set_extent(scope, section, &[start..block[block.len() - 1].1]);
+            self.set_extent(scope, section, once(start..block[block.len() - 1].1));
             // gdb drops a scope that declares nothing.
             let label = self.named(scope, gimli::DW_TAG_label, &format!(".block{index}"));
             self.unit
@@ -77,7 +79,7 @@ impl Scopes<'_> {
             let entry = self.unit.add(parent, gimli::DW_TAG_inlined_subroutine);
             self.unit.get_mut(entry).set(gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(definition));
             self.set_place(entry, data.site, gimli::DW_AT_call_file, gimli::DW_AT_call_line);
-            self.set_extent(entry, section, &ranges);
+            self.set_extent(entry, section, ranges.into_iter());
             entries.insert(call, entry);
         }
     }
@@ -107,8 +109,13 @@ impl Scopes<'_> {
         }
     }
 
-    fn set_extent(&mut self, entry: UnitEntryId, section: Address, code: &[std::ops::Range<u64>]) {
-        let ranges = code.iter().map(|range| (displaced(section, range.start), range.end - range.start));
+    fn set_extent(
+        &mut self,
+        entry: UnitEntryId,
+        section: Address,
+        code: impl Iterator<Item = std::ops::Range<u64>>,
+    ) {
+        let ranges = code.map(|range| (displaced(section, range.start), range.end - range.start));
         set_extent(self.unit, entry, ranges.collect());
     }
 }
