@@ -27,6 +27,9 @@ struct Hunt {
     /// What to leave out of the kernels.
     #[arg(long, value_delimiter = ',', value_parser = one_of(Feature::ALL.iter().copied(), Feature::word))]
     without: Vec<Feature>,
+    /// Respell every kernel, and not just some.
+    #[arg(long)]
+    respell: bool,
     /// The number of kernels in one program. With 1, the table of plans counts kernels.
     #[arg(long, default_value_t = 25, value_parser = clap::value_parser!(u64).range(1..))]
     batch: u64,
@@ -51,9 +54,15 @@ fn one_of<T: Copy + Send + Sync + 'static>(
 }
 
 impl Hunt {
+    fn kernel(&self, seed: u64) -> Kernel {
+        let mut kernel = Kernel::new(seed, &self.without);
+        kernel.is_respelled |= self.respell;
+        kernel
+    }
+
     fn run_batch(&self, first: u64) -> (Vec<Failure>, Coverage) {
         let seeds = first..(first + self.batch).min(self.seed + self.count);
-        let kernels: Vec<_> = seeds.map(|seed| Kernel::new(seed, &self.without)).collect();
+        let kernels: Vec<_> = seeds.map(|seed| self.kernel(seed)).collect();
         let round = (first / self.batch) as usize;
         let engines: Vec<_> =
             self.targets.iter().flat_map(|&target| random::engines(target, &self.builds, round)).collect();
@@ -66,7 +75,7 @@ impl Hunt {
     }
 
     fn save_shrunk(&self, failure: &Failure) -> std::io::Result<()> {
-        let (kernel, message) = random::shrink(Kernel::new(failure.seed, &self.without), failure);
+        let (kernel, message) = random::shrink(self.kernel(failure.seed), failure);
         let path = self.out.join(format!("k{}-{}.pisa", failure.seed, failure.engine.target.name()));
         std::fs::create_dir_all(&self.out)?;
         let first_line = message.lines().next().unwrap_or_default();
@@ -80,7 +89,7 @@ impl Hunt {
 fn main() -> std::io::Result<ExitCode> {
     let hunt = Hunt::parse();
     if hunt.print {
-        print!("{}", Kernel::new(hunt.seed, &hunt.without).to_script());
+        print!("{}", hunt.kernel(hunt.seed).to_script());
         return Ok(ExitCode::SUCCESS);
     }
     let firsts: Vec<_> = (hunt.seed..hunt.seed + hunt.count).step_by(hunt.batch as usize).collect();

@@ -1,4 +1,4 @@
-//! Atomics, fences and locks, whose results do not depend on who comes first.
+//! Atomics and fences, whose results do not depend on who comes first.
 
 use pisac_frontend::Shape;
 use pisac_ir::{Space, Type};
@@ -72,34 +72,42 @@ impl Generator {
         }
     }
 
-    /// Adds to a word under a lock, whose release is written before the back edge as LLVM writes it.
-    pub fn locked_update(&mut self) {
-        let Some(lock) = self.reserve_output(8) else { return };
-        let [top, retry, end] = ["lock", "retry", "unlocked"].map(|word| self.label(word));
-        let [free, taken] = [WORD; 2].map(|shape| self.fresh(shape));
-        // Taking turns is slow, so only some work-items do.
-        emit!(self, "udiv.rem.32b %t, %id, {};", self.rng.u8(5..12));
-        emit!(self, "ucmp.ne.32b %q, %t, 0;");
-        emit!(self, "goto.cond %q, {end};");
-        emit!(self, "mov.32b {free}, 0;");
-        emit!(self, "mov.32b {taken}, 1;");
-        emit!(self, "{top}:");
-        match self.rng.bool() {
-            true => emit!(self, "iatom.global.acquire.cas.32b %t, [%out + {lock}], {free}, {taken};"),
-            false => emit!(self, "iatom.global.acquire.xchg.32b %t, [%out + {lock}], {taken};"),
+    /// Checks the result of every atomic on a few counters, in whatever order they come. Each adds
+    /// `hash(new) - hash(old)` to a total, which telescopes only if each found what the one before it left.
+    pub fn atomic_results(&mut self) {
+        const COUNTER_BYTES: usize = 32;
+        let Some(start) = self.reserve_output(COUNTER_BYTES + 8) else { return };
+        let shared = (self.is_everyone_here() && !self.one_in(4)).then(|| self.shared_zeros(4));
+        let is_shared = shared.is_some();
+        let ty = if self.has(Feature::Wide) && !is_shared && self.one_in(3) { Type::I64 } else { Type::I32 };
+        let shape = Shape::Scalar(ty);
+        let [old, new, operand] = [shape; 3].map(|shape| self.fresh(shape));
+        let counter = match self.rng.u8(..3) {
+            0 => "0".into(),
+            uniform => self.source(WORD, uniform == 1),
+        };
+        emit!(self, "and.32b %u, {counter}, 3;");
+        let (space, address) = if let Some(name) = shared {
+            emit!(self, "shl.32b %u, %u, 2;");
+            (Space::Shared, format!("[{name} + %u]"))
+        } else {
+            emit!(self, "umad.full.32b %at, %u, 8, %out;");
+            (Space::Global, format!("[%at + {start}]"))
+        };
+        let op = self.pick(&["add", "add", "add", "sub", "smin", "umax", "or", "xor"]);
+        let uniform = self.rng.bool();
+        let source = if self.one_in(3) { "1".into() } else { self.source(shape, uniform) };
+        emit!(self, "mov{shape} {operand}, {source};");
+        emit!(self, "iatom.{space}.{op}{shape} {old}, {address}, {operand};");
+        let plain = if matches!(op, "add" | "sub") { "i" } else { "" };
+        emit!(self, "{plain}{op}{shape} {new}, {old}, {operand};");
+        for value in [&old, &new] {
+            emit!(self, "umad{shape} {value}, {value}, {value}, {value};");
         }
-        emit!(self, "ucmp.ne.32b %q, %t, 0;");
-        emit!(self, "goto.cond %q, {retry};");
-        emit!(self, "ld.global.32b %t, [%out + {}];", lock + 4);
-        emit!(self, "iadd.32b %t, %t, {};", self.source(WORD, false));
-        emit!(self, "st.global.32b [%out + {}], %t;", lock + 4);
-        match self.rng.bool() {
-            true => emit!(self, "st.global.release.32b [%out + {lock}], {free};"),
-            false => emit!(self, "iatom.global.release.xchg.32b %t, [%out + {lock}], {free};"),
+        emit!(self, "isub{shape} {new}, {new}, {old};");
+        emit!(self, "iatom.global.add{shape} {old}, [%out + {}], {new};", start + COUNTER_BYTES);
+        if is_shared {
+            emit!(self, "barrier.workgroup;");
         }
-        emit!(self, "goto {end};");
-        emit!(self, "{retry}:");
-        emit!(self, "goto {top};");
-        emit!(self, "{end}:");
     }
 }

@@ -34,12 +34,15 @@ pub(super) struct Batch {
 
 impl Batch {
     pub fn new(kernels: &[Kernel], round: usize) -> Result<Self, String> {
-        let files: Vec<_> =
-            kernels.iter().map(|kernel| (format!("k{}.pisa", kernel.seed), kernel.text())).collect();
-        let mut program = Program::new(files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?;
+        let link = |text: fn(&Kernel) -> String| {
+            let files: Vec<_> =
+                kernels.iter().map(|kernel| (format!("k{}.pisa", kernel.seed), text(kernel))).collect();
+            Program::new(files.iter().map(|(name, text)| (name.as_str(), text.as_str())))
+        };
+        let mut program = link(|kernel| kernel.spelled().text())?;
         program.stress_seed = round as u64;
         let launches: Vec<_> = kernels.iter().map(Kernel::launch).collect();
-        let runs = Engine::REFERENCE.compile(&program)?.run(&launches, &[])?;
+        let runs = Engine::REFERENCE.compile(&link(Kernel::text)?)?.run(&launches, &[])?;
         let expected = runs.into_iter().map(|run| run.result).collect::<Result<_, _>>()?;
         Ok(Self { round, program, launches, expected })
     }

@@ -29,6 +29,8 @@ keywords! {
         Pressure = "pressure",
         /// Statements that index arrays.
         Arrays = "arrays",
+        /// The targets get other spellings of the instructions than the reference does.
+        Respelled = "respelled",
         /// So few statements that the paths for short kernels are taken.
         Small = "small",
         /// Nothing that tells one work-group from the next, so that they may run as one.
@@ -47,7 +49,7 @@ impl Feature {
             Branches | Loops => 75,
             Fusable | Lean => 45,
             Calls | Barriers | SubGroups | Switches | Differences | Unwritten => 40,
-            Small | Tiles => 30,
+            Small | Tiles | Respelled => 30,
             Packed => 28,
             Pressure => 14,
             _ => 50,

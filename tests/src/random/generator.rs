@@ -14,6 +14,7 @@ use pisac_ir::Type;
 use super::arrays::{Domain, Records};
 use super::features::{self, Feature};
 use super::frame::Item;
+use super::respell;
 use super::sketch::Sketch;
 use crate::values::pick;
 
@@ -227,6 +228,8 @@ impl Generator {
             (2, self.has(Barriers) && converged && loops, Self::converged_region),
             (2, self.has(Atomics), Self::atomic),
             (1, self.has(Atomics) && self.has(Loops) && runs_once, Self::locked_update),
+            (2, self.has(Atomics), Self::atomic_results),
+            (2, self.has(Atomics) && self.is_everyone_here(), Self::published_word),
             (8, self.has(Arrays) && self.place.counters.len() < 2, Self::array_statement),
             (2, self.has(Vectors), Self::swizzle),
             (1, self.has(Switches) && nests && self.place.counters.len() < 2, Self::switch),
@@ -313,6 +316,9 @@ impl Generator {
         emit!(self, ".reg .16b %th;");
         emit!(self, ".reg .v2.32b %halves;");
         emit!(self, ".pred %q;");
+        for declaration in respell::DECLARATIONS {
+            emit!(self, "{declaration}");
+        }
         for (shape, count) in self.pools.clone() {
             let names: Vec<_> = (0..count).map(|index| register_name(shape, index)).collect();
             emit!(self, "{}{shape} {};", if shape == PREDICATE { "" } else { ".reg " }, names.join(", "));

@@ -14,10 +14,14 @@ mod features;
 mod frame;
 mod generator;
 mod memory;
+mod respell;
 mod shrink;
 mod sketch;
 mod switch;
 mod vectors;
+mod waiting;
+
+use std::borrow::Cow;
 
 use pisac_interpreter::{Argument, Launch, Range};
 
@@ -29,6 +33,7 @@ pub use coverage::Coverage;
 pub use features::Feature;
 use frame::{INPUT_BYTES, MAX_NUMBERS, SHARED_BYTES};
 use generator::Generator;
+use respell::respell;
 pub use shrink::{distinct, shrink};
 use sketch::Sketch;
 
@@ -39,6 +44,7 @@ pub struct Kernel {
     range: Range,
     output_bytes: usize,
     has_shared_param: bool,
+    pub is_respelled: bool,
     key: u32,
     numbers: Vec<u64>,
 }
@@ -48,13 +54,23 @@ impl Kernel {
         let mut generator = Generator::new(seed, without);
         generator.program();
         let has_shared_param = generator.has_shared();
+        let is_respelled = generator.has(Feature::Respelled);
         let Generator { mut rng, sketch, range, output_bytes, mut numbers, .. } = generator;
         numbers.resize_with(MAX_NUMBERS, || rng.u64(..));
-        Self { seed, sketch, range, output_bytes, has_shared_param, key: rng.u32(..), numbers }
+        Self { seed, sketch, range, output_bytes, has_shared_param, is_respelled, key: rng.u32(..), numbers }
     }
 
+    /// As it was generated, which is what the reference runs.
     pub fn text(&self) -> String {
         self.sketch.text()
+    }
+
+    /// What the targets run.
+    fn spelled(&self) -> Cow<'_, Sketch> {
+        match self.is_respelled {
+            true => Cow::Owned(self.sketch.rewritten(|line, number| respell(line, number, self.seed))),
+            false => Cow::Borrowed(&self.sketch),
+        }
     }
 
     pub fn launch(&self) -> Launch {
@@ -87,6 +103,6 @@ impl Kernel {
         }
         let numbers: Vec<_> = self.numbers.iter().map(|number| format!("{number:x}")).collect();
         text += &format!("//! arg u32:{}\n//! arg x64:{}\n", self.key, numbers.join(","));
-        text + &self.sketch.tidy_text()
+        text + &self.spelled().tidy_text()
     }
 }

@@ -85,6 +85,15 @@ impl Sketch {
         rest
     }
 
+    /// Replaces each line, which `rewrite` gets with its number, by any number of others.
+    pub fn rewritten(&self, rewrite: impl Fn(&str, usize) -> Vec<String>) -> Self {
+        let mut lines = Vec::new();
+        for (number, (statement, line)) in self.lines.iter().enumerate() {
+            lines.extend(rewrite(line, number).into_iter().map(|line| (*statement, line)));
+        }
+        Self { lines, statements: self.statements.clone(), open: self.open.clone() }
+    }
+
     pub fn text(&self) -> String {
         self.lines.iter().flat_map(|(_, line)| [line, "\n"]).collect()
     }

@@ -235,6 +235,10 @@ impl Generator {
             Access::Load => {
                 let register = self.fresh(shape);
                 emit!(self, "ld.{space}{shape} {register}, {address};");
+                if shape == WORD && self.has(Feature::Floats) && self.one_in(3) {
+                    emit!(self, "i2f.f.s32 {register}, {register};");
+                    emit!(self, "fmad.f {register}, {register}, {register}, 0.7;");
+                }
                 self.observe(shape, &register);
             }
             Access::Store => emit!(self, "st.{space}{shape} {address}, {};", self.datum(shape)),

@@ -5,6 +5,7 @@ use pisac_ir::BinaryOp::{Add, And, Mul, SMax, Sub, UMin, Xor};
 use pisac_ir::{Sign, Type};
 
 use super::{Access, Index, Layout};
+use crate::random::features::Feature;
 use crate::random::generator::{Generator, WORD, emit};
 
 const NAMES: [&str; 4] = ["x", "y", "z", "w"];
@@ -17,8 +18,16 @@ impl Generator {
                 [(); 2].map(|()| this.pick(&[Type::I8, Type::I16, Type::I32, Type::I32, Type::I64]));
             let working = loaded.max(stored).max(this.pick(&[Type::I16, Type::I32]));
             let mut values = this.load_elements(loaded, count, working)?;
+            let is_float = this.has(Feature::Floats) && this.rng.bool();
+            if is_float {
+                values = this.small_floats(&values);
+            }
             for _ in 0..this.rng.u8(..4) {
                 let others = this.other_operands(loaded, &values)?;
+                if is_float {
+                    values = this.float_step(&values, &others);
+                    continue;
+                }
                 let op = this.pick(&[Add, Sub, Mul, And, Xor, UMin, SMax]);
                 values = values.iter().zip(&others).map(|(a, b)| this.binary(op, a, b)).collect();
             }
@@ -26,6 +35,31 @@ impl Generator {
                 values.iter().map(|value| this.resize(Sign::Unsigned, value, stored)).collect();
             this.store_elements(&values)
         });
+    }
+
+    /// Clears the highest bit of each exponent. Three steps cannot then reach an infinity, and so no NaN.
+    fn small_floats(&mut self, values: &[Index]) -> Vec<Index> {
+        let mask = !(values[0].ty.sign_bit() >> 1);
+        values.iter().map(|value| self.with_literal(And, value, mask as i64)).collect()
+    }
+
+    fn float_step(&mut self, values: &[Index], others: &[Index]) -> Vec<Index> {
+        let ty = values[0].ty;
+        let format = match ty {
+            Type::I16 => self.pick(&["hf", "hf", "bf"]),
+            Type::I32 => "f",
+            _ => "df",
+        };
+        let op = self
+            .pick(&["fadd", "fsub", "fmul", "fmul", "fmad", "fmad", "fmin", "fmax", "fadd.rz", "fmul.ru"]);
+        let others = self.small_floats(others);
+        let apply = |(a, b): (&Index, &Index)| {
+            let operand = self.fresh(Shape::Scalar(ty));
+            let addend = if op == "fmad" { format!(", {b}") } else { String::new() };
+            emit!(self, "{op}.{format} {operand}, {a}, {b}{addend};");
+            Index { operand, ..Index::literal(ty, 0) }
+        };
+        values.iter().zip(&others).map(apply).collect()
     }
 
     fn other_operands(&mut self, loaded: Type, values: &[Index]) -> Option<Vec<Index>> {

@@ -5,6 +5,7 @@ use pisac_ir::BinaryOp::{self, *};
 use pisac_ir::eval::evaluate;
 use pisac_ir::{Arith, Condition, ShiftOp, Sign, Type, UnaryOp};
 
+use crate::random::features::Feature;
 use crate::random::frame::{Item, MAX_NUMBERS};
 use crate::random::generator::{Generator, emit};
 
@@ -261,8 +262,22 @@ impl Generator {
                 let count = self.pick(&[1, 1, 2, 2, 3, 4, 5, 28]);
                 self.shift(op, a, count)
             }
+            19 if self.has(Feature::Floats) => self.resample(a),
             _ => self.change_width(a),
         }
+    }
+
+    /// Scales an index in floating point, as a kernel that resizes an image does.
+    fn resample(&mut self, a: &Index) -> Index {
+        let narrow = self.resize(Sign::Signed, a, Type::I32);
+        let factor = self.pick(&[0.25f32, 0.5, 0.75, 1.0, 1.5, 0.3]);
+        let operand = self.fresh(Shape::Scalar(Type::I32));
+        emit!(self, "mov.32b {operand}, {narrow};");
+        emit!(self, "i2f.f.s32 {operand}, {operand};");
+        emit!(self, "fmad.f {operand}, {operand}, {factor:?}, 0.5;");
+        emit!(self, "f2i.s32.f {operand}, {operand};");
+        let scaled = |&bits: &u64| u64::from((bits as i32 as f32).mul_add(factor, 0.5) as i32 as u32);
+        Index { operand, ty: Type::I32, values: narrow.values.iter().map(scaled).collect() }
     }
 
     /// Moves an index so that it passes an end of the 32-bit numbers at `sample`.
