@@ -147,7 +147,7 @@ struct Weight {
     is_remainder: bool,
 }
 
-/// A loop that was unrolled is two: both end in the same branch of the source, and the first is far longer.
+/// A loop that was unrolled is two: both end in the same branch of the source, and the first is clearly longer.
 fn unrolled_loops(routine: &Routine, nest: &Nest) -> Vec<[Loop; 2]> {
     let identity = |this: Loop| (nest.loops().parent(this), routine.steps[nest.last_step(this)].loc);
     let size = |this: Loop| nest.own_steps(Some(this)).count();
@@ -156,7 +156,7 @@ fn unrolled_loops(routine: &Routine, nest: &Nest) -> Vec<[Loop; 2]> {
     loops.sort_by_key(|&this| nest.first_step(this));
     let pairs = loops.windows(2).map(|pair| [pair[0], pair[1]]);
     pairs
-        .filter(|&[first, second]| identity(first) == identity(second) && 2 * size(first) > 3 * size(second))
+        .filter(|&[first, second]| identity(first) == identity(second) && 4 * size(first) > 5 * size(second))
         .collect()
 }
 
