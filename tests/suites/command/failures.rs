@@ -26,7 +26,7 @@ fn a_fault_leaves_old_outputs_as_they_were() {
 fn wrong_usage_has_its_own_status() {
     let folder = Folder::with(&["saxpy.pisa"]);
     for (flags, words) in [
-        ("--target gfx9", "gfx1100"),
+        ("--target radeon", "gfx1100"),
         ("--target x86_64-unknown-linux-gnu", "not for `x86_64"),
         ("--target aarch64-apple-darwin", "not for `aarch64-apple"),
         ("--target amdgcn-amd-amdhsa", "needs a processor"),

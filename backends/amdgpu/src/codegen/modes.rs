@@ -9,11 +9,12 @@ use super::mir::{BlockData, Graph, Inst, Op, Word};
 use crate::cpu::Cpu;
 use crate::isa::{HardwareRegister, Opcode};
 
-fn need(inst: &Inst) -> Need {
-    if matches!(inst.op, Op::Call | Op::Return | Op::Switch(_)) {
-        Need::exactly(DEFAULT_MODE)
-    } else {
-        inst.mode
+fn need(inst: &Inst, takes_turns: bool) -> Need {
+    match inst.op {
+        Op::Call | Op::Return | Op::Switch(_) => Need::exactly(DEFAULT_MODE),
+        // The other half of the wave may go on from here.
+        Op::Machine(Opcode::s_endpgm) if takes_turns => Need::exactly(DEFAULT_MODE),
+        _ => inst.mode,
     }
 }
 
@@ -21,6 +22,8 @@ pub fn place(graph: &mut Graph, cpu: Cpu) {
     if graph.code().all(Inst::works_in_default_mode) {
         return;
     }
+    let takes_turns = graph.code().any(|inst| matches!(inst.op, Op::Switch(_)));
+    let need = |inst: &Inst| need(inst, takes_turns);
     let describe = |block: &BlockData| ModeBlock {
         needs: block.code().map(need).enumerate().filter(|(_, need)| need.mask != 0).collect(),
         end: block.insts.len(),
