@@ -14,7 +14,7 @@ fn the_main_loop_of_saxpy_is_contiguous_and_narrow() {
 }
 
 #[test]
-fn only_sve2p2_finds_the_first_lane_with_firstp() {
+fn only_sve2p2_and_sme2p2_find_the_first_lane_with_firstp() {
     let body = "ucmp.lt.32b %p, %x, 0x90000000; return.cond %p; redfirstidx.32b %x, %n;";
     agrees("", body, LINES, &[0, 0xffff_ff00, u32::MAX]);
     let [older, newer] = ["sve2", "sve2p2"].map(|target| assembly(target, &kernel("", body)));
@@ -28,6 +28,66 @@ fn only_sve2p2_finds_the_first_lane_with_firstp() {
         newer.matches("firstp").count()
     );
     assert!(newer.contains("firstp"));
+    let [older, newer] = ["sme", "sme2p2"].map(|target| assembly(target, &kernel("", body)));
+    assert!(!older.contains("firstp") && newer.contains("firstp"));
+}
+
+#[test]
+fn the_code_for_a_switch_grows_with_its_cases() {
+    let switch = |cases: u32| {
+        let test = |case| format!("ucmp.eq.32b %p, %a, {case}; goto.cond %p, case{case}; ");
+        let body = |case| {
+            format!("case{case}: umad.32b %x, %x, {}, %n; st.global.32b [%at], %x; goto done; ", 2 * case + 3)
+        };
+        let tests: String = (0..cases).map(test).collect();
+        let bodies: String = (0..cases).map(body).collect();
+        format!("and.32b %a, %x, 31; {tests}goto done; {bodies}done: ")
+    };
+    agrees("", &switch(24), LINES, &[5]);
+    let [few, many] = [50, 200]
+        .map(|cases| compiled("sve2", &kernel("", &switch(cases))).report().unwrap().kernels[0].code_bytes);
+    assert!(many < 5 * few, "{few} bytes, and {many} for four times the cases");
+}
+
+#[test]
+fn invariants_leave_loops_without_causing_spills() {
+    let source = include_str!("../../../examples/saxpy.pisa");
+    let assembly = assembly("sve2", source);
+    let (_, loops) = assembly.split_once("main loop").unwrap();
+    assert!(!loops.contains("ptrue") && !loops.contains("ld1rw"), "{loops}");
+    assert_eq!(compiled("sve2", source).report().unwrap().kernels[0].spills, 0);
+}
+
+#[test]
+fn a_constant_is_made_again_after_a_call() {
+    let source = ".function .32b @f(.reg .32b %x) { .pred %p; ucmp.eq.32b %p, %x, 0; goto.cond %p, end;
+            isub.32b %x, %x, 1; call %x, @f(%x);
+            end:
+            return %x; }
+        .kernel @k(.param[4] %n) { .reg .32b %x; ld.param.32b %x, [%n];
+            umul.32b %x, %x, 0x12345; call %x, @f(%x); umul.32b %x, %x, 0x12345; call %x, @f(%x); }";
+    assert!(assembly("sve2", source).matches("#9029").count() >= 2);
+}
+
+#[test]
+fn only_a_core_with_latencies_is_scheduled() {
+    let body =
+        "umul.32b %a, %x, %x; iadd.32b %x, %a, %n; ld.global.32b %b, [%at + 4096]; xor.32b %x, %x, %b;";
+    let loads_before_first_product = |target| {
+        let assembly = assembly(target, &kernel("", body));
+        let (_, main_loop) = assembly.split_once("main loop").unwrap();
+        main_loop.split_once("\tmla ").unwrap().0.matches("ld1w").count()
+    };
+    assert!(loads_before_first_product("a64fx") > loads_before_first_product("sve"));
+}
+
+#[test]
+fn the_report_says_that_streaming_code_loads_lane_by_lane() {
+    let source = kernel("", "and.32b %a, %x, 1023; umad.full.32b %at, %a, 4, %in; ld.global.32b %x, [%at];");
+    for (target, remark) in [("sve", "gather"), ("sme", "lane-loop")] {
+        let report = compiled(target, &source).report().unwrap();
+        assert!(report.kernels[0].remarks.iter().any(|it| it.kind == remark), "{report}");
+    }
 }
 
 /// The body is right, and its code has each of these.

@@ -19,6 +19,8 @@ pub const MAX_FIELDS: usize = 4;
 const MAX_RECORD_BYTES: i64 = 32;
 /// A block of at most so many instructions may run with no active lane, which saves testing its mask.
 const MAX_WASTED_INSTS: usize = 12;
+/// The tests of a wider switch all run, even when no lane is left.
+const LONGEST_SKIPPED_CHAIN: usize = 16;
 
 pub struct Body {
     pub func: Function,
@@ -128,7 +130,8 @@ impl Body {
         for (access, index) in accesses.iter().zip(0..) {
             access_indices[access.inst] = Some(index);
         }
-        let wave = WavePlan::compute(&flow, &uniformity);
+        let mut wave = WavePlan::compute(&flow, &uniformity);
+        wave.shorten_skips(&flow, LONGEST_SKIPPED_CHAIN);
         let needed = EntitySet::new();
         let mut body = Self {
             func,

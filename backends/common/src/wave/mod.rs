@@ -118,6 +118,24 @@ impl WavePlan {
         plan
     }
 
+    /// In each chain of more than `longest` blocks that all skip to one place, such as the tests of a
+    /// switch, has each skip only to the next. A back end that merges the waiting masks where paths join
+    /// would otherwise pass every mask along every skip, which is quadratic.
+    pub fn shorten_skips(&mut self, flow: &Flow, longest: usize) {
+        let is_link = |&block: &Block, &next: &Block| {
+            self[block].skip.is_some()
+                && self[block].skip == self[next].skip
+                && self[block].next == Next::Go(next)
+                && self[next].lanes == Lanes::Arriving
+                && flow.cfg.predecessors(next) == [block]
+        };
+        let chains: Vec<&[Block]> =
+            flow.cfg.order().chunk_by(is_link).filter(|chain| chain.len() > longest).collect();
+        for pair in chains.into_iter().flat_map(|chain| chain.windows(2)) {
+            self.blocks[pair[0]].skip = Some(pair[1]);
+        }
+    }
+
     /// The graph that the wave follows.
     pub fn graph(&self, layout: &[Block]) -> Cfg {
         Cfg::with_successors(layout, |block| self[block].successors())

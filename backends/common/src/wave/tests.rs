@@ -112,7 +112,9 @@ impl Run<'_> {
             ran_with[block.index()] = Some(mask);
             if mask == 0 {
                 edges.clear();
-                block = plan[block].skip.unwrap_or_else(|| panic!("{block} is empty in\n{}", self.func));
+                let skip = plan[block].skip.unwrap_or_else(|| panic!("{block} is empty in\n{}", self.func));
+                edges.extend(self.flow.cfg.successors(block).contains(&skip).then_some((skip, 0)));
+                block = skip;
                 continue;
             }
             edges = self.step(block, mask);
@@ -140,8 +142,10 @@ fn the_plan_runs_the_same_lanes_together_as_the_rule() {
         let func = random_function(&mut random);
         let flow = Flow::compute(&func);
         let uniformity = Uniformity::compute(&func, &flow.cfg, &flow.loops);
-        let plan = WavePlan::compute(&flow, &uniformity);
-        for seed in [random.u64(..), random.u64(..)] {
+        let mut plan = WavePlan::compute(&flow, &uniformity);
+        for longest_chain in [usize::MAX, 1] {
+            plan.shorten_skips(&flow, longest_chain);
+            let seed = random.u64(..);
             let choices = || fastrand::Rng::with_seed(seed);
             let run = || Run {
                 func: &func,
