@@ -104,7 +104,7 @@ fn of_body(tracer: &Tracer, body: &Body, version: &Version, shuffles: &[Loc]) ->
                 continue;
             }
             Strategy::Gather if !data.results.is_empty() => RemarkKind::Gather,
-            Strategy::Gather | Strategy::AtomicInVectors => RemarkKind::Scatter,
+            Strategy::Gather | Strategy::AtomicInVectors | Strategy::AtomicCompared => RemarkKind::Scatter,
             Strategy::LaneByLane => RemarkKind::LaneLoop,
             Strategy::AtomicLaneByLane => RemarkKind::AtomicLaneLoop,
             _ => continue,

@@ -37,6 +37,8 @@ keywords! {
         AtomicReduced = "atomic, reduced",
         /// No other thread sees the memory: a gather and a scatter, in turns where lanes collide.
         AtomicInVectors = "atomic, in vectors",
+        /// The same without `histcnt`: a loop over distances finds the lanes that share an address.
+        AtomicCompared = "atomic in vectors, comparing lanes",
         AtomicLaneByLane = "atomic, lane by lane",
     }
 }
@@ -132,9 +134,11 @@ impl Setting<'_> {
                         && !is_read
                         && element >= Type::I32
                 }
-                Strategy::AtomicInVectors => {
+                Strategy::AtomicInVectors | Strategy::AtomicCompared => {
                     let has_narrow_offsets = address.offset_vector(element).ty == Type::I32;
-                    self.processor.features.has(Opcode::ZHistcnt)
+                    has_gathers
+                        && self.processor.features.has(Opcode::ZHistcnt)
+                            == (strategy == Strategy::AtomicInVectors)
                         && is_unshared(atomic, fields)
                         && !address.is_uniform()
                         && has_narrow_offsets
@@ -199,6 +203,10 @@ impl Setting<'_> {
             Strategy::AtomicReduced => one_atomic + 2 * costs.mask_op,
             Strategy::AtomicInVectors => {
                 self.gather_cost(access, address, true) + costs.scatter + costs.mask_op
+            }
+            Strategy::AtomicCompared => {
+                let ranking = lanes * (4 * costs.vector_op + costs.mask_op);
+                self.gather_cost(access, address, true) + costs.scatter + ranking
             }
             Strategy::AtomicLaneByLane => lanes * (one_atomic + 4 * costs.mask_op + costs.gather),
         }

@@ -48,14 +48,20 @@ impl Pass<'_, '_> {
                 self.graph.atomic(update, pointer, &[total]);
                 Vec::new()
             }
-            (strategy @ (Strategy::AtomicInVectors | Strategy::AtomicLaneByLane), _) => {
+            (
+                strategy
+                @ (Strategy::AtomicInVectors | Strategy::AtomicCompared | Strategy::AtomicLaneByLane),
+                _,
+            ) => {
                 let mut old = vec![Bundle::new(); data.results.len()];
                 for strip in self.strips() {
                     let spread = self.spread(&access.address, 0, update.ty, strip);
                     let operands = self.all_lanes(operands, strip);
                     let mask = self.mask[strip];
                     let values = if strategy == Strategy::AtomicInVectors {
-                        self.graph.in_vectors(update, mask, spread, &operands)
+                        self.graph.in_vectors(update, mask, spread, &operands, Strips::rank)
+                    } else if strategy == Strategy::AtomicCompared {
+                        self.graph.in_vectors(update, mask, spread, &operands, Strips::rank_by_comparing)
                     } else {
                         let results = Results { ty: update.ty, count: old.len() };
                         let serve = |graph: &mut Strips, pointer, operands: &[Node]| {
@@ -121,15 +127,51 @@ impl Strips {
         self.pure(Op::Rank, Kind::vector(Type::I32), &[mask, keys])
     }
 
+    /// What [`Op::Rank`] gives. Each turn compares every lane with the one that lies so much before it.
+    fn rank_by_comparing(&mut self, mask: Node, keys: Node) -> Node {
+        let kind = Kind::vector(Type::I32);
+        let [zero, one] = [0, 1].map(|bits| self.constant(Type::I32, bits));
+        // Neither an inactive lane counts, nor one before the first, for which a pick gives zero.
+        let weights = self.select(mask, one, zero);
+        let lanes = self.ramp(Type::I32, 1);
+        let first_distance = self.constant(Type::I64, 1);
+        let rank = self.assigned(kind, weights);
+        let partners = self.assigned(kind, lanes);
+        let distance = self.assigned(Kind::scalar(Type::I64), first_distance);
+        self.open_loop(vec![rank, partners, distance]);
+        self.note("for each distance between lanes");
+        let nearer = self.read(partners);
+        let further = self.binary(Sub, nearer, one);
+        self.write(partners, further);
+        let [key, weight] = [keys, weights].map(|vector| self.pure(Op::Pick, kind, &[vector, further]));
+        let is_same = self.compare(Condition::Eq, key, keys);
+        let before = self.read(rank);
+        let counted = self.binary(Add, before, weight);
+        let after = self.select(is_same, counted, before);
+        self.write(rank, after);
+        let done = self.read(distance);
+        let next = self.binary_imm(Add, done, 1);
+        let end = self.lanes(1);
+        self.repeat_below(distance, next, end);
+        after
+    }
+
     /// For unshared memory. Returns the old values.
-    fn in_vectors(&mut self, update: Update, mask: Node, spread: Spread, operands: &[Node]) -> Nodes {
+    fn in_vectors(
+        &mut self,
+        update: Update,
+        mask: Node,
+        spread: Spread,
+        operands: &[Node],
+        rank: fn(&mut Self, Node, Node) -> Node,
+    ) -> Nodes {
         let Spread { pointer, offsets, form } = spread;
         let kind = Kind::vector(update.ty);
         if let AtomicOp::Int(op @ (Add | Sub)) = update.atomic.op
             && !self[operands[0]].kind.is_vector
         {
             // Of lanes that scatter to one place the last wins, and it has counted all the others.
-            let rank = self.rank(mask, offsets);
+            let rank = rank(self, mask, offsets);
             let first = self.push(Op::Gather(form), kind, &[mask, pointer, offsets]);
             let rank = self.resize(Sign::Unsigned, rank, update.ty);
             let change = self.binary(Mul, rank, operands[0]);
@@ -138,7 +180,7 @@ impl Strips {
             return Nodes::from_slice(&[self.binary(if op == Add { Sub } else { Add }, new, operands[0])]);
         }
         let round = |graph: &mut Self, waiting: Node| {
-            let rank = graph.rank(waiting, offsets);
+            let rank = rank(graph, waiting, offsets);
             let is_first = graph.compare_imm(Condition::Eq, rank, 1);
             let turn = graph.binary(And, waiting, is_first);
             let old = graph.push(Op::Gather(form), kind, &[turn, pointer, offsets]);

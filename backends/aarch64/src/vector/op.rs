@@ -58,7 +58,7 @@ pub enum Op {
     Extract,
     /// `vector -> scalar`, over all lanes of `i32` or `i64`.
     Reduce(BinaryOp),
-    /// `vector, lanes -> vector`, of 32 bits at most: each lane takes the one that `lanes` names.
+    /// `vector, lanes -> vector`, of 32 bits at most: each lane takes the one that `lanes` names, or else zero.
     Pick,
     /// `vector -> vector`, with the lanes of the strip in the opposite order.
     Reverse,
