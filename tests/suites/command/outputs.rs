@@ -157,15 +157,19 @@ fn the_command_describes_itself() {
 }
 
 #[test]
-fn every_stage_that_is_timed_can_be_dumped_on_amd() {
+fn every_stage_that_is_timed_can_be_dumped() {
     let folder = Folder::with(&["spmv.pisa"]);
-    let times = folder.pisac("compile spmv.pisa --target gfx1100 --time-passes").stderr;
-    let mut stages: Vec<&str> = times.lines().filter_map(|line| line.split_whitespace().last()).collect();
-    assert_eq!(stages.pop(), Some("total"));
-    let dumps = folder
-        .pisac(&format!("compile spmv.pisa --target gfx1100 --verify --dump-after {}", stages.join(",")));
-    assert!(stages.len() > 30 && dumps.status == 0, "{times}{}", dumps.stderr);
-    for stage in stages {
-        assert!(dumps.stderr.contains(&format!("after {stage}: ")), "{stage}");
+    for target in ["gfx1100", "sve2", "a64fx"] {
+        let times = folder.pisac(&format!("compile spmv.pisa --target {target} --time-passes")).stderr;
+        let mut stages: Vec<&str> = times.lines().filter_map(|line| line.split_whitespace().last()).collect();
+        assert_eq!(stages.pop(), Some("total"));
+        let dumps = folder.pisac(&format!(
+            "compile spmv.pisa --target {target} --verify --dump-after {}",
+            stages.join(",")
+        ));
+        assert!(stages.len() > 20 && dumps.status == 0, "{times}{}", dumps.stderr);
+        for stage in stages {
+            assert!(dumps.stderr.contains(&format!("after {stage}: ")), "{stage} on {target}");
+        }
     }
 }
