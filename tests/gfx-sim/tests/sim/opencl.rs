@@ -173,7 +173,7 @@ const REWRITE: FaultKind = FaultKind::Hazard(Hazard::SgprRewrite);
 
 #[test]
 fn cdna1_and_2() {
-    let cures = [("s_nop 1", WAIT_STATES), ("s_addc_u32 flat_scratch_hi", Hazard::ScratchSetup.into())];
+    let cures = [("s_nop 2", WAIT_STATES), ("s_addc_u32 flat_scratch_hi", Hazard::ScratchSetup.into())];
     check(&["gfx90a", "gfx908"], &cures);
 }
 
