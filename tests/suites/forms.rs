@@ -25,6 +25,7 @@ fn main() {
         if exhaustive() && engine.build == Build::Optimized {
             trials.push(trial("every-form", engine, Coverage::EveryForm));
             trials.push(trial("every-input", engine, Coverage::EveryInput));
+            trials.push(trial("every-boundary", engine, Coverage::EveryBoundary));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()

@@ -11,7 +11,7 @@ use pisac_frontend::{Form, Kind, Operand, Role, Shape};
 use pisac_interpreter::{Argument, Launch, Range};
 use pisac_ir::{Format, Space, Type};
 
-use super::tolerance;
+use super::{boundaries, tolerance};
 use crate::script::buffers;
 use crate::values;
 
@@ -25,11 +25,14 @@ pub(super) enum Operands {
     Immediate,
     /// Varying over every value.
     Exhaustive,
+    /// Varying over the [boundaries] of a conversion.
+    Boundaries,
 }
 
 impl Operands {
+    /// For boundaries, which depend on the form, roughly the most.
     pub fn items(self) -> u64 {
-        if self == Self::Exhaustive { 1 << 16 } else { 200 }
+        if matches!(self, Self::Exhaustive | Self::Boundaries) { 1 << 16 } else { 200 }
     }
 
     fn local_size(self) -> u32 {
@@ -163,7 +166,8 @@ fn transfers(shape: Shape, register: &str, from: &str, to: &str) -> [String; 2] 
 impl<'a> Kernel<'a> {
     pub fn new(number: usize, form: &'a Form, operands: Operands) -> Self {
         let rng = &mut Rng::with_seed(number as u64);
-        let items = operands.items() as usize;
+        let boundaries = (operands == Operands::Boundaries).then(|| boundaries::inputs(form)).flatten();
+        let items = boundaries.as_ref().map_or(operands.items() as usize, Vec::len);
         let (mut columns, mut input) = (Vec::<Column>::new(), Vec::new());
         let (mut before, mut after, mut words) = (String::new(), String::new(), Vec::new());
         // Memory holds what the first register holds.
@@ -181,11 +185,13 @@ impl<'a> Kernel<'a> {
             let previous = columns.last().filter(|previous| previous.shape == shape);
             for item in 0..items {
                 let mut cell: Vec<_> = (0..shape.count()).map(|_| column.random(rng)).collect();
-                match previous {
+                match (previous, &boundaries) {
+                    // A second source meets them in another order.
+                    (_, Some(inputs)) if index > 0 => cell = vec![inputs[(item + 77 * (index - 1)) % items]],
                     _ if operands == Operands::Exhaustive && index == 1 => {
                         cell = (0..cell.len()).map(|half| (item * (1 + 0x9e36 * half)) as u64).collect();
                     }
-                    Some(previous) if rng.u8(..5) == 0 => cell = previous.cell(&input, item),
+                    (Some(previous), _) if rng.u8(..5) == 0 => cell = previous.cell(&input, item),
                     _ => {}
                 }
                 input.extend(cell.iter().flat_map(|&bits| {
@@ -240,7 +246,7 @@ impl<'a> Kernel<'a> {
         );
         let launch = Launch {
             kernel: format!("form{number}"),
-            range: Range::new(&[operands.items()], &[operands.local_size()], &[]),
+            range: Range::new(&[items as u64], &[operands.local_size()], &[]),
             arguments: vec![Argument::Buffer(input.clone()), Argument::Buffer(input)],
             printf_buffer: None,
         };
@@ -253,7 +259,7 @@ impl<'a> Kernel<'a> {
         if actual == expected {
             return Ok(());
         }
-        for item in 0..self.operands.items() as usize {
+        for item in 0..self.launch.range.global_size[0] as usize {
             for (index, column) in self.columns.iter().enumerate() {
                 let (actual, expected) = (column.cell(actual, item), column.cell(expected, item));
                 let close = |(&a, &e): (&u64, &u64)| {

@@ -3,6 +3,7 @@
 //! It takes the forms from the front end's own table, so a new instruction is swept without a change
 //! here. Control flow and address casts need more than one instruction, and are left to the test files.
 
+mod boundaries;
 mod kernel;
 mod tolerance;
 
@@ -26,6 +27,8 @@ pub enum Coverage {
     EveryForm,
     /// Every form with one operand of 8 or 16 bits, on every value of it.
     EveryInput,
+    /// Every conversion from 32 or 64 bits, at and beside each boundary of its rounding.
+    EveryBoundary,
 }
 
 /// The swept forms of each instruction.
@@ -74,6 +77,11 @@ fn choose(coverage: Coverage) -> Vec<(Form, Operands)> {
             .flatten()
             .filter(kernel::has_one_small_input)
             .map(|form| (form, Operands::Exhaustive))
+            .collect(),
+        Coverage::EveryBoundary => instructions
+            .flatten()
+            .filter(|form| boundaries::inputs(form).is_some())
+            .map(|form| (form, Operands::Boundaries))
             .collect(),
     }
 }
