@@ -50,6 +50,12 @@ impl Outline {
     }
 }
 
+/// Whether the statement at `loc` is a jump, a call or a return.
+pub fn is_control(loc: Loc, sources: &SourceMap) -> bool {
+    let statement = sources.position(loc).and_then(|at| at.text.get(at.offset as usize..));
+    statement.is_some_and(|text| ["goto", "call", "return"].iter().any(|word| text.starts_with(word)))
+}
+
 /// What the statement at some place defines.
 pub enum Defined<'a> {
     Register(&'a str),

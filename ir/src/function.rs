@@ -59,6 +59,39 @@ pub struct BlockData {
     pub label: Option<Box<str>>,
     /// Whether it is the slow path of an expansion, which few programs ever take.
     pub is_rare: bool,
+    /// Of the loop that it heads, if any. Only the report and the listing read this.
+    pub unrolling: Unrolling,
+}
+
+/// How a loop relates to that of the source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unrolling {
+    #[default]
+    None,
+    /// Each turn does so many of the source's.
+    Times(u32),
+    /// It does the turns that an unrolled copy of it leaves.
+    Remainder,
+}
+
+impl Unrolling {
+    /// How many turns of the source's loop each turn does.
+    pub fn factor(self) -> u32 {
+        if let Self::Times(factor) = self { factor } else { 1 }
+    }
+
+    pub(crate) fn times(self, copies: usize) -> Self {
+        Self::Times(self.factor() * copies as u32)
+    }
+
+    /// What a listing adds to the name of the loop.
+    pub fn suffix(self) -> String {
+        match self {
+            Self::None => String::new(),
+            Self::Times(factor) => format!(", unrolled {factor} times"),
+            Self::Remainder => ", for a remainder".into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

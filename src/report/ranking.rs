@@ -11,7 +11,7 @@ use pisac_ir::{Loc, SourceMap};
 use super::{Remark, wording};
 use crate::Location;
 use crate::assembly::quoted_line;
-use crate::outline::{Defined, Extent, Outline, extent_of};
+use crate::outline::{Defined, Extent, Outline, extent_of, is_control};
 
 /// How much of a loop's cost is put down to the lanes that have left it, shared among its exits.
 const IDLE_SHARE: f64 = 0.1;
@@ -26,6 +26,8 @@ pub type LineKey = (usize, u32);
 pub struct LoopCost {
     pub kind: Option<LoopKind>,
     pub is_remainder: bool,
+    /// How many turns of the source's loop each turn does.
+    pub unrolled: u32,
     /// The first and the last statement.
     pub source: Option<(Location, Location)>,
     pub key: Option<LineKey>,
@@ -55,6 +57,8 @@ pub struct LineCost {
 pub struct Ranking {
     /// The kernel's first line.
     pub start: Option<LineKey>,
+    /// For each work-item, with the turns that loops are taken to have.
+    pub cycles: f64,
     /// The costliest first, as for the lines.
     pub loops: Vec<LoopCost>,
     pub lines: Vec<LineCost>,
@@ -78,8 +82,11 @@ impl Ranker<'_> {
         let estimates: Vec<_> = nests.iter().map(|(routine, nest)| estimate(routine, nest)).collect();
         let total = estimates.iter().flat_map(|estimate| &estimate.costs).sum::<f64>().max(f64::MIN_POSITIVE);
 
-        let mut ranking =
-            Ranking { start: self.line(nests[0].0.loc).map(|line| line.key), ..Ranking::default() };
+        let mut ranking = Ranking {
+            cycles: total,
+            start: self.line(nests[0].0.loc).map(|line| line.key),
+            ..Ranking::default()
+        };
         let mut by_place = BTreeMap::<Loc, f64>::new();
         let mut remarks = Vec::new();
         for ((routine, nest), estimate) in nests.iter().zip(estimates) {
@@ -98,7 +105,7 @@ impl Ranker<'_> {
         ranking.loops.sort_by(|a, b| b.share.total_cmp(&a.share));
 
         let mut lines = self.lines(&by_place);
-        for remark in &kernel.remarks {
+        for remark in kernel.remarks.iter().filter(|remark| !self.is_about_an_expansion(remark)) {
             let elsewhere = match remark.kind {
                 RemarkKind::DivergentExit => {
                     let around = self.outline.loop_at(self.written_at(remark.loc));
@@ -125,6 +132,12 @@ impl Ranker<'_> {
         ranking.lines = lines.into_values().collect();
         ranking.lines.sort_by(|a, b| b.share.total_cmp(&a.share));
         (ranking, remarks.into_iter().map(|(_, remark, _)| remark).collect())
+    }
+
+    /// A branch within the code for one instruction is nothing that its author can change.
+    fn is_about_an_expansion(&self, remark: &pisac_backend::Remark) -> bool {
+        matches!(remark.kind, RemarkKind::DivergentBranch | RemarkKind::DivergentExit)
+            && !is_control(remark.loc, self.sources)
     }
 
     fn written_at(&self, loc: Loc) -> Loc {
@@ -206,6 +219,7 @@ impl Ranker<'_> {
         LoopCost {
             kind: part.kind,
             is_remainder: part.is_remainder,
+            unrolled: part.of.map_or(1, |this| nest.heading(this).unrolling.factor()),
             source: ends.map(|(first, last)| (Location::of(first), Location::of(last))),
             key: ends.map(|(first, _)| (first.file_index, first.line)),
             depth: part.of.map_or(0, |this| nest.depth(nest.first_step(this))),

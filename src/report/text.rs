@@ -22,6 +22,7 @@ impl LoopCost {
             Some(kind) if self.is_remainder && kind != LoopKind::Remainder => {
                 format!("{kind} loop, for a remainder")
             }
+            Some(kind) if self.unrolled > 1 => format!("{kind} loop, unrolled {} times", self.unrolled),
             Some(kind) => format!("{kind} loop"),
         }
     }
@@ -58,6 +59,7 @@ impl KernelReport {
             Some(format!("  shared     {} bytes", self.shared_bytes)),
             self.occupancy.map(|waves| format!("  occupancy  {waves} waves per SIMD")),
             Some(format!("  code       {} bytes", self.code_bytes)),
+            Some(format!("  estimate   {:.1} cycles for each work-item", self.ranking.cycles)),
         ];
         figures.into_iter().flatten().map(|text| (text, None)).collect()
     }
@@ -67,8 +69,9 @@ impl KernelReport {
         for this in self.ranking.loops.iter().filter(|this| this.share >= LEAST_SHARE).take(MAX_LOOPS) {
             rows.push((format!("  {}  {}: {}", percent(this.share), this.place(), this.name()), this.key));
             let cycles = format!(
-                "        {:.1} cycles a turn, {:.2} for each work-item, bound by {}",
+                "        {:.1} cycles{}, {:.2} for each work-item, bound by {}",
                 this.turn.cycles,
+                if this.kind.is_some() { " a turn" } else { "" },
                 this.cycles_for_each_work_item(),
                 this.turn.bound
             );
@@ -95,7 +98,7 @@ impl KernelReport {
         }
         if shown < self.remarks.len() {
             let left = self.remarks.len() - shown;
-            rows.push((format!("  cheaper remarks, which `--emit report-json` lists: {left}"), None));
+            rows.push((format!("  remarks on cheaper lines: {left}, listed by `--emit report-json`"), None));
         }
         rows
     }

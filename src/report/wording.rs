@@ -2,13 +2,15 @@
 
 use pisac_backend::{Cause, RemarkKind};
 use pisac_ir::source::Position;
-use pisac_ir::{Loc, SourceMap};
+use pisac_ir::{Loc, SourceMap, Type};
 
 use super::Remark;
 use crate::Location;
 use crate::outline::Defined;
 
 const MAX_NAMED_SPILLS: usize = 4;
+const COMBINE_FIRST: &str =
+    "combine the values first, in a register, across the sub-group or in shared memory, and update once";
 
 fn new(
     at: Position,
@@ -42,7 +44,21 @@ pub fn remark(remark: &pisac_backend::Remark, sources: &SourceMap) -> Option<Rem
         }
         RemarkKind::AtomicLaneLoop => (
             "this atomic operation runs once for each work-item".into(),
-            "combine the values first, with `ired` or in shared memory, and update global memory once",
+            COMBINE_FIRST,
+        ),
+        RemarkKind::ContendedAtomic(count) => {
+            (format!("{count} work-items of a wave update one address, one after another"), COMBINE_FIRST)
+        }
+        RemarkKind::Division(ty) => (
+            format!("dividing {}-bit integers by a variable takes many cycles", ty.bits()),
+            match ty {
+                Type::I64 => "use 32 bits where the values fit, or make the divisor a constant, as `--define` can",
+                _ => "make the divisor a constant, as `--define` can, or keep a counter that wraps instead",
+            },
+        ),
+        RemarkKind::Transcendental => (
+            "the target has no exact instruction for this function, so it takes many".into(),
+            "compute it outside the loop, or step it by a recurrence or from a table",
         ),
         RemarkKind::Uncoalesced(times) if matches!(cause, Cause::Stride(_)) => {
             (because_of_address(&format!("a wave touches {times} times the cache lines that it needs")), address_advice(cause))
@@ -54,9 +70,13 @@ pub fn remark(remark: &pisac_backend::Remark, sources: &SourceMap) -> Option<Rem
             because_of_address(&format!("{ways} of them wait for one of the 32 banks")),
             "pad each row by one word, or swizzle the column, so that neighbours use different banks",
         ),
-        RemarkKind::PrivateMemory => (
-            "the private variable is too large for registers, or its address escapes, so it lies in scratch".into(),
-            "index it with constants, make it smaller, or put it in shared memory",
+        RemarkKind::PrivateMemory(1) => (
+            "the private variable lies in scratch, since it is large or its address escapes".into(),
+            "index it with constants, and pass no call its address",
+        ),
+        RemarkKind::PrivateMemory(_) => (
+            "the private variable lies in scratch, where each index needs a cache line of its own".into(),
+            "compute the value instead, or keep one table for all work-items in const or shared memory",
         ),
         RemarkKind::DivergentBranch | RemarkKind::DivergentExit => {
             let reason = match cause {
@@ -117,7 +137,10 @@ fn heading(kind: RemarkKind) -> (&'static str, &'static str) {
         LaneLoop | ScalarCode | AtomicLaneLoop => ("lane-loop", "this runs once for each work-item"),
         Uncoalesced(_) => ("uncoalesced", "a wave's addresses are spread over many cache lines"),
         BankConflict(_) => ("bank-conflict", "several work-items use one bank of shared memory"),
-        PrivateMemory => ("private-memory", "this accesses scratch memory"),
+        ContendedAtomic(_) => ("contended-atomic", "several work-items update one address"),
+        Division(_) => ("division", "integer division is slow"),
+        Transcendental => ("transcendental", "this function takes many instructions"),
+        PrivateMemory(_) => ("private-memory", "this accesses scratch memory"),
         DivergentBranch | DivergentExit => {
             ("divergent-branch", "work-items may disagree here, so both ways run under masks")
         }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use pisac_backend::estimate::{Heading, LoopKind};
-use pisac_ir::SUBGROUP_SIZE;
+use pisac_ir::{SUBGROUP_SIZE, Unrolling};
 
 use crate::plan::{Body, Version};
 
@@ -22,8 +22,8 @@ pub enum Note {
     InRegisters(Width),
     OneByOne,
     /// A loop of the source.
-    Loop,
-    DivergentLoop,
+    Loop(Unrolling),
+    DivergentLoop(Unrolling),
     /// A loop over the lanes of a strip.
     Lanes(&'static str),
     /// From here to the end of the function.
@@ -67,11 +67,13 @@ impl Note {
             }
             Self::InRegisters(width) => (LoopKind::Main, served(width)),
             Self::OneByOne => (LoopKind::Main, Some(1)),
-            Self::Loop => (LoopKind::Uniform, None),
-            Self::DivergentLoop => (LoopKind::Divergent, None),
+            Self::Loop(unrolling) => return Some(Heading::of_source(LoopKind::Uniform, unrolling)),
+            Self::DivergentLoop(unrolling) => {
+                return Some(Heading::of_source(LoopKind::Divergent, unrolling));
+            }
             Self::Lanes(_) => (LoopKind::Lanes, Some(1)),
         };
-        Some(Heading { kind, work_items })
+        Some(Heading { kind, work_items, unrolling: Unrolling::None })
     }
 }
 
@@ -90,8 +92,8 @@ impl Display for Note {
             Self::Masked(..) => f.write_str("one strip at a time, under a mask"),
             Self::InRegisters(_) => f.write_str("all these work-items at once, in registers"),
             Self::OneByOne => f.write_str("one work-item at a time, since vectors would be slower"),
-            Self::Loop => f.write_str("loop"),
-            Self::DivergentLoop => f.write_str("divergent loop"),
+            Self::Loop(unrolling) => write!(f, "loop{}", unrolling.suffix()),
+            Self::DivergentLoop(unrolling) => write!(f, "divergent loop{}", unrolling.suffix()),
             Self::Cold => {
                 f.write_str("cold code, for other vector lengths, other work-groups and rare cases")
             }

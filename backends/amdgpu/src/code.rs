@@ -2,6 +2,7 @@
 
 use cranelift_entity::PrimaryMap;
 use pisac_backend::Remark;
+use pisac_ir::Unrolling;
 
 use crate::abi::Inputs;
 use crate::isa::{Inst, Label, Opcode};
@@ -41,8 +42,8 @@ pub struct LabelData {
 /// What a reader of the assembly is told at a label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Note {
-    Loop,
-    DivergentLoop,
+    Loop(Unrolling),
+    DivergentLoop(Unrolling),
     Divergent,
     Reconverged,
 }

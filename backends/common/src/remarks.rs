@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntitySet;
 use pisac_ir::analysis::{Loops, Shape};
-use pisac_ir::{Arith, BinaryOp, Block, Def, Function, Loc, Op, ShiftOp, Value};
+use pisac_ir::{Arith, BinaryOp, Block, Def, Function, Loc, Op, ShiftOp, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Remark {
@@ -31,7 +31,10 @@ pub enum RemarkKind {
     Uncoalesced(u8),
     /// A wave's access of shared memory takes this many times as long as it might.
     BankConflict(u8),
-    PrivateMemory,
+    /// So many work-items of a wave update one address.
+    ContendedAtomic(u8),
+    /// An access of scratch, which needs this many times the cache lines that its bytes would fill.
+    PrivateMemory(u8),
     DivergentBranch,
     /// A divergent branch out of a loop.
     DivergentExit,
@@ -40,6 +43,10 @@ pub enum RemarkKind {
     Coroutines,
     Call,
     EmulatedRounding,
+    /// Of integers, by a value that is no constant.
+    Division(Type),
+    /// A function such as the sine, for which the target has no instruction that is exact enough.
+    Transcendental,
 }
 
 /// Each place is that of the instruction that gives the value.

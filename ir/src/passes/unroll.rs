@@ -92,6 +92,8 @@ pub(super) fn unroll_loops(func: &mut Function, tuning: Tuning, budget: &mut usi
         func[latch].terminator.edges_mut()[test.repeats].target = body[0];
         if is_whole {
             func[latch].terminator = Terminator::Jump(BottomTest { latch, ..test }.exit(func).clone());
+        } else {
+            func[body[0]].unrolling = func[body[0]].unrolling.times(copies);
         }
         after[test.latch] = added.concat();
     }

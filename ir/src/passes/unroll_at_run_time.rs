@@ -12,7 +12,8 @@ use super::copy::Copier;
 use super::{Tuning, remove_dead_code};
 use crate::analysis::{Affine, Crossing, Direction, Inductions, KnownBits, Uniformity};
 use crate::{
-    Arith, BinaryOp, Block, Builder, Condition, Edge, Function, Op, Sign, Space, Terminator, Type, Value,
+    Arith, BinaryOp, Block, Builder, Condition, Edge, Function, Op, Sign, Space, Terminator, Type, Unrolling,
+    Value,
 };
 
 /// The numbers of copies to try. A global load holds its registers for far longer than a shared one.
@@ -110,6 +111,8 @@ impl CountedLoop {
         for &copy in &blocks {
             func[copy].label = None;
         }
+        func[header].unrolling = func[self.body].unrolling.times(self.factor);
+        func[self.body].unrolling = Unrolling::Remainder;
         for pair in blocks.windows(2) {
             let args = repeated_args(func, pair[0]);
             func[pair[0]].terminator = Terminator::Jump(Edge { target: pair[1], args });

@@ -250,6 +250,11 @@ impl Body {
             self.values.insert(name.index(), self.func.append_param(block, ty));
         }
         self.func[block].label = cursor.optional("label", Cursor::string)?.map(Into::into);
+        self.func[block].unrolling = match cursor.optional("unrolled", |cursor| cursor.read("a number"))? {
+            Some(factor) => Unrolling::Times(factor),
+            None if cursor.eat("remainder") => Unrolling::Remainder,
+            None => Unrolling::None,
+        };
         self.func[block].is_rare = cursor.eat("rare");
         cursor.expect(":")?;
         loop {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use crate::{
     Block, Datum, Def, Edge, Function, GlobalVariable, Kernel, Linkage, Module, SlotOrigin, Symbol,
-    Terminator, Value, Variable,
+    Terminator, Unrolling, Value, Variable,
 };
 
 impl Display for Module {
@@ -122,6 +122,11 @@ impl Function {
             let data = &self[block];
             write!(f, "{block}{}", parenthesized(self.definitions(&data.params)))?;
             attribute(f, "label", data.label.as_deref().map(quoted))?;
+            match data.unrolling {
+                Unrolling::None => {}
+                Unrolling::Times(factor) => write!(f, " unrolled {factor}")?,
+                Unrolling::Remainder => write!(f, " remainder")?,
+            }
             writeln!(f, "{}:", if data.is_rare { " rare" } else { "" })?;
             for &inst in &data.insts {
                 let inst = &self[inst];

@@ -92,6 +92,10 @@ fn each_remark_names_its_line_and_its_cause() {
             "iatom",
             "atomic",
         ),
+        ("gfx1100", "fatom.global.add.f %x, [%out], %i;", "contended-atomic", "fatom", "32 work-items"),
+        ("sve2", "udiv.rem.64b %at, %in, %out; trunc.32b.64b %x, %at;", "division", "udiv.rem", "64-bit"),
+        ("gfx942", "udiv.32b %x, %i, %n;", "division", "udiv", "32-bit"),
+        ("gfx1100", "fsin.f %x, %i;", "transcendental", "fsin", "takes many"),
         ("gfx1100", &tile(32), "bank-conflict", "ld.shared", "128 bytes apart, so 32 of them"),
         ("gfx1100", &tile(2), "bank-conflict", "ld.shared", "8 bytes apart, so 2 of them"),
     ] {
@@ -112,6 +116,34 @@ fn fast_accesses_get_no_remark() {
     for target in BOTH {
         let report = report(&program(&summing("umad.32b %a, %k, %n, %i; LOAD")), target);
         assert_eq!(report["remarks"], Value::Array(Vec::new()));
+    }
+}
+
+#[test]
+fn branches_that_the_compiler_made_get_no_remark() {
+    let body = "fsin.f %x, %i; iatom.global.add.32b %y, [%out], %x; umul.full.32b %at, %x, %x; \
+                udiv.64b %at, %at, %in; trunc.32b.64b %x, %at;";
+    for target in BOTH {
+        let report = report(&program(body), target);
+        assert!(remarks(&report, "divergent-branch").is_empty(), "{report:#}");
+        assert!(remarks(&report, "contended-atomic").is_empty(), "{report:#}");
+    }
+}
+
+#[test]
+fn an_unrolled_loop_counts_for_fewer_turns() {
+    let plain = summing("umad.32b %a, %k, 64, %i; LOAD").replace("%k, %n", "%k, 1000");
+    for target in BOTH {
+        let report = report(&program(&plain), target);
+        let first = &report["loops"][0];
+        let [factor, each, share, total] = [
+            &first["unrolled"],
+            &first["cycles_per_work_item"],
+            &first["share"],
+            &report["cycles_per_work_item"],
+        ]
+        .map(|figure| figure.as_f64().unwrap());
+        assert!(factor > 1.0 && (share * total / each * factor - 16.0).abs() < 1.0, "{report:#}");
     }
 }
 

@@ -98,6 +98,7 @@ pub fn outline(mut func: Function, level: Level, frame: &mut Frame) -> Option<(F
         let copy = skeleton.append_block();
         blocks[block] = copy.into();
         skeleton[copy].label = source.func[block].label.clone();
+        skeleton[copy].unrolling = source.func[block].unrolling;
         for &param in source.func[block].params.iter().filter(|&&param| source.uniformity.is_uniform(param)) {
             outer[param] = skeleton.append_param(copy, source.func.ty(param)).into();
         }
@@ -253,6 +254,7 @@ impl Outliner<'_> {
         self.region.func.layout.push(copy);
         self.region.block = copy;
         self.region.func[copy].label = data.label.clone();
+        self.region.func[copy].unrolling = data.unrolling;
         if is_unconditional {
             self.region.unconditional = copy;
         }

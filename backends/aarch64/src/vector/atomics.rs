@@ -9,6 +9,7 @@ use super::pass::Pass;
 use super::turns::Results;
 use super::values::Bundle;
 use crate::graph::{Node, Nodes};
+use crate::note::Note;
 use crate::plan::{Strategy, is_unshared};
 use crate::regions::reduction_identity;
 
@@ -223,7 +224,7 @@ impl Strips {
 
         let guess: Vec<_> = guess.into_iter().map(|part| self.assigned(kind, part)).collect();
         self.open_loop(guess.clone());
-        self.note("until no other thread comes between");
+        self.note(Note::Lanes("until no other thread comes between"));
         let expected: Nodes = guess.iter().map(|&part| self.read(part)).collect();
         let new = (0..parts).map(|part| self.updated(op, expected[part], &operands[part..]));
         let args: Nodes = expected.iter().copied().chain(new).collect();

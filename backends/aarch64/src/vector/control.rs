@@ -166,7 +166,12 @@ impl Pass<'_, '_> {
                 }
             }
             self.graph.open_loop(carried);
-            self.graph.note(if is_divergent { Note::DivergentLoop } else { Note::Loop });
+            let unrolling = self.body.func[to].unrolling;
+            self.graph.note(if is_divergent {
+                Note::DivergentLoop(unrolling)
+            } else {
+                Note::Loop(unrolling)
+            });
         } else if exit == Exit::First
             || route.targets[to].is_some()
             || cfg.position(to) != cfg.position(from) + 1

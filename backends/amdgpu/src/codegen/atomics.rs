@@ -65,14 +65,8 @@ fn choose(func: &Function) -> FxHashMap<Inst, Combination> {
     let uniformity = Uniformity::compute(func, &flow.cfg, &flow.loops);
     let uses = Uses::compute(func);
     let mut chosen = FxHashMap::default();
-    let mut for_few = EntitySet::new();
-    for &block in &func.layout {
-        if flow.dominators.parent(block).is_some_and(|above| for_few.contains(above))
-            || follows_test_of_identity(func, &flow, &uniformity, block)
-        {
-            for_few.insert(block);
-            continue;
-        }
+    let for_few = blocks_for_few(func, &flow, &uniformity);
+    for &block in func.layout.iter().filter(|&&block| !for_few.contains(block)) {
         for &inst in &func[block].insts {
             let data = &func[inst];
             let Some(op) = integer_update(data).filter(|_| uniformity.is_uniform(data.args[0])) else {
@@ -94,6 +88,19 @@ fn choose(func: &Function) -> FxHashMap<Inst, Combination> {
         }
     }
     chosen
+}
+
+/// The blocks that probably only one work-item of a wave runs.
+pub(super) fn blocks_for_few(func: &Function, flow: &Flow, uniformity: &Uniformity) -> EntitySet<Block> {
+    let mut for_few = EntitySet::new();
+    for &block in &func.layout {
+        if flow.dominators.parent(block).is_some_and(|above| for_few.contains(above))
+            || follows_test_of_identity(func, flow, uniformity, block)
+        {
+            for_few.insert(block);
+        }
+    }
+    for_few
 }
 
 /// Whether the only way to `block` is a test like `id == 0`, by which programs choose one work-item.

@@ -104,8 +104,8 @@ pub fn lower(
     for &block in &func.layout {
         for header in plan[block].successors().into_iter().filter(|&to| heads[to] <= heads[block]) {
             let is_divergent = matches!(plan[block].next, Next::Repeat { .. }) || plan[block].skip.is_some();
-            graph[heads[header]].label.note =
-                Some(if is_divergent { Note::DivergentLoop } else { Note::Loop });
+            let note = if is_divergent { Note::DivergentLoop } else { Note::Loop };
+            graph[heads[header]].label.note = Some(note(func[header].unrolling));
         }
     }
     ssa::rebuild(&mut graph);

@@ -9,7 +9,8 @@ use pisac_backend::remarks::{Tracer, incoming, origin};
 use pisac_backend::{Cause, Remark, RemarkKind};
 use pisac_ir::analysis::{Flow, Shape, Uniformity};
 use pisac_ir::{
-    Arith, BinaryOp, Function, InstData, Loc, Op, SUBGROUP_SIZE, Space, Special, Terminator, Value, eval,
+    Arith, AtomicOp, BinaryOp, Function, InstData, Loc, Op, SUBGROUP_SIZE, Space, Special, Terminator, Value,
+    eval,
 };
 
 const LANES: usize = SUBGROUP_SIZE as usize;
@@ -49,6 +50,7 @@ pub fn explain(func: &Function, flow: &Flow, uniformity: &Uniformity) -> Vec<Rem
     let origin = |value| func.producer(origin(func, value)).map_or(Loc::NONE, |data| data.loc);
     let tracer = Tracer { func, shape: &shape, origin: &origin };
     let mut sampler = Sampler { tracer: &tracer, samples: SecondaryMap::new() };
+    let for_few = super::atomics::blocks_for_few(func, flow, uniformity);
     let mut remarks = Vec::new();
     for &block in &func.layout {
         for &param in func[block].params.iter().filter(|&&param| !uniformity.is_uniform(param)) {
@@ -58,6 +60,7 @@ pub fn explain(func: &Function, flow: &Flow, uniformity: &Uniformity) -> Vec<Rem
         }
         for data in func[block].insts.iter().map(|&inst| &func[inst]) {
             remarks.extend(sampler.remark(data));
+            remarks.extend(sampler.contention(data).filter(|_| !for_few.contains(block)));
             for &result in data.results.iter().filter(|&&result| !uniformity.is_uniform(result)) {
                 sampler.samples[result] = Some(Box::new(sampler.compute(data)));
             }
@@ -119,11 +122,23 @@ impl Sampler<'_> {
         Ok(Lanes { values, factor: operands.iter().find_map(|operand| operand.factor) })
     }
 
+    fn contention(&self, data: &InstData) -> Option<Remark> {
+        let is_update =
+            matches!(data.op, Op::Atomic(atomic) if !matches!(atomic.op, AtomicOp::Load | AtomicOp::Store));
+        let Lanes { values: addresses, .. } = is_update.then(|| self.get(data.args[0]))?.ok()?;
+        let alike = addresses.iter().filter(|&&address| address == addresses[0]).count();
+        (alike >= WASTE_WORTH_A_REMARK)
+            .then(|| Remark::plain(data.loc, RemarkKind::ContendedAtomic(alike as u8)))
+    }
+
     fn remark(&self, data: &InstData) -> Option<Remark> {
         let space = match data.op {
             Op::Call(_) | Op::CallIndirect => return Some(Remark::plain(data.loc, RemarkKind::Call)),
             Op::Load(Space::Private) | Op::Store(Space::Private) => {
-                return Some(Remark::plain(data.loc, RemarkKind::PrivateMemory));
+                // Scratch is interleaved by lane, so only lanes with one index share a cache line.
+                let is_shared = self.get(data.args[0]).is_ok_and(|addresses| !addresses.differ());
+                let waste = if is_shared { 1 } else { UNKNOWN_WASTE };
+                return Some(Remark::plain(data.loc, RemarkKind::PrivateMemory(waste)));
             }
             Op::Load(space) | Op::Store(space) => space,
             _ => return None,

@@ -151,11 +151,11 @@ impl Writer<'_> {
     }
 }
 
-fn describe(note: Note) -> &'static str {
+fn describe(note: Note) -> String {
     match note {
-        Note::Loop => "loop",
-        Note::DivergentLoop => "divergent loop",
-        Note::Divergent => "divergent region",
-        Note::Reconverged => "work-items reconverge",
+        Note::Loop(unrolling) => format!("loop{}", unrolling.suffix()),
+        Note::DivergentLoop(unrolling) => format!("divergent loop{}", unrolling.suffix()),
+        Note::Divergent => "divergent region".into(),
+        Note::Reconverged => "work-items reconverge".into(),
     }
 }

@@ -35,7 +35,10 @@ pub fn of(Finished { code, assembled }: &Finished, cpu: Cpu) -> Vec<Step> {
     }
     let mut repeats = FxHashMap::<Loc, u8>::default();
     for remark in &code.remarks {
-        if let RemarkKind::Uncoalesced(times) | RemarkKind::BankConflict(times) = remark.kind {
+        use RemarkKind::{BankConflict, ContendedAtomic, PrivateMemory, Uncoalesced};
+        if let Uncoalesced(times) | BankConflict(times) | ContendedAtomic(times) | PrivateMemory(times) =
+            remark.kind
+        {
             repeats.insert(remark.loc, times);
         }
     }
@@ -65,12 +68,11 @@ pub fn of(Finished { code, assembled }: &Finished, cpu: Cpu) -> Vec<Step> {
 }
 
 fn heading_of(note: Note) -> Option<Heading> {
-    let kind = match note {
-        Note::Loop => LoopKind::Uniform,
-        Note::DivergentLoop => LoopKind::Divergent,
-        Note::Divergent | Note::Reconverged => return None,
-    };
-    Some(Heading { kind, work_items: None })
+    match note {
+        Note::Loop(unrolling) => Some(Heading::of_source(LoopKind::Uniform, unrolling)),
+        Note::DivergentLoop(unrolling) => Some(Heading::of_source(LoopKind::Divergent, unrolling)),
+        Note::Divergent | Note::Reconverged => None,
+    }
 }
 
 /// An access takes `repeats` times as long as it might.

@@ -13,16 +13,15 @@ mod timing;
 
 use cranelift_entity::SecondaryMap;
 pub use nest::Nest;
-use pisac_ir::Loc;
 use pisac_ir::analysis::Loop;
+use pisac_ir::{Loc, Unrolling};
 use smallvec::SmallVec;
 pub use spills::spilled_values;
 pub use timing::Turn;
 
 /// How often a loop of the source is taken to repeat.
 const ASSUMED_TRIPS: f64 = 16.0;
-/// How many of those an unrolled loop takes at once, and how many it leaves to a second loop.
-const ASSUMED_UNROLLING: f64 = 4.0;
+/// How many of those an unrolled loop leaves to a second loop.
 const ASSUMED_LEFT_OVER: f64 = 1.5;
 /// Keeps deep nests finite.
 const MAX_WEIGHT: f64 = (1u64 << 40) as f64;
@@ -99,6 +98,13 @@ pub struct Heading {
     pub kind: LoopKind,
     /// How many work-items each turn serves, if not as many as in the loop around it.
     pub work_items: Option<u32>,
+    pub unrolling: Unrolling,
+}
+
+impl Heading {
+    pub fn of_source(kind: LoopKind, unrolling: Unrolling) -> Self {
+        Self { kind, work_items: None, unrolling }
+    }
 }
 
 pisac_ir::keywords! {
@@ -147,36 +153,21 @@ struct Weight {
     is_remainder: bool,
 }
 
-/// A loop that was unrolled is two: both end in the same branch of the source, and the first is clearly longer.
-fn unrolled_loops(routine: &Routine, nest: &Nest) -> Vec<[Loop; 2]> {
-    let identity = |this: Loop| (nest.loops().parent(this), routine.steps[nest.last_step(this)].loc);
-    let size = |this: Loop| nest.own_steps(Some(this)).count();
-    let mut loops: Vec<Loop> =
-        nest.loops().inner_first().filter(|&this| nest.heading(this).kind == LoopKind::Uniform).collect();
-    loops.sort_by_key(|&this| nest.first_step(this));
-    let pairs = loops.windows(2).map(|pair| [pair[0], pair[1]]);
-    pairs
-        .filter(|&[first, second]| identity(first) == identity(second) && 4 * size(first) > 5 * size(second))
-        .collect()
-}
-
 impl Estimate {
     /// So many `waves` take turns on the core, and hide each other's stalls.
     pub fn new(routine: &Routine, nest: &Nest, waves: u32) -> Self {
         let mut estimate = Self { waves, parts: Vec::new(), costs: vec![0.0; routine.steps.len()] };
         let outside = Weight { turns: 1.0, work_items: routine.work_items, is_remainder: false };
         let mut weights = SecondaryMap::<Loop, _>::with_default(outside);
-        let unrolled = unrolled_loops(routine, nest);
         estimate.add(routine, nest, None, outside);
         for this in nest.loops().inner_first().rev() {
             let around = nest.loops().parent(this).map_or(outside, |parent| weights[parent]);
             let heading = nest.heading(this);
             let (turns, is_remainder) = match heading.kind {
-                _ if unrolled.iter().any(|&[first, _]| first == this) => {
-                    (ASSUMED_TRIPS / ASSUMED_UNROLLING, false)
+                _ if heading.unrolling == Unrolling::Remainder => (ASSUMED_LEFT_OVER, true),
+                LoopKind::Uniform | LoopKind::Divergent => {
+                    ((ASSUMED_TRIPS / f64::from(heading.unrolling.factor())).max(1.0), false)
                 }
-                _ if unrolled.iter().any(|&[_, second]| second == this) => (ASSUMED_LEFT_OVER, true),
-                LoopKind::Uniform | LoopKind::Divergent => (ASSUMED_TRIPS, false),
                 LoopKind::Remainder => (REMAINDER_SHARE, true),
                 LoopKind::SpecialCase => (REMAINDER_SHARE, false),
                 LoopKind::SetUp | LoopKind::Main | LoopKind::Lanes => (1.0, false),

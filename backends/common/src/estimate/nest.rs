@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use petgraph::visit::{DfsPostOrder, Walker};
-use pisac_ir::Block;
 use pisac_ir::analysis::{Cfg, Loop, Loops};
+use pisac_ir::{Block, Unrolling};
 use rustc_hash::FxHashMap;
 
 use super::{Flow, Heading, LoopKind, Step};
@@ -97,7 +97,8 @@ impl<'a> Nest<'a> {
     /// A loop over rows does the work itself if its body is headed as the main code.
     pub fn heading(&self, this: Loop) -> Heading {
         let own = self.steps[self.first_step(this)].heading;
-        let own = own.unwrap_or(Heading { kind: LoopKind::SetUp, work_items: None });
+        let own =
+            own.unwrap_or(Heading { kind: LoopKind::SetUp, work_items: None, unrolling: Unrolling::None });
         let mut within = self.own_steps(Some(this)).filter_map(|index| self.steps[index].heading);
         within.find(|heading| own.kind == LoopKind::SetUp && heading.kind == LoopKind::Main).unwrap_or(own)
     }

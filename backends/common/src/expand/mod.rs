@@ -58,17 +58,14 @@ pub trait Target {
     fn has_atomic(&self, atomic: Atomic, ty: Type) -> bool;
 }
 
-/// Leaves only operations that `target` has, and says where rounding is emulated. It may add
+/// Leaves only operations that `target` has, and says which are slow in any case. It may add
 /// blocks, and leaves dead code behind.
 pub fn function(func: &mut Function, target: &dyn Target) -> Result<Vec<Remark>, Diagnostic> {
+    let remark = |inst: Inst| Some(Remark::plain(func[inst].loc, slowness(target, func, inst)?));
+    let remarks = func.live_insts().filter_map(remark).collect();
     if !func.live_insts().any(|inst| lacks(target, func, inst)) {
-        return Ok(Vec::new());
+        return Ok(remarks);
     }
-    let remarks = func
-        .live_insts()
-        .filter(|&inst| emulates_rounding(target, func, inst))
-        .map(|inst| Remark::plain(func[inst].loc, RemarkKind::EmulatedRounding))
-        .collect();
     let blocks = func.layout.clone();
     let emitter = Emitter::new(std::mem::take(func), target);
     let mut replacements = Replacements::default();
@@ -107,6 +104,21 @@ fn lacks(target: &dyn Target, func: &Function, inst: Inst) -> bool {
             datum.is_some_and(|&datum| !target.has_atomic(atomic, func.ty(datum)))
         }
         _ => false,
+    }
+}
+
+fn slowness(target: &dyn Target, func: &Function, inst: Inst) -> Option<RemarkKind> {
+    use FloatOp::{Cos, Sin, Tanh};
+    use pisac_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
+    let data = &func[inst];
+    match data.op {
+        Op::Arith(Arith::Binary(SDiv | SRem | UDiv | URem)) if !func.is_immediate(data.args[1]) => {
+            Some(RemarkKind::Division(func.ty(data.args[0])))
+        }
+        Op::Arith(Arith::Float(Sin | Cos | Tanh, _)) if lacks(target, func, inst) => {
+            Some(RemarkKind::Transcendental)
+        }
+        _ => emulates_rounding(target, func, inst).then_some(RemarkKind::EmulatedRounding),
     }
 }
 
