@@ -404,8 +404,9 @@ fn cdna_packs_floats_that_lie_side_by_side() {
         // These round differently, and must stay apart.
         "fmul.ru.f %x, %v.x, %v.z; fmul.rd.f %y, %v.y, %v.w;",
     ];
-    let [cdna1, cdna2, cdna3] =
-        run_on(["gfx908", "gfx90a", "gfx942"], &snippets.map(snippet), Results::Floats);
+    let [cdna1, cdna2, cdna3, cdna4] =
+        run_on(["gfx908", "gfx90a", "gfx942", "gfx950"], &snippets.map(snippet), Results::Floats);
+    assert!(cdna3.contains(" op_sel:[") && cdna4.contains("v_pk_add_f32") && !cdna4.contains(" op_sel:["));
     assert!(!cdna1.contains("v_pk_"));
     for assembly in [cdna2, cdna3] {
         let counts =

@@ -148,7 +148,7 @@ fn compile_function(
     if options.opt_level == OptLevel::O2 {
         trace.stage("pair-accesses", &mut lanes, pairing::run);
         if cpu.has(Feature::PackedSingles) {
-            trace.stage("pack-floats", &mut lanes, packed::run);
+            trace.stage("pack-floats", &mut lanes, |lanes| packed::run(lanes, cpu));
         }
         trace.stage("rematerialize", &mut lanes, |lanes| schedule::rematerialize(lanes, pools));
         trace.stage("hoist-copies", &mut lanes, |lanes| schedule::hoist(lanes, pools));

@@ -13,6 +13,7 @@ use pisac_backend::machine::Instruction;
 use rustc_hash::FxHashMap;
 
 use super::mir::{File, Graph, Inst, Op, Reg, Word};
+use crate::cpu::{Cpu, Feature};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Modifiers, Slot};
 
@@ -33,6 +34,7 @@ struct Packer {
     pairs: SecondaryMap<Reg, Option<[Word; 2]>>,
     /// The VGPR parameters of the block at hand.
     params: EntitySet<Reg>,
+    cpu: Cpu,
 }
 
 /// The packed instruction, and the sources that it must negate.
@@ -52,8 +54,8 @@ fn packed_form(inst: &Inst) -> Option<(Opcode, u8)> {
     (only_negates && inst.sources().iter().all(fits)).then_some((op, inst.mods.neg ^ negated))
 }
 
-pub fn run(graph: &mut Graph) {
-    let mut packer = Packer { pairs: SecondaryMap::new(), params: EntitySet::new() };
+pub fn run(graph: &mut Graph, cpu: Cpu) {
+    let mut packer = Packer { pairs: SecondaryMap::new(), params: EntitySet::new(), cpu };
     for inst in graph.code().filter(|inst| inst.opcode().is_some_and(|op| op.row().loads)) {
         for &pair in inst.results().as_chunks().0 {
             packer.record(pair);
@@ -140,6 +142,10 @@ impl Packer {
         let (x, [low, _]) =
             sources().rev().filter(|(x, y)| x != y).find_map(|(x, _)| Some((x, self.pair_of(x)?)))?;
         let (lower, upper) = if x == low { (a, b) } else { (b, a) };
+        let is_high = |&word: &Word| self.pair_of(word).is_some_and(|[_, high]| word == high);
+        if self.cpu.has(Feature::PackedHighHalfBug) && lower.sources().iter().any(is_high) {
+            return None;
+        }
 
         let mut code = Vec::new();
         let mut packed = Inst::new(Op::Machine(op), a.loc);

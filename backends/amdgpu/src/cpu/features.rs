@@ -112,6 +112,8 @@ pub enum Feature {
     BusyBarrierBug,
     /// A 64-bit shift misreads a count in the last VGPR that the wave has.
     LastVgprShiftBug,
+    /// A packed `f32` operation may lose its low result if that reads the high half of a source.
+    PackedHighHalfBug,
     /// A dual issue may read a stale value from two VGPRs of equal parity.
     DualIssueParityBug,
     /// A store of system scope may overtake earlier accesses.

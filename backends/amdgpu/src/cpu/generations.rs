@@ -158,7 +158,7 @@ pub const CDNA3: Generation = Generation {
 
 pub const CDNA4: Generation = Generation {
     name: "CDNA 4",
-    features: CDNA3.features.with(&[Bf16Conversion]),
+    features: CDNA3.features.with(&[Bf16Conversion, PackedHighHalfBug]),
     shared_bytes: 160 << 10,
     ..CDNA3
 };

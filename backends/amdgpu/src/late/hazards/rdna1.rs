@@ -30,7 +30,9 @@ impl Hazard for ScalarWriteAfterAccess {
         let inst = &issue[0];
         let overwritten = if inst.leaves_function() { Registers::ALL } else { inst.writes(cpu.wave()) };
         if Self::concerns(inst) {
+            // LLVM takes a cache operation to read `EXEC` too.
             self.unread |= inst.reads(cpu.wave()) & Registers::SCALAR;
+            self.unread |= Registers::of(Operand::EXEC, cpu.wave().mask_words());
         } else if is_valu(inst) {
             *self = Self::default();
         } else if overwritten.meets(&self.unread) {

@@ -177,6 +177,7 @@ fn a_run_that_may_be_replayed_keeps_its_sources() {
 fn rdna1_lets_writes_overtake_reads() {
     let cures = |cpu: Cpu, text| cures_after_waits(cpu, text);
     cures(Gfx1010, "global_load_b32 v1 v0 s0; + s_waitcnt_depctr depctr_vm_vsrc(0); s_mov_b32 exec 0");
+    cures(Gfx1010, "buffer_gl0_inv; + s_waitcnt_depctr depctr_vm_vsrc(0); s_mov_b32 exec 0");
     cures(Gfx1010, "global_load_b32 v1 v0 s0; v_mov_b32 v2 0; s_mov_b32 s0 0");
     cures(Gfx1010, "s_load_b32 s4 s0 off; + s_mov_b32 null, 0; v_readfirstlane_b32 s1 v0");
     cures(
