@@ -189,7 +189,6 @@ formats! {
     ZZZ_TERNARY_BITS = "$0.d, $1.d, $2.d, $3.d" [ZD, ZDN, ZM, ZN];
     ZZZ_DOT = "$0.T, $2.Q, $3.Q" [ZD, ZDN, ZN, ZM];
     ZZZ_WIDEN_INTO = "$0.T, $2.H, $3.H" [ZD, ZDN, ZN, ZM];
-    ZZZ_INTO = "$0.T, $2.T, $3.T" [ZD, ZDN, ZN, ZM];
     ZZZ_TABLE = "$0.T, {$1.T}, $2.T" [ZD, ZN, ZM];
     ZZZ_ADDRESS = "$0.T, [$1.T, $2.T, lsl I]" [ZD, ZN, ZM] [Unsigned(10, 2, By(1))];
     ZZ_LEFT = "$0.T, $1.T, I" [ZD, ZN] [LeftShift(16)];

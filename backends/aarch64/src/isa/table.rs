@@ -202,7 +202,6 @@ instructions! {
     ZUunpkhi = "uunpkhi", ZZ_WIDEN, hsd(0x0533_3800), Sve, VectorAlu;
     ZRev = "rev", ZZ, bhsd(0x0538_3800), Sve, VectorAlu;
     ZTbl = "tbl", ZZZ_TABLE, bhsd(0x0520_3000), Sve, VectorAlu;
-    ZTbx = "tbx", ZZZ_INTO, bhsd(0x0520_2c00), Sve2, VectorAlu, NO_PREFIX;
     ZLastb = "lastb", R_FROM_LANE, bhsd(0x0521_a000), Sve, Reduce;
 
     // Vector integers, in every lane.
