@@ -140,6 +140,8 @@ fn update_once(builder: &mut Builder, inst: Inst, combination: Combination, subs
 
     builder.block = after;
     if let Combination::Multiple = combination {
+        // Selection only knows a broadcast by a first lane of its own block.
+        let first = builder.value(Op::FirstLane, &[all], Type::I32);
         let old = broadcast(builder, old_in_first, first);
         let from_own = builder.shift(ShiftOp::Left, all, lane);
         let below = builder.unary(UnaryOp::Not, from_own);

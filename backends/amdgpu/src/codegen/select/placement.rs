@@ -7,6 +7,7 @@ use cranelift_entity::EntitySet;
 use pisac_backend::Options;
 use pisac_ir::analysis::{Flow, Uniformity, User, Variation};
 use pisac_ir::{Arith, BinaryOp, Format, Function, InstData, Op, Segments, ShuffleMode, Space, Type, Value};
+use rustc_hash::FxHashSet;
 
 use super::Selector;
 use crate::cpu::{Cpu, WaveSize};
@@ -17,26 +18,47 @@ pub fn uniformity(func: &Function, flow: &Flow, cpu: Cpu, options: &Options) -> 
     let broadcasts = Broadcasts::find(func, cpu);
     Uniformity::with_rule(func, &flow.cfg, &flow.loops, |inst| match inst.op {
         _ if options.stress.all_divergent => Variation::Always,
-        Op::Shuffle(..) if broadcasts.includes(func, inst) => Variation::Never,
+        Op::Shuffle(..) if broadcasts.includes(inst) => Variation::Never,
         Op::ActiveMask | Op::FirstLane | Op::Reduce(_) if cpu.wave() == WaveSize::Wave64 => Variation::Always,
         _ => Variation::in_subgroup(func, inst),
     })
 }
 
-/// The shuffles that give one value to the whole wave.
-pub enum Broadcasts {
-    /// In a wave32, all that read the first lane.
-    FromFirstLane,
-    /// In a wave64, only those that pick the target of an indirect call. The order in which
-    /// targets are called is free, so the first lane of the wave may pick for both sub-groups.
-    CallTargets(EntitySet<Value>),
-}
+/// The results of the shuffles that give one value to the whole wave.
+pub struct Broadcasts(EntitySet<Value>);
 
 impl Broadcasts {
     pub fn find(func: &Function, cpu: Cpu) -> Self {
-        if cpu.wave() == WaveSize::Wave32 {
-            return Self::FromFirstLane;
+        match cpu.wave() {
+            WaveSize::Wave32 => Self::from_first_lane(func),
+            WaveSize::Wave64 => Self::of_call_targets(func),
         }
+    }
+
+    /// The first lane must have been found in the same block. In another one other lanes may have been
+    /// active, and a shuffle from a lane that is not gives each member its own value.
+    fn from_first_lane(func: &Function) -> Self {
+        let mut results = EntitySet::new();
+        let mut first_lanes = FxHashSet::default();
+        for &block in &func.layout {
+            for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
+                match (inst.op, &inst.args[..]) {
+                    (Op::FirstLane, &[members]) => _ = first_lanes.insert((block, inst.results[0], members)),
+                    (Op::Shuffle(ShuffleMode::Index, Segments::Whole), &[_, lane, members])
+                        if first_lanes.contains(&(block, lane, members)) =>
+                    {
+                        results.insert(inst.results[0]);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Self(results)
+    }
+
+    /// The order in which the targets of an indirect call are called is free, so the first lane of
+    /// the wave may pick for both sub-groups.
+    fn of_call_targets(func: &Function) -> Self {
         let mut halves = EntitySet::new();
         for inst in func.live_insts().filter(|&inst| func[inst].op == Op::CallIndirect) {
             let Some((Arith::Concat, words)) = func.as_arith(func[inst].args[0]) else {
@@ -44,21 +66,12 @@ impl Broadcasts {
             };
             halves.extend(words.iter().copied());
         }
-        Self::CallTargets(halves)
+        Self(halves)
     }
 
-    pub fn includes(&self, func: &Function, shuffle: &InstData) -> bool {
-        match self {
-            Self::FromFirstLane => reads_first_lane(func, shuffle.op, &shuffle.args),
-            Self::CallTargets(halves) => halves.contains(shuffle.results[0]),
-        }
+    pub fn includes(&self, shuffle: &InstData) -> bool {
+        self.0.contains(shuffle.results[0])
     }
-}
-
-/// Whether a shuffle gives every member the value of the first.
-pub fn reads_first_lane(func: &Function, op: Op, args: &[Value]) -> bool {
-    op == Op::Shuffle(ShuffleMode::Index, Segments::Whole)
-        && func.producer(args[1]).is_some_and(|lane| lane.op == Op::FirstLane && lane.args[0] == args[2])
 }
 
 impl Selector<'_> {

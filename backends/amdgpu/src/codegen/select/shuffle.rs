@@ -63,7 +63,7 @@ impl Selector<'_> {
         let (value, control) = (self.word(args[0]), self.word(args[1]));
         if !value.is_vector() {
             return value;
-        } else if self.broadcasts.includes(self.func, inst) {
+        } else if self.broadcasts.includes(inst) {
             return match self.word(args[2]) {
                 Word::ONES => self.copy(value, File::Scalar),
                 _ => self.alu(v_readlane_b32, [value, control]),
