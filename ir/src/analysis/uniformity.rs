@@ -69,16 +69,7 @@ impl Uniformity {
         loops: &Loops,
         rule: impl Fn(&InstData) -> Variation,
     ) -> Self {
-        let mut spread = Spread {
-            func,
-            cfg,
-            loops,
-            rule,
-            uses: Uses::compute(func),
-            found: Self::default(),
-            pending: Vec::new(),
-            budget: Some(100_000 + 8 * (func.layout.len() + func.values.len())),
-        };
+        let mut spread = Spread::new(func, cfg, loops, rule);
         func.params().iter().for_each(|&param| spread.vary(param));
         for inst in func.live_insts() {
             if (spread.rule)(&func[inst]) == Variation::Always {
@@ -89,6 +80,21 @@ impl Uniformity {
             spread.reach(user);
         }
         spread.found
+    }
+
+    /// For a function in which nothing varies but `conditions`, which only branches read. Its maker
+    /// knows that, and it need not be provable from the function alone.
+    pub fn of_branches(func: &Function, cfg: &Cfg, loops: &Loops, conditions: &[Value]) -> Self {
+        let mut spread = Spread::new(func, cfg, loops, |_: &InstData| Variation::Never);
+        for &condition in conditions {
+            spread.vary(condition);
+        }
+        let varying = spread.found.varying.clone();
+        for user in std::mem::take(&mut spread.pending) {
+            assert!(matches!(user, User::Terminator(_)), "only branches read the conditions");
+            spread.reach(user);
+        }
+        Self { varying, ..spread.found }
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
@@ -124,7 +130,20 @@ struct Spread<'a, Rule> {
     budget: Option<usize>,
 }
 
-impl<Rule: Fn(&InstData) -> Variation> Spread<'_, Rule> {
+impl<'a, Rule: Fn(&InstData) -> Variation> Spread<'a, Rule> {
+    fn new(func: &'a Function, cfg: &'a Cfg, loops: &'a Loops, rule: Rule) -> Self {
+        Self {
+            func,
+            cfg,
+            loops,
+            rule,
+            uses: Uses::compute(func),
+            found: Uniformity::default(),
+            pending: Vec::new(),
+            budget: Some(100_000 + 8 * (func.layout.len() + func.values.len())),
+        }
+    }
+
     fn vary(&mut self, value: Value) {
         if self.found.varying.insert(value) {
             self.pending.extend(self.uses.users(value));

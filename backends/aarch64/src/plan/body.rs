@@ -75,10 +75,19 @@ impl Prologue {
 }
 
 impl Body {
+    /// A skeleton is made of scalars, whatever an analysis would find in it. It may well use a value
+    /// after the divergent loop that first needed it.
     pub fn skeleton(mut func: Function) -> Self {
         passes::lower_divisions(&mut func, |_| true);
-        let nothing = Prologue { bits: KnownBits::default(), lanes: Lanes::default() };
-        Self::complete(func, nothing, Runs::Unassuming, Vec::new(), Vec::new())
+        let flow = Flow::compute(&func);
+        let insts = func.live_insts().map(|inst| &func[inst]);
+        let masks: Vec<Value> = insts
+            .filter(|data| data.op == Op::Intrinsic(Intrinsic::InMask))
+            .map(|data| data.results[0])
+            .collect();
+        let uniformity = Uniformity::of_branches(&func, &flow.cfg, &flow.loops, &masks);
+        let shapes = Prologue { bits: KnownBits::default(), lanes: Lanes::with_varying(&masks) };
+        Self::complete(func, flow, shapes, uniformity, Vec::new(), Vec::new())
     }
 
     /// Makes `func` ready, and takes a copy of it whose values have the same numbers.
@@ -94,11 +103,18 @@ impl Body {
         Self::of_ready(func.clone(), prologue, runs)
     }
 
-    fn of_ready(mut func: Function, prologue: Prologue, runs: Runs) -> Self {
+    fn of_ready(mut func: Function, mut prologue: Prologue, runs: Runs) -> Self {
         let requirements = take_requirements(&mut func);
         assert!(requirements.iter().all(|&condition| prologue.lanes.is_in_prologue(condition)));
         let guards = take_guards(&mut func, &prologue.lanes);
-        Self::complete(func, prologue, runs, guards, requirements)
+        let flow = Flow::compute(&func);
+        let affine = Affine::new(&func, &prologue.bits);
+        let policy = Policy::new(affine, runs);
+        let variation = |data: &InstData| Level::SubGroup.variation(data);
+        let uniformity = prologue
+            .lanes
+            .complete(affine, &flow, variation, |lanes, assumed| policy.accepts(lanes, assumed));
+        Self::complete(func, flow, prologue, uniformity, guards, requirements)
     }
 
     /// For a body with only the first of so many elements, all of which lie side by side on the lanes.
@@ -114,17 +130,13 @@ impl Body {
 
     fn complete(
         func: Function,
-        Prologue { bits, mut lanes }: Prologue,
-        runs: Runs,
+        flow: Flow,
+        Prologue { bits, lanes }: Prologue,
+        uniformity: Uniformity,
         guards: Vec<Guard>,
         requirements: Vec<Value>,
     ) -> Self {
-        let flow = Flow::compute(&func);
         let affine = Affine::new(&func, &bits);
-        let policy = Policy::new(affine, runs);
-        let variation = |data: &InstData| Level::SubGroup.variation(data);
-        let uniformity =
-            lanes.complete(affine, &flow, variation, |lanes, assumed| policy.accepts(lanes, assumed));
         let accesses = accesses(Addresses { affine, lanes: &lanes }, &flow);
         let mut access_indices = SecondaryMap::new();
         for (access, index) in accesses.iter().zip(0..) {
@@ -191,8 +203,7 @@ impl Body {
 
     /// Whether the instruction makes any code.
     pub fn runs(&self, inst: Inst) -> bool {
-        let data = &self.func[inst];
-        data.op.has_effects() || data.results.iter().any(|&result| self.is_needed(result))
+        is_made(&self.func[inst], &self.needed)
     }
 
     /// The operands of `inst`, with the index of an address in place of the address.
@@ -215,9 +226,7 @@ impl Body {
         for &block in func.layout.iter().rev() {
             needed.extend(func[block].terminator.uses());
             for &inst in func[block].insts.iter().rev() {
-                if func[inst].op.has_effects()
-                    || func[inst].results.iter().any(|&result| needed.contains(result))
-                {
+                if is_made(&func[inst], &needed) {
                     needed.extend(self.reads(inst));
                 }
             }
@@ -284,6 +293,11 @@ impl Body {
             || func[block].insts.iter().any(ignores_mask)
             || func[block].terminator.successors().any(has_scalar_param)
     }
+}
+
+/// A load or a shuffle is made even if nothing reads it, as happens at `-O0`, so it needs its operands.
+fn is_made(data: &InstData, needed: &EntitySet<Value>) -> bool {
+    !data.op.is_pure() || data.results.iter().any(|&result| needed.contains(result))
 }
 
 fn accesses(addresses: Addresses, flow: &Flow) -> Vec<Access> {

@@ -39,7 +39,7 @@ impl Level {
                 Variation::Always
             }
             Op::Special(Special::LocalId(_) | Special::LaneId) => Variation::Always,
-            Op::Intrinsic(Intrinsic::LinearId | Intrinsic::InMask) => Variation::Always,
+            Op::Intrinsic(Intrinsic::LinearId) => Variation::Always,
             Op::Intrinsic(Intrinsic::Region(_)) => Variation::Never,
             _ => Variation::WithOperands,
         }

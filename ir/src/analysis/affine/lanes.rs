@@ -100,6 +100,15 @@ impl std::ops::Index<Value> for Lanes {
 }
 
 impl Lanes {
+    /// All is uniform but these values.
+    pub fn with_varying(values: &[Value]) -> Self {
+        let mut lanes = Self::default();
+        for &value in values {
+            lanes.shapes[value] = Shape::Varying;
+        }
+        lanes
+    }
+
     /// Finds the shapes that need no knowledge of control flow.
     pub fn of_prologue(affine: Affine, mode: LaneMode, accepts: impl Fn(&Self, &Assumed) -> bool) -> Self {
         let func = affine.func;
