@@ -108,7 +108,6 @@ impl<'a> BlockEmitter<'a> {
     fn push_tied(&mut self, mut inst: Inst) {
         if let Some(Item::Inst(copy @ Inst { op: ZMov, .. })) = self.items.last_mut()
             && let &[to, from] = copy.regs()
-            && !inst.op.is(Traits::NO_PREFIX)
             && let Some(tied) = inst.fields().iter().position(|field| field.role == Role::Tied)
             && inst.regs()[tied] == to
         {

@@ -169,10 +169,8 @@ impl Traits {
     pub const PINNED: Self = Self(1 << 4);
     /// The result depends on the rounding mode in `FPCR`.
     pub const ROUNDS: Self = Self(1 << 5);
-    /// Its tied operand may not come from a `movprfx`.
-    pub const NO_PREFIX: Self = Self(1 << 6);
     /// It is illegal in streaming mode.
-    pub const NOT_STREAMING: Self = Self(1 << 7);
+    pub const NOT_STREAMING: Self = Self(1 << 6);
 }
 
 /// The opcode for each size and source size, where the instruction has that pair.

@@ -165,22 +165,20 @@ fn rows_know_what_they_need() {
     }
 }
 
+/// Emission relies on this. A row such as `tbx`, which takes no prefix, would need a trait.
 #[test]
-fn rows_know_whether_a_prefix_may_precede_them() {
+fn a_prefix_may_precede_every_row_with_a_tied_vector() {
     let (immediates, mut random) = (immediates(), fastrand::Rng::with_seed(2));
-    let (mut allowed, mut refused) = (String::new(), String::new());
+    let mut text = String::new();
     for &op in Opcode::ALL {
         if op.row().format.regs.iter().any(|field| field.role == Role::Tied && field.class() == Class::Z) {
             let distinct =
                 |inst: &Inst| inst.regs()[1..].iter().filter(|&&reg| reg == inst.regs()[0]).count() == 1;
             let inst = samples(op, &immediates, &mut random).into_iter().find(distinct).unwrap();
-            let text = if op.is(Traits::NO_PREFIX) { &mut refused } else { &mut allowed };
-            *text += &format!("{}\n{inst}\n", Inst::new(Opcode::ZMovprfx, Size::D, &[inst.regs()[0]; 2]));
+            text += &format!("{}\n{inst}\n", Inst::new(Opcode::ZMovprfx, Size::D, &[inst.regs()[0]; 2]));
         }
     }
-    assemble(Cpu::Sve2.processor(), &allowed).unwrap_or_else(|errors| panic!("{errors}"));
-    let refusals = assemble(Cpu::Sve2.processor(), &refused).unwrap_err();
-    assert_eq!(refusals.matches("error:").count(), refused.lines().count() / 2, "{refusals}");
+    assemble(Cpu::Sve2.processor(), &text).unwrap_or_else(|errors| panic!("{errors}"));
 }
 
 #[test]

@@ -51,7 +51,7 @@ instructions! {
     MovSp = "mov", RR_SP, wx(0x1100_0000), Base, Alu;
     Movz = "movz", R_HALFWORD, wx(0x5280_0000), Base, Alu;
     Movn = "movn", R_HALFWORD, wx(0x1280_0000), Base, Alu;
-    Movk = "movk", R_KEEP, wx(0x7280_0000), Base, Alu, NO_PREFIX;
+    Movk = "movk", R_KEEP, wx(0x7280_0000), Base, Alu;
     Add = "add", RRR, wx(0x0b00_0000), Base, Alu;
     Sub = "sub", RRR, wx(0x4b00_0000), Base, Alu;
     Adds = "adds", RRR, wx(0x2b00_0000), Base, Alu, SETS_FLAGS;
@@ -97,7 +97,7 @@ instructions! {
     AsrImm = "asr", RR_RIGHT, wx_with(0x8040_8000, 0x1300_7c00), Base, Alu;
     Extr = "extr", RRR_BIT, bitfield(0x1380_0000), Base, Alu;
     Sbfx = "sbfx", RR_EXTRACT, bitfield(0x1300_0000), Base, Alu;
-    Bfi = "bfi", RR_INSERT, bitfield(0x3300_0000), Base, Alu, NO_PREFIX;
+    Bfi = "bfi", RR_INSERT, bitfield(0x3300_0000), Base, Alu;
     Sxtw = "sxtw", R_FROM_W, only(D, 0x9340_7c00), Base, Alu;
     Clz = "clz", RR, wx(0x5ac0_1000), Base, Alu;
     Rbit = "rbit", RR, wx(0x5ac0_0000), Base, Alu;
@@ -174,7 +174,7 @@ instructions! {
     Ldumax = "ldumaxIB", ATOMIC, access(0x3820_6000), Lse, Load, LOADS, STORES, PINNED;
     Ldumin = "lduminIB", ATOMIC, access(0x3820_7000), Lse, Load, LOADS, STORES, PINNED;
     Swp = "swpIB", ATOMIC, access(0x3820_8000), Lse, Load, LOADS, STORES, PINNED;
-    Cas = "casIB", CAS, access(0x08a0_7c00), Lse, Load, LOADS, STORES, PINNED, NO_PREFIX;
+    Cas = "casIB", CAS, access(0x08a0_7c00), Lse, Load, LOADS, STORES, PINNED;
     Casp = "caspI", CAS_PAIR, only(D, 0x4820_7c00), Lse, Load, LOADS, STORES, PINNED;
 
     // From a vector to an integer register.
