@@ -51,8 +51,8 @@ pub(super) fn promote_slots(func: &mut Function) -> bool {
     !func.slots.is_empty() && promote(func, Survey::of(func, &|bytes, _| bytes <= MAX_INDEXED_BYTES))
 }
 
-/// Also takes larger variables whose dynamic indices all vary, since such an access to memory costs
-/// more than a long chain. Unrolling should have made constants of what it can.
+/// Also takes larger variables, since an access to scratch costs more than a long chain. With an index that
+/// all work-items share it costs less, and the limit is half. Unrolling should have made constants of what it can.
 pub(super) fn promote_varying_arrays(func: &mut Function, tuning: Tuning) -> bool {
     if !has_small_array(func, tuning) {
         return false;
@@ -60,7 +60,8 @@ pub(super) fn promote_varying_arrays(func: &mut Function, tuning: Tuning) -> boo
     let cfg = Cfg::compute(func);
     let uniformity = Uniformity::compute(func, &cfg, &Loops::compute(&cfg));
     let may_index = |bytes, index: &Sum| {
-        bytes <= tuning.varying_array_bytes && index.values().any(|value| !uniformity.is_uniform(value))
+        let varies = index.values().any(|value| !uniformity.is_uniform(value));
+        bytes <= if varies { tuning.varying_array_bytes } else { tuning.varying_array_bytes / 2 }
     };
     promote(func, Survey::of(func, &may_index))
 }

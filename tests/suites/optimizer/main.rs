@@ -100,14 +100,14 @@ fn a_loop_of_known_length_is_unrolled_and_its_loads_joined() {
 }
 
 #[test]
-fn a_private_array_leaves_memory_unless_it_is_large_or_has_a_uniform_dynamic_index() {
+fn a_private_array_leaves_memory_unless_it_is_too_large_for_its_index() {
     let body = |bytes: u32, index: &str| {
         format!(
             ".private .align 4 @v[{bytes}]; shl.32b %k, {index}, 2; st.private.32b [@v + %k], %i; \
              ld.private.32b %a, [@v + 8];"
         )
     };
-    for (bytes, index, accesses) in [(32, "%n", 0), (128, "%i", 0), (128, "%n", 2), (132, "%i", 2)] {
+    for (bytes, index, accesses) in [(64, "%n", 0), (128, "%i", 0), (68, "%n", 2), (132, "%i", 2)] {
         assert_counts(&optimized(&body(bytes, index), ""), &[(".private", accesses)]);
     }
 }
