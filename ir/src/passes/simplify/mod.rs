@@ -18,8 +18,8 @@ use rustc_hash::FxHashMap;
 use super::Substitution;
 use crate::analysis::{Bits, Cfg, Dominators, KnownBits};
 use crate::{
-    Arith, BinaryOp, Block, Condition, Function, Inst, InstData, Loc, Op, Segments, ShiftOp, ShuffleMode,
-    Sign, Terminator, Type, UnaryOp, Value, Values,
+    Arith, BinaryOp, Block, Condition, Function, Inst, Loc, Op, Segments, ShiftOp, ShuffleMode, Sign,
+    Terminator, Type, UnaryOp, Value, Values,
 };
 
 pub(super) use divide::divides_by_constant;
@@ -124,7 +124,8 @@ impl Simplifier<'_> {
         self.loc = data.loc;
         self.fuel = Self::FUEL;
         // Even if it is replaced, the instruction stays whole: known bits may reach it from a later one.
-        let InstData { op, args, .. } = data.clone();
+        let op = data.op;
+        let args = Values::from_slice(&data.args);
         let value = self.compute(op, args, self.func.ty(result), Some(inst));
         if value != result {
             self.substitution.insert(result, value);
