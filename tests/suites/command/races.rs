@@ -259,7 +259,7 @@ fn deleting_a_needed_barrier_is_reported_in_the_test_kernels() {
 #[test]
 fn deleting_a_needed_barrier_is_reported_in_random_kernels() {
     let mut deletions = Vec::new();
-    for seed in 0..if exhaustive() { 5000 } else { 300 } {
+    for seed in 0..if exhaustive() { 5000 } else { 700 } {
         let kernel = Kernel::new(seed, &[]);
         let program = Program::new([(format!("k{seed}").as_str(), kernel.text().as_str())]).unwrap();
         deletions.extend(delete_each(&program, &kernel.launch()));
