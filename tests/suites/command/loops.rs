@@ -41,6 +41,28 @@ fn sve2() {
     assert_main_loops("sve2", "//");
 }
 
+/// What the AArch64 planner expects each version to cost, which shows a change to its model before that changes any code.
+#[test]
+fn plans() {
+    let mut text = String::new();
+    for kernel in KERNELS {
+        let file = format!("{kernel}.pisa");
+        for target in ["sve2", "neoverse-v1", "sme"] {
+            let command = format!("compile {file} --target {target} --dump-after plan");
+            let dump = Folder::with(&[&file]).pisac(&command).stderr;
+            let costs: Vec<&str> = dump
+                .lines()
+                .filter_map(|line| line.split_once(" wide, about ")?.1.split(' ').next())
+                .collect();
+            assert!(!costs.is_empty(), "{dump}");
+            text += &format!("{kernel} on {target}: {}\n", costs.join(" "));
+        }
+    }
+    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!("plans", text);
+    });
+}
+
 fn assert_main_loops(target: &str, comment_marker: &str) {
     for kernel in KERNELS {
         let file = format!("{kernel}.pisa");

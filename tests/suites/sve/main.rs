@@ -2,6 +2,7 @@
 
 mod code;
 mod narrow;
+mod plans;
 mod regions;
 mod runs;
 
@@ -12,6 +13,7 @@ use pisac_tests::{Build, Engine, Program, Target};
 /// A work-group of 32-lane rows, and one of rows that end inside a strip. The last of each is partial.
 const LINES: &[Shape] = &[(&[168], &[64]), (&[100], &[37])];
 const WORDS: u32 = 4096;
+const LOAD_AT_A: &str = "umad.full.32b %at, %a, 4, %in; ld.global.32b %x, [%at];";
 
 /// The global size and the local size.
 type Shape = (&'static [u64], &'static [u32]);

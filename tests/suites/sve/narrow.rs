@@ -205,6 +205,39 @@ fn elements_that_are_treated_alike_are_not_sorted() {
 }
 
 #[test]
+fn elements_stay_alike_round_a_loop() {
+    let source = map(4, |at| match at {
+        0 => "and.32b %w9, %n, 7; again: umad.32b %e, %e, %n, 7; ".into(),
+        3 => "umad.32b %e, %e, %n, 7; isub.32b %w9, %w9, 1; ucmp.ne.32b %p, %w9, 0; goto.cond %p, again; "
+            .into(),
+        _ => "umad.32b %e, %e, %n, 7; ".into(),
+    });
+    checked(&source);
+    assert!(plan(&source).contains("takes 4 lanes"));
+}
+
+#[test]
+fn fields_that_are_treated_differently_are_packed() {
+    let body = "ld.global.8b %b0, [%in]; ld.global.8b %b1, [%in + 1]; \
+                st.global.8b [%out], %b1; st.global.8b [%out + 1], %b0;";
+    assert!(checked(&kernel(2, 2, body)).contains(PACKED));
+}
+
+/// A narrow lane would read too few bits of the count.
+#[test]
+fn a_shift_by_a_variable_is_not_packed() {
+    for shift in ["shl", "shr", "asr"] {
+        let body = format!(
+            "ld.global.8b %b0, [%in]; zext.32b.8b %w0, %b0; and.32b %w0, %w0, 127; {shift}.32b %w0, %w0, %n; \
+             trunc.8b.32b %b0, %w0; st.global.8b [%out], %b0;"
+        );
+        let source = kernel(1, 1, &body);
+        is_right(&source, LONG, &[3, 9, 65]);
+        assert!(!plan(&source).contains(PACKED));
+    }
+}
+
+#[test]
 fn bytes_of_a_word_that_are_treated_alike_are_packed() {
     let each =
         |name| format!("zext.16b.8b %h0, %v.{name}; umin.16b %h0, %h0, 200; trunc.8b.16b %v.{name}, %h0; ");

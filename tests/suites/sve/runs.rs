@@ -1,6 +1,6 @@
 //! Each assumption that cuts a run short, on both sides of the cut.
 
-use crate::{LINES, agrees, assembly, dump, gathers, kernel, plan, widest_loop};
+use crate::{LINES, LOAD_AT_A, agrees, assembly, dump, gathers, kernel, plan, widest_loop};
 
 /// The body is right, and needs no gather.
 fn is_contiguous(body: &str, numbers: &[u32]) {
@@ -8,8 +8,6 @@ fn is_contiguous(body: &str, numbers: &[u32]) {
     let plan = plan(&kernel("", body));
     assert!(plan.contains("in runs") && !gathers(&plan), "{plan}");
 }
-
-const LOAD_AT_A: &str = "umad.full.32b %at, %a, 4, %in; ld.global.32b %x, [%at];";
 
 #[test]
 fn a_comparison_flips_in_either_direction() {
@@ -249,6 +247,14 @@ fn neighbours_read_the_same_element() {
         agrees("", &unguarded, LINES, &[0, 1, 2, 7, -168_i32 as u32]);
         assert!(!main_loop_gathers(&unguarded));
     }
+}
+
+#[test]
+fn a_strided_loop_may_have_a_bound_for_each_work_item() {
+    let body = "umad.32b %b, %i, 3, %n; mov.32b %k, %i; again: umad.full.32b %at, %k, 4, %in; \
+                ld.global.32b %a, [%at]; umad.32b %x, %x, 3, %a; iadd.32b %k, %k, 64; \
+                ucmp.lt.32b %p, %k, %b; goto.cond %p, again;";
+    agrees("", body, LINES, &[0, 5, 200]);
 }
 
 #[test]

@@ -50,6 +50,30 @@ fn an_extension_is_opened_only_where_nothing_wraps() {
     assert_eq!(sum("i32", "v9:i32 = or v0, 1:i32"), "v4");
 }
 
+#[test]
+fn an_extension_keeps_the_sign_of_the_one_inside_it() {
+    let twice =
+        |outer: &str| format!("v3:i16 = truncate v0; v4:i32 = extend.s v3; v9:i64 = extend.{outer} v4");
+    assert_eq!(sum("i64", &twice("s")), "sext(v3)");
+    assert_eq!(sum("i64", &twice("u")), "v4");
+}
+
+#[test]
+fn a_range_ends_at_the_last_multiple() {
+    let func = function("i32", "v9:i32 = shl v0, 4:i32; return v9");
+    let bits = KnownBits::compute(&func);
+    assert_eq!(Affine::new(&func, &bits).range(result(&func), Sign::Signed), [-(1 << 31), (1 << 31) - 16]);
+}
+
+#[test]
+fn an_increment_stops_at_the_value_and_at_opaque_terms() {
+    let func = function("i32", "v3:i32 = add v0, v1; v4:i32 = add v0, v0; v9:i32 = add v3, v4; return v9");
+    let bits = KnownBits::compute(&func);
+    let &[value, step] = &func.producer(result(&func)).unwrap().args[..] else { unreachable!() };
+    let increment = Affine::new(&func, &bits).increment(value, result(&func), |term| term.value == step);
+    assert_eq!(increment.unwrap().only_term(), Some(step));
+}
+
 /// A loop whose counter `v3` goes from `start` to `v4 = next`, and which repeats while `test` holds.
 fn trip_count(start: &str, next: &str, test: &str) -> Option<u64> {
     let body = format!(
@@ -101,4 +125,12 @@ fn lines_pass_through_what_is_linear_for_a_while() {
     assert_eq!(shape("i32", "v9:i32 = smin v3, v5"), (Shape::Linear(1), 1));
     assert_eq!(shape("i32", "v6:i32 = mul v5, v4; v9:i32 = sub v6, v6"), (Shape::Varying, 0));
     assert_eq!(shape("i32", "v9:i32 = mul v5, v4"), (Shape::Varying, 0));
+}
+
+#[test]
+fn a_choice_between_lines_is_one_only_if_their_strides_agree() {
+    let choice =
+        |other: &str| format!("v6:pred = cmp.eq v3, 0:i32; v7:i32 = {other}; v9:i32 = select v6, v5, v7");
+    assert_eq!(shape("i32", &choice("add v4, 9:i32")), (Shape::Linear(1), 0));
+    assert_eq!(shape("i32", &choice("mul v4, 2:i32")), (Shape::Varying, 0));
 }

@@ -145,6 +145,7 @@ fn wait_states_are_made_up_with_nops() {
     cures(Gfx908, "v_readfirstlane_b32 s0 v0; s_mov_b32 s4 0; + s_nop 0x3; global_load_b32 v1 v0 s0");
     cures(Gfx908, "v_readfirstlane_b32 s0 v0; + s_nop 0x3; v_readlane_b32 s1 v0 s0");
     cures(Gfx908, "v_cmp_eq_u32 vcc v0 v1; + s_nop 0x3; v_div_fmas_f32 v0 v1 v2 v3");
+    cures(Gfx908, "v_cmp_eq_u32 vcc v0 v1; v_cndmask_b32 v0 v1 v2 vcc");
     cures(Gfx908, "global_store_b128 v0 v4 s0; + s_nop 0x0; v_mov_b32 v7 0");
     cures(Gfx942, "global_store_b128 v0 v4 s0; + s_nop 0x1; v_mov_b32 v7 0");
     cures(Gfx942, "global_store_b64 v0 v4 s0; v_mov_b32 v5 0");
@@ -185,6 +186,25 @@ fn rdna1_lets_writes_overtake_reads() {
         "ds_load_b32 v1 v0; s_cbranch_scc0 L0; L0:; + s_waitcnt_vscnt null, 0x0; global_load_b32 v2 v0 s0",
     );
     cures(Gfx1010, "ds_load_b32 v1 v0; global_load_b32 v2 v0 s0");
+}
+
+/// Each loop leaves at its top, so the sweeps give up before they have carried the trigger out.
+#[test]
+fn a_hazard_in_a_deep_nest_is_cured_outside_it() {
+    const DEPTH: usize = 20;
+    let open: String =
+        (0..DEPTH).map(|level| format!("L{level}:; s_cbranch_scc0 L{};", DEPTH + level)).collect();
+    let close: String =
+        (0..DEPTH).rev().map(|level| format!("s_branch L{level}; L{}:;", DEPTH + level)).collect();
+    for (cpu, trigger, victim, cure) in [
+        (Gfx1010, "global_load_b32 v1 v0 s0", "s_mov_b32 s0 0", "s_waitcnt_depctr depctr_vm_vsrc(0)"),
+        (Gfx1100, "v_rcp_f32 v0 v1", "v_mov_b32 v2 v0", "s_waitcnt_depctr depctr_va_vdst(0)"),
+    ] {
+        let mut code = parse(&format!("{open} {trigger}; {close} {victim}"));
+        crate::late::hazards::run(&mut code, cpu);
+        crate::late::hazards::run_after_waits(&mut code, cpu.into());
+        assert_eq!(print(&code, cpu).iter().nth_back(1).unwrap(), cure);
+    }
 }
 
 #[test]

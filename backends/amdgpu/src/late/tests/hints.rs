@@ -29,6 +29,35 @@ fn instructions_take_their_shortest_form() {
 }
 
 #[test]
+fn sources_with_modifiers_keep_their_places() {
+    for (neg, abs, high) in [(1, 0, 0), (0, 1, 0), (1, 1, 0), (0, 1, 1)] {
+        let mut add = inst("v_add_f32 v0 v1 s2");
+        assert!(shrink::swapped(&add).is_some());
+        (add.mods.neg, add.mods.abs, add.mods.high) = (neg, abs, high);
+        assert!(shrink::swapped(&add).is_none());
+    }
+}
+
+#[test]
+fn moves_of_a_pair_become_one() {
+    for (text, expected) in [
+        ("s_mov_b32 s0 s4; s_mov_b32 s1 s5", &["s_mov_b64 s[0:1], s[4:5]"][..]),
+        ("s_mov_b32 s0 s4; s_mov_b32 s1 s6", &["s_mov_b32 s0, s4", "s_mov_b32 s1, s6"]),
+    ] {
+        let mut code = parse(text);
+        shrink::join_moves(&mut code.insts, Gfx942);
+        assert_eq!(print(&code, Gfx942), expected);
+    }
+}
+
+#[test]
+fn a_permutation_in_place_needs_no_copy() {
+    let expands = |text| check(Gfx1100, text, |code| crate::late::expand::run(code, Gfx1100));
+    expands("v_permlanex16_b32 v0 v0 s0 s1");
+    expands("+ v_mov_b32_e32 v0, v1; v_permlanex16_b32 v0 v1 s0 s1");
+}
+
+#[test]
 fn a_partner_moves_up_only_past_what_it_does_not_depend_on() {
     let around =
         |between: &str| pairs(Gfx1100, &format!("v_mul_f32 v0 v2 v4; {between}; v_add_f32 v1 v3 v5"));

@@ -7,6 +7,12 @@ fn waits(cpu: Cpu, text: &str) {
 }
 
 #[test]
+fn a_finished_access_has_been_translated() {
+    waits(Gfx1250, "s_load_b32 s2 s0 off; + s_wait_xcnt 0x0; s_mov_b32 s0 0");
+    waits(Gfx1250, "s_load_b32 s2 s0 off; + s_wait_kmcnt 0x0; s_mov_b32 s4 s2; s_mov_b32 s0 0");
+}
+
+#[test]
 fn a_reader_waits_for_its_own_load_alone() {
     let loads =
         "global_load_b64 v0 v8 s0; global_load_b32 v2 v8 s0; global_store_b32 v8 v9 s0; v_mov_b32 v3 v8";
