@@ -84,3 +84,24 @@ impl Locations {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hull_holds_both_in_either_order() {
+        let word = |start| Location {
+            space: Space::Global,
+            element: Type::I32,
+            object: None,
+            base: 0,
+            start,
+            end: start + 4,
+        };
+        for (first, second) in [(word(0), word(12)), (word(12), word(0))] {
+            let hull = first.hull(second).unwrap();
+            assert_eq!((hull.start, hull.end), (0, 16));
+        }
+    }
+}

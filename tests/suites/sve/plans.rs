@@ -72,6 +72,23 @@ fn rows_that_are_too_short_for_the_main_loop_get_a_remark() {
 }
 
 #[test]
+fn the_way_round_registers_is_kept_small() {
+    let plan = plan(&kernel("", "shfl.xor.32b %a, %x, 1, 0xffffffff; umad.32b %x, %x, 3, %a;"));
+    assert!(plan.contains("in registers") && !plan.contains("main loop"), "{plan}");
+}
+
+#[test]
+fn a_gather_that_lost_to_scalars_is_not_reported_as_one() {
+    let gathers = format!("and.32b %a, %x, %n; {LOAD_AT_A} ").repeat(3);
+    let body = format!("again: {gathers} ucmp.gt.32b %p, %x, %n; goto.cond %p, again;");
+    let source = kernel("", &body);
+    assert!(plan(&source).contains("one work-item at a time"));
+    let report = compiled("sve2", &source).report().unwrap();
+    let kinds: Vec<&str> = report.kernels[0].remarks.iter().map(|remark| remark.kind).collect();
+    assert!(kinds.contains(&"lane-loop") && !kinds.contains(&"gather"), "{kinds:?}");
+}
+
+#[test]
 fn a_fallback_is_counted_among_the_decisions() {
     for (index, fallbacks) in [("udiv.rem.32b %a, %i, %n;", Some(&1)), ("iadd.32b %a, %i, %n;", None)] {
         let compiled = compiled("sve2", &kernel("", &format!("{index} {LOAD_AT_A}")));

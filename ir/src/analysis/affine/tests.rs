@@ -59,6 +59,16 @@ fn an_extension_keeps_the_sign_of_the_one_inside_it() {
 }
 
 #[test]
+fn factors_wrap_as_their_type_does() {
+    let func = function("i32", "v9:i32 = neg v0; return v9");
+    let sum = Affine::new(&func, &KnownBits::default()).sum(result(&func));
+    assert_eq!(sum.terms[0].factor, u32::MAX.into());
+    let mut again = Sum::constant(Type::I32, 0);
+    again.add_term(Term { factor: u64::MAX, ..sum.terms[0] });
+    assert_eq!(again, sum);
+}
+
+#[test]
 fn a_range_ends_at_the_last_multiple() {
     let func = function("i32", "v9:i32 = shl v0, 4:i32; return v9");
     let bits = KnownBits::compute(&func);

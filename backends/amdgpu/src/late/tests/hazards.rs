@@ -66,6 +66,7 @@ fn an_sgpr_pair_that_a_valu_has_read_needs_waits_from_then_on() {
     cures(Gfx1200, &format!("v_mov_b32 v0 s0; {rewrite}"));
     let first_read = "+ s_wait_alu depctr_sa_sdst(0); s_mov_b32 s4 s30";
     cures(Gfx1200, &format!("function; {first_read}; {rewrite}"));
+    cures(Gfx1200, "function; + s_wait_alu depctr_sa_sdst(0); v_mov_b32 v0 s30");
     cures(Gfx1200, &format!("s_swappc_b64 s30 s8; {first_read}; {rewrite}"));
     cures(Gfx1200, &format!("L0:; {rewrite}; v_mov_b32 v0 s0; s_cbranch_scc0 L0"));
     cures(Gfx1200, "v_mov_b32 v0 s2; s_mov_b32 s1 0; s_mov_b32 s4 s1");
@@ -149,6 +150,7 @@ fn wait_states_are_made_up_with_nops() {
     cures(Gfx908, "global_store_b128 v0 v4 s0; + s_nop 0x0; v_mov_b32 v7 0");
     cures(Gfx942, "global_store_b128 v0 v4 s0; + s_nop 0x1; v_mov_b32 v7 0");
     cures(Gfx942, "global_store_b64 v0 v4 s0; v_mov_b32 v5 0");
+    cures(Gfx942, "global_store_b128 v0 v4 s0; v_mov_b32 v8 v7");
     cures(Gfx908, "s_setreg_imm32_b32 1 0; + s_nop 0x1; s_setreg_imm32_b32 1 1");
     cures(Gfx90a, "v_dot4_u32_u8 v0 v1 v2 v3; v_dot4_u32_u8 v0 v1 v2 v0; + s_nop 0x2; v_mov_b32 v1 v0");
     cures(Gfx908, "v_dot4_u32_u8 v0 v1 v2 v3; v_mov_b32 v1 v0");
