@@ -20,6 +20,13 @@ use crate::{
 const SMALL: usize = 100;
 /// The most that inlining any other one function may add.
 const GROWTH_FOR_ONE: usize = 4000;
+/// The most that all inlining may add: this, a share for each kernel, and a multiple of the module's size.
+const BUDGET: usize = 20_000;
+const BUDGET_FOR_KERNEL: usize = 1000;
+const BUDGET_FOR_INSTRUCTION: usize = 4;
+/// A barrier, or a call that stays, makes as much code as so many instructions. On a CPU it ends one loop
+/// over work-items and starts another.
+const CUT_WEIGHT: usize = 60;
 /// Frames add up when calls are inlined, where before they overlapped.
 const MAX_FRAME_BYTES: u64 = 4096;
 
@@ -92,23 +99,29 @@ fn frame_bytes(func: &Function) -> u64 {
 }
 
 fn choose(module: &Module, graph: &CallGraph, is_root: impl Fn(Func) -> bool) -> EntitySet<Func> {
-    let mut budget =
-        20_000 + 4 * module.functions.values().map(|func| func.size(&func.layout)).sum::<usize>();
+    let total: usize = module.functions.values().map(|func| func.size(&func.layout)).sum();
+    let mut budget = BUDGET + BUDGET_FOR_KERNEL * module.kernels().count() + BUDGET_FOR_INSTRUCTION * total;
     let mut chosen = EntitySet::new();
     let mut inlined_size = SecondaryMap::<Func, usize>::new();
+    let mut inlined_cuts = SecondaryMap::<Func, usize>::with_default(1);
     for &id in graph.callees_first().iter().flatten() {
         let func = &module.functions[id];
         let size = func.size(&func.layout) + callees(func).map(|callee| inlined_size[callee]).sum::<usize>();
-        let growth = size * (graph.call_sites(id) as usize + usize::from(is_root(id))).saturating_sub(1);
+        let barriers = func.live_insts().filter(|&inst| func[inst].op == Op::Barrier).count();
+        let cuts = barriers + callees(func).map(|callee| inlined_cuts[callee]).sum::<usize>();
+        let copies = (graph.call_sites(id) as usize + usize::from(is_root(id))).saturating_sub(1);
+        let growth = size * copies;
+        let weight = growth + CUT_WEIGHT * cuts * copies;
         // A call that never returns would take the code before it out of its loops.
         let returns =
             func.layout.iter().any(|&block| matches!(func[block].terminator, Terminator::Return(_)));
         if returns
             && !graph.is_recursive(id)
             && (size <= SMALL || growth <= GROWTH_FOR_ONE)
-            && growth <= budget
+            && weight <= budget
         {
-            budget -= growth;
+            budget -= weight;
+            inlined_cuts[id] = cuts;
             inlined_size[id] = size;
             chosen.insert(id);
         }

@@ -1,6 +1,6 @@
 //! Instructions that the output must and must not have.
 
-use crate::{LINES, agrees, assembly, compiled, kernel};
+use crate::{LINES, agrees, assembly, compiled, is_right, kernel};
 
 #[test]
 fn the_main_loop_of_saxpy_is_contiguous_and_narrow() {
@@ -47,6 +47,26 @@ fn the_code_for_a_switch_grows_with_its_cases() {
     let [few, many] = [50, 200]
         .map(|cases| compiled("sve2", &kernel("", &switch(cases))).report().unwrap().kernels[0].code_bytes);
     assert!(many < 5 * few, "{few} bytes, and {many} for four times the cases");
+}
+
+/// Each function has a barrier and calls the next twice, so inlining all would double the code at each level.
+#[test]
+fn barriers_in_a_tree_of_calls_are_not_copied_without_end() {
+    let tree = |depth: u32| {
+        let function = |level| {
+            let call = format!("call %v, @f{}(%v);", level + 1);
+            format!(
+                ".function .32b @f{level}(.reg .32b %v) {{\n.pred %p;\nucmp.lt.32b %p, %groupid.x, {level};\n\
+                 goto.cond %p, skip;\nbarrier.workgroup;\n{call}\nskip:\n{call}\nreturn %v;\n}}\n"
+            )
+        };
+        let last =
+            format!(".function .32b @f{depth}(.reg .32b %v) {{\niadd.32b %v, %v, 1;\nreturn %v;\n}}\n");
+        kernel("", "call %x, @f0(%x);") + &(0..depth).map(function).collect::<String>() + &last
+    };
+    is_right(&tree(12), LINES, &[0]);
+    let bytes = compiled("sve2", &tree(50)).object().unwrap().len();
+    assert!(bytes < 500_000, "{bytes}");
 }
 
 #[test]
