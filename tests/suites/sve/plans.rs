@@ -89,6 +89,25 @@ fn a_gather_that_lost_to_scalars_is_not_reported_as_one() {
 }
 
 #[test]
+fn a_large_irreducible_graph_runs_in_scalars() {
+    let tangle = |blocks: usize| {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let block = |at| {
+            format!(
+                "block{at}: umad.32b %x, %x, 69069, {at}; st.global.32b [%at], %x; iadd.32b %k, %k, 1; \
+                 ucmp.lt.32b %a, %k, %n; and.32b %a, %a, %x; scmp.lt.32b %p, %a, 0; goto.cond %p, block{}; ",
+                rng.usize(..blocks)
+            )
+        };
+        format!("mov.32b %k, 0; {}", (0..blocks).map(block).collect::<String>())
+    };
+    agrees("", &tangle(200), &LINES[1..], &[50]);
+    let [few, many] =
+        [8, 200].map(|blocks| plan(&kernel("", &tangle(blocks))).contains("one work-item at a time"));
+    assert!(!few && many);
+}
+
+#[test]
 fn a_fallback_is_counted_among_the_decisions() {
     for (index, fallbacks) in [("udiv.rem.32b %a, %i, %n;", Some(&1)), ("iadd.32b %a, %i, %n;", None)] {
         let compiled = compiled("sve2", &kernel("", &format!("{index} {LOAD_AT_A}")));

@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntitySet;
 use pisac_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
+use pisac_ir::analysis::Flow;
 use pisac_ir::{Arith, Block, FloatOp, Inst, InstData, Op, Type, Value, sized_map};
 
 use super::body::Body;
@@ -104,6 +105,16 @@ pub fn longest_chain(body: &Body) -> usize {
         }
     }
     longest
+}
+
+/// Roughly how many masks the divergent loops carry in all. Lanes that leave several loops at once, as those
+/// of an irreducible graph do, wait in a mask that each of the loops carries.
+pub fn carried_masks(body: &Body) -> u32 {
+    let Flow { cfg, loops, .. } = &body.flow;
+    let loops_left = |from: Block| {
+        cfg.successors(from).iter().map(|&to| loops.depth(from).saturating_sub(loops.depth(to))).sum::<u32>()
+    };
+    body.func.layout.iter().copied().filter(|&block| body.is_in_divergent_loop(block)).map(loops_left).sum()
 }
 
 /// The cost of one strip, of so many side by side.

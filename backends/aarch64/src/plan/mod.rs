@@ -44,6 +44,9 @@ use crate::costs::Cost;
 use crate::cpu::Processor;
 use crate::regions::{Divided, Region, Skeleton, Unit};
 
+/// With more, the moves of masks outweigh the work, and the code grows with the square of the source.
+const MAX_CARRIED_MASKS: u32 = 2000;
+
 pub fn plan(divided: Divided, processor: Processor, options: &Options) -> Plan {
     let Divided { name, unit, required_size, width, skeleton, frame } = divided;
     let planner = Planner {
@@ -186,6 +189,7 @@ impl Planner {
         let busy_lanes = body.prefix.and_then(Prefix::as_const).map_or(lanes, |prefix| prefix.min(lanes));
         self.prefers_scalars
             || busy_lanes == 1
+            || estimate::carried_masks(body) > MAX_CARRIED_MASKS
             || estimate::scalar_cost(body, self.processor.costs) * Cost::from(busy_lanes) < widest.cost
     }
 
