@@ -68,8 +68,13 @@ pub fn sve(rows: &Rows<sve::Measurement>) -> String {
         ]
     });
     let mut text = table(["Kernel", "Modelled cycles", "Ratio", "Instructions", "Clang's code"], cells);
-    for (which, scalar_only) in [("All kernels", false), ("Those that clang leaves scalar", true)] {
-        let chosen = rows.iter().filter(|(_, pair)| !(scalar_only && pair.llvm.vectorized));
+    for (which, vectorized) in [
+        ("All kernels", None),
+        ("Those that clang vectorises", Some(true)),
+        ("Those that clang leaves scalar", Some(false)),
+    ] {
+        let chosen =
+            rows.iter().filter(|(_, pair)| vectorized.is_none_or(|wanted| pair.llvm.vectorized == wanted));
         let ratios: Vec<_> = chosen.map(|(name, pair)| (*name, cycle_ratio(pair))).collect();
         if !ratios.is_empty() {
             text += &format!("\n{which}: {}.\n", summary(ratios));
