@@ -190,19 +190,13 @@ fn rdna1_lets_writes_overtake_reads() {
     cures(Gfx1010, "ds_load_b32 v1 v0; global_load_b32 v2 v0 s0");
 }
 
-/// Each loop leaves at its top, so the sweeps give up before they have carried the trigger out.
 #[test]
 fn a_hazard_in_a_deep_nest_is_cured_outside_it() {
-    const DEPTH: usize = 20;
-    let open: String =
-        (0..DEPTH).map(|level| format!("L{level}:; s_cbranch_scc0 L{};", DEPTH + level)).collect();
-    let close: String =
-        (0..DEPTH).rev().map(|level| format!("s_branch L{level}; L{}:;", DEPTH + level)).collect();
     for (cpu, trigger, victim, cure) in [
         (Gfx1010, "global_load_b32 v1 v0 s0", "s_mov_b32 s0 0", "s_waitcnt_depctr depctr_vm_vsrc(0)"),
         (Gfx1100, "v_rcp_f32 v0 v1", "v_mov_b32 v2 v0", "s_waitcnt_depctr depctr_va_vdst(0)"),
     ] {
-        let mut code = parse(&format!("{open} {trigger}; {close} {victim}"));
+        let mut code = deep_nest(trigger, victim);
         crate::late::hazards::run(&mut code, cpu);
         crate::late::hazards::run_after_waits(&mut code, cpu.into());
         assert_eq!(print(&code, cpu).iter().nth_back(1).unwrap(), cure);

@@ -61,6 +61,16 @@ fn parse(text: &str) -> Code {
     code
 }
 
+/// Each loop leaves at its top, so a sweep carries a state out of one loop only, and the sweeps run out.
+fn deep_nest(innermost: &str, after: &str) -> Code {
+    const DEPTH: usize = 20;
+    let open: String =
+        (0..DEPTH).map(|level| format!("L{level}:; s_cbranch_scc0 L{};", DEPTH + level)).collect();
+    let close: String =
+        (0..DEPTH).rev().map(|level| format!("s_branch L{level}; L{}:;", DEPTH + level)).collect();
+    parse(&format!("{open} {innermost}; {close} {after}"))
+}
+
 fn print(code: &Code, cpu: Cpu) -> Vec<String> {
     issues(&code.insts).map(|issue| Printer { issue, cpu, reference: "L" }.to_string()).collect()
 }

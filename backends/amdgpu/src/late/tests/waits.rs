@@ -82,13 +82,7 @@ fn a_loop_waits_for_its_last_round_and_before_it_starts() {
 
 #[test]
 fn a_load_in_a_deep_nest_reaches_a_reader_outside_it() {
-    // Each loop leaves at its top, so a sweep carries the load out of one loop only.
-    const DEPTH: usize = 20;
-    let open: String =
-        (0..DEPTH).map(|level| format!("L{level}:; s_cbranch_scc0 L{};", DEPTH + level)).collect();
-    let close: String =
-        (0..DEPTH).rev().map(|level| format!("s_branch L{level}; L{}:;", DEPTH + level)).collect();
-    let mut code = parse(&format!("{open} global_load_b32 v0 v8 s0; {close} v_mov_b32 v1 v0"));
+    let mut code = deep_nest("global_load_b32 v0 v8 s0", "v_mov_b32 v1 v0");
     crate::late::waits::run(&mut code, Gfx1100, false);
     assert!(print(&code, Gfx1100).iter().nth_back(1).unwrap().starts_with("s_waitcnt vmcnt(0)"));
 }
