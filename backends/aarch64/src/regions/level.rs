@@ -40,7 +40,6 @@ impl Level {
             }
             Op::Special(Special::LocalId(_) | Special::LaneId) => Variation::Always,
             Op::Intrinsic(Intrinsic::LinearId) => Variation::Always,
-            Op::Intrinsic(Intrinsic::Region(_)) => Variation::Never,
             _ => Variation::WithOperands,
         }
     }

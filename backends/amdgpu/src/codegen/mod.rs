@@ -127,12 +127,8 @@ fn compile_function(
     let linkage = Linkage { id, cpu, shared, inputs, callee_inputs, halves };
     let frame = Frame::new(func, &linkage)?;
     let flow = Flow::compute(func);
-    let (uniformity, selection) = trace.time("select", || {
-        let uniformity = select::uniformity(func, &flow, cpu, options);
-        let selection = select::run(func, &flow, &uniformity, &frame, &linkage, options);
-        (uniformity, selection)
-    });
-    let Selection { graph: mut lanes, positions } = selection?;
+    let (Selection { graph: mut lanes, positions }, uniformity) =
+        trace.time("select", || select::run(func, &flow, &frame, &linkage, options))?;
     if options.explains {
         remarks.extend(remarks::explain(func, &flow, &uniformity));
     }

@@ -82,13 +82,6 @@ impl Sum {
     /// Adds a term of a sum of the same type.
     pub fn add_term(&mut self, term: Term) {
         let key = |term: &Term| (term.value, term.extension);
-        if self.terms.last().is_none_or(|last| key(last) < key(&term)) {
-            let factor = term.factor & self.ty.mask();
-            if factor != 0 {
-                self.terms.push(Term { factor, ..term });
-            }
-            return;
-        }
         let index = self.terms.binary_search_by_key(&key(&term), key).unwrap_or_else(|index| {
             self.terms.insert(index, Term { factor: 0, ..term });
             index

@@ -42,7 +42,6 @@ pub use self::coherence::{Point, first_avoidable_barrier};
 pub use self::inputs::inputs_read;
 pub use self::memory::narrow_widths;
 pub use self::native::Native;
-pub use self::placement::uniformity;
 use super::frame::Frame;
 use super::mir::{File, Graph, Inst, Word};
 use super::turns::Turn;
@@ -107,18 +106,19 @@ struct Selector<'a> {
 pub fn run(
     func: &Function,
     flow: &Flow,
-    uniformity: &Uniformity,
     frame: &Frame,
     linkage: &Linkage,
     options: &Options,
-) -> Result<Selection, Diagnostic> {
+) -> Result<(Selection, Uniformity), Diagnostic> {
+    let broadcasts = placement::Broadcasts::find(func, linkage.cpu);
+    let uniformity = placement::uniformity(func, flow, &broadcasts, linkage.cpu, options);
     let mut selector = Selector {
         func,
         cpu: linkage.cpu,
         linkage,
         frame,
         flow,
-        uniformity,
+        uniformity: &uniformity,
         uses: Uses::compute(func),
         known: KnownBits::with_alignments(func, |inst| address::alignment_of(func, linkage, inst)),
         in_vgprs: EntitySet::new(),
@@ -135,7 +135,7 @@ pub fn run(
         copies: operands::Copies::default(),
         entry: inputs::Entry::default(),
         lane_words: None,
-        broadcasts: placement::Broadcasts::find(func, linkage.cpu),
+        broadcasts,
         sgprs: convention::sgprs(linkage.cpu.wave()),
         return_address: Words::default(),
         first_change: coherence::first_change(func, flow),
@@ -172,7 +172,8 @@ pub fn run(
         selector.end_block();
     }
     selector.load_arguments();
-    Ok(selector.out)
+    let selection = selector.out;
+    Ok((selection, uniformity))
 }
 
 /// Also drops the carries that nothing reads, which gives their instructions a short encoding.

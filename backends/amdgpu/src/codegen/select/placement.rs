@@ -14,8 +14,13 @@ use crate::cpu::{Cpu, WaveSize};
 use crate::isa::Opcode;
 
 /// Uniformity within a wave. What is the same for a sub-group may differ between the two of a wave64.
-pub fn uniformity(func: &Function, flow: &Flow, cpu: Cpu, options: &Options) -> Uniformity {
-    let broadcasts = Broadcasts::find(func, cpu);
+pub fn uniformity(
+    func: &Function,
+    flow: &Flow,
+    broadcasts: &Broadcasts,
+    cpu: Cpu,
+    options: &Options,
+) -> Uniformity {
     Uniformity::with_rule(func, &flow.cfg, &flow.loops, |inst| match inst.op {
         _ if options.stress.all_divergent => Variation::Always,
         Op::Shuffle(..) if broadcasts.includes(inst) => Variation::Never,
