@@ -21,6 +21,8 @@ pub struct Costs {
     pub scalar_store: Cost,
     /// `add` on vectors.
     pub vector_op: Cost,
+    /// `fadd` of Advanced SIMD.
+    pub short_float_op: Cost,
     /// `cmphi`. It stands for a move between a lane and a scalar register too.
     pub mask_op: Cost,
     /// `udiv` on vectors.
@@ -48,6 +50,7 @@ impl Costs {
         scalar_load: 4,
         scalar_store: 6,
         vector_op: 3,
+        short_float_op: 3,
         mask_op: 12,
         vector_divide: 132,
         vector_load: 4,
@@ -73,8 +76,14 @@ impl Costs {
     };
 
     /// The V2 with two vector units for its four.
-    pub const NEOVERSE_N2: Self =
-        Self { vector_op: 6, float_divide: 108, dispatch_width: 5, window: 160, ..Self::NEOVERSE_V2 };
+    pub const NEOVERSE_N2: Self = Self {
+        vector_op: 6,
+        short_float_op: 6,
+        float_divide: 108,
+        dispatch_width: 5,
+        window: 160,
+        ..Self::NEOVERSE_V2
+    };
 
     pub const A64FX: Self = Self {
         scalar_op: 3,
@@ -82,6 +91,7 @@ impl Costs {
         scalar_load: 6,
         scalar_store: 6,
         vector_op: 6,
+        short_float_op: 6,
         mask_op: 12,
         vector_divide: 1368,
         vector_load: 6,

@@ -175,3 +175,21 @@ fn long_atomics_on_one_address_are_reduced_first() {
         selects(&body, &[reduction]);
     }
 }
+
+#[test]
+fn a_scalar_float_uses_advanced_simd_unless_every_lane_reads_it() {
+    for (ty, bits, lanes) in [("f", 32, ".4s"), ("df", 64, ".2d")] {
+        let computed = format!(
+            ".reg .{bits}b %f, %g; i2f.{ty}.s32 %f, %n; fmul.{ty} %g, %f, 0.3; fsub.rd.{ty} %g, %g, 1.7; \
+             fmad.{ty} %g, %f, %f, %g; fadd.{ty} %g, %g, %f;"
+        );
+        let stored =
+            format!("{computed} ucmp.ne.32b %p, %i, 0; return.cond %p; st.global.{bits}b [%out + 8192], %g;");
+        let spread =
+            format!("{computed} i2f.{ty}.s32 %f, %x; fcmp.lt.{ty} %p, %f, %g; sel.32b %x, %i, %n, %p;");
+        for (body, is_short) in [(stored, true), (spread, false)] {
+            agrees("", &body, LINES, &[7, 0x8001]);
+            assert_eq!(assembly("sve2", &kernel("", &body)).contains(lanes), is_short, "{body}");
+        }
+    }
+}

@@ -273,11 +273,54 @@ fn scalar_code_computes_four_adjacent_words_at_once() {
          ld.global.v2.32b %b, [%in + 8]; ld.global.v2.32b %c, [%in + 16]; st.global.v2.32b [%out], %a; \
          st.global.v2.32b [%out + 8], %b; st.global.v2.32b [%out + 16], %c;",
     );
-    for (source, stores) in [(spread, 4), (records, 2)] {
+    for (source, has_literals) in [(spread, true), (records, false)] {
         is_right(&source, &[(&[203], &[64])], &[3, 255]);
         assert!(plan(&source).contains("one work-item at a time"), "{}", plan(&source));
-        assert_eq!(dump("vector", &source).matches("    Store").count(), stores);
-        assert_eq!(assembly("sve2", &source).contains("k.literals"), stores == 4);
+        assert_eq!(dump("vector", &source).matches("    Store").count(), 2);
+        assert_eq!(assembly("sve2", &source).contains("k.literals"), has_literals);
+    }
+}
+
+#[test]
+fn four_adjacent_floats_use_advanced_simd_outside_streaming_mode() {
+    for (operation, mnemonic) in [
+        ("fadd.f %w1, %w0, K", "fadd"),
+        ("fsub.rz.f %w1, K, %w0", "fsub"),
+        ("fmul.f %w1, K, %w0", "fmul"),
+        ("fadd.f %w1, %w0, K; fmad.ru.f %w1, %w0, %w0, %w1", "fmla"),
+    ] {
+        let each = |at: usize| {
+            format!(
+                "{}; st.global.32b [%out + {}], %w1; ",
+                operation.replace('K', &format!("{at}.7")),
+                4 * at
+            )
+        };
+        let stores: String = (0..16).map(each).collect();
+        let source = kernel(4, 64, &format!("ld.global.32b %w0, [%in]; i2f.f.s32 %w0, %w0; {stores}"));
+        is_right(&source, &[(&[203], &[64])], &[0]);
+        let code = assembly("neoverse-v1", &source);
+        assert_eq!([&format!("{mnemonic} v"), "stp q"].map(|words| code.matches(words).count()), [4, 2]);
+        assert!(!assembly("sme", &source).contains(".4s"));
+    }
+}
+
+#[test]
+fn adjacent_quads_are_one_store_in_either_order_unless_a_load_comes_between() {
+    let quad = |start: usize| -> String {
+        let word =
+            |at| format!("umad.32b %w1, %w0, {}, %n; st.global.32b [%out + {}], %w1; ", 999 + at, 4 * at);
+        (start..start + 4).map(word).collect()
+    };
+    let read_back = "and.32b %w2, %n, 3; umad.full.32b %in, %w2, 4, %out; ld.global.32b %w0, [%in]; ";
+    for pieces in [[0, 4, 8, 12], [12, 8, 4, 0]] {
+        for (between, pairs) in [("", 2), (read_back, 1)] {
+            let [first, rest @ ..] = pieces.map(quad);
+            let body = format!("ld.global.32b %w0, [%in]; {first}{between}{}", rest.concat());
+            let source = kernel(4, 64, &body);
+            is_right(&source, &[(&[203], &[64])], &[2]);
+            assert_eq!(assembly("sve2", &source).matches("stp q").count(), pairs, "{body}");
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The operand lists that instructions share. [`Format::syntax`] explains the placeholders.
 
 use super::Size::{D, S};
-use super::View::{Float, Int, IntOrSp, P, Quad, Z};
+use super::View::{Float, Int, IntOrSp, P, Quad, V, Z};
 use super::Width::{Fixed, OfSize, OfSource};
 use super::immediate::Immediate;
 use super::immediate::Immediate::*;
@@ -164,6 +164,7 @@ formats! {
     Q_LOAD_UNSCALED = "$0, [$1I]" [def(Quad, 0), BASE] [UNSCALED_OFFSET];
     Q_STORE = "$0, [$1I]" [read(Quad, 0), BASE] [Offset(10, 12, By(16))];
     Q_STORE_UNSCALED = "$0, [$1I]" [read(Quad, 0), BASE] [UNSCALED_OFFSET];
+    Q_STORE_PAIR = "$0, $1, [$2I]" [read(Quad, 0), read(Quad, 10), BASE] [SignedOffset(15, 7, By(16), "")];
     F_STORE = "$0, [$1I]" [FT, BASE] [SCALED_OFFSET];
     F_STORE_PAIR = "$0, $1, [$2, I]" [FT, read(F, 10), BASE] [PAIR_OFFSET];
     /// Old value, operand, address.
@@ -178,6 +179,10 @@ formats! {
 
     // From a vector to an integer register.
     R_FROM_F = "$0, $1" [RD, read(Float(OfSource), 5)];
+
+    // Advanced SIMD.
+    VVV = "$0.NT, $1.NT, $2.NT" [def(V, 0), read(V, 5), read(V, 16)];
+    VVV_ACCUMULATE = "$0.NT, $2.NT, $3.NT" [def(V, 0), tied(V), read(V, 5), read(V, 16)];
 
     // Vectors without a predicate.
     ZZ = "$0.T, $1.T" [ZD, ZN];

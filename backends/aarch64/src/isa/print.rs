@@ -63,6 +63,7 @@ impl Inst {
                 (b'J', _) => immediates[1].print(self.imm2.into(), self.size, out),
                 (b'T', _) => out.write_char(letter(self.size)),
                 (b'U', _) => out.write_char(letter(self.source)),
+                (b'N', _) => write!(out, "{}", 128 / self.size.bits()),
                 (b'H', _) => out.write_char(letter(self.size.half())),
                 (b'Q', _) => out.write_char(letter(self.size.half().half())),
                 (b'M', _) => out.write_char(['b', 'h', 'w', 'd'][self.source as usize]),
@@ -87,6 +88,7 @@ impl Inst {
             View::Int(_) | View::IntOrSp(_) => 'w',
             View::Float(width) => letter(size(width)),
             View::Quad => 'q',
+            View::V => 'v',
             View::Z => 'z',
             View::P => 'p',
         };

@@ -51,6 +51,7 @@ pub struct Format {
     /// | `$0` to `$6` | a register |
     /// | `I`, `J` | the first and second immediate |
     /// | `T`, `U` | the lane suffix of the size and of the source size |
+    /// | `N` | how many lanes of the size fill 128 bits |
     /// | `H`, `Q` | the lane suffix of half and of a quarter of the size |
     /// | `M`, `B` | the source size in a mnemonic: `b h w d`, or only `b h` |
     /// | `L` | `, lsl #` and the logarithm of the source size, unless that is 0 |
@@ -106,6 +107,8 @@ pub(super) enum View {
     Float(Width),
     /// The low 128 bits of a vector.
     Quad,
+    /// The same, as lanes of Advanced SIMD. Writing them clears the rest.
+    V,
     Z,
     P,
 }
@@ -121,7 +124,7 @@ impl Field {
     pub fn class(&self) -> Class {
         match self.view {
             View::Int(_) | View::IntOrSp(_) => Class::X,
-            View::Float(_) | View::Quad | View::Z => Class::Z,
+            View::Float(_) | View::Quad | View::V | View::Z => Class::Z,
             View::P => Class::P,
         }
     }
@@ -216,6 +219,11 @@ pub(super) const fn hsd(word: u32) -> Words {
 
 pub(super) const fn sd(word: u32) -> Words {
     sizes(Size::S, Size::D, 22, word)
+}
+
+/// Advanced SIMD on floats of 32 or 64 bits.
+pub(super) const fn simd_float(word: u32) -> Words {
+    wx_with(1 << 22, word)
 }
 
 /// A scalar access of any size.

@@ -1,7 +1,7 @@
 //! One row for each instruction: its name, mnemonic, format, opcodes, feature, kind of work and traits.
 //!
-//! A name that starts with `Z` or `P` works on vectors or predicates. One that ends in `M` merges
-//! under a predicate; if it has a zeroing form, that is the next row, and ends in `Z`.
+//! A name that starts with `Z` or `P` works on vectors or predicates, and one with `V` is of Advanced SIMD.
+//! One that ends in `M` merges under a predicate; if it has a zeroing form, that is the next row, and ends in `Z`.
 
 use super::Family::*;
 use super::Feature;
@@ -161,6 +161,7 @@ instructions! {
     QLdur = "ldur", Q_LOAD_UNSCALED, only(D, 0x3cc0_0000), Base, VectorLoad, LOADS;
     QStr = "str", Q_STORE, only(D, 0x3d80_0000), Base, Store, STORES;
     QStur = "stur", Q_STORE_UNSCALED, only(D, 0x3c80_0000), Base, Store, STORES;
+    QStp = "stp", Q_STORE_PAIR, only(D, 0xad00_0000), Base, Store, STORES;
     FLdp = "ldp", F_LOAD_PAIR, only(D, 0x6d40_0000), Base, VectorLoad, LOADS;
     FStp = "stp", F_STORE_PAIR, only(D, 0x6d00_0000), Base, Store, STORES;
     Ldar = "ldarB", LOAD_PLAIN, access(0x08df_fc00), Base, Load, LOADS, PINNED;
@@ -179,6 +180,12 @@ instructions! {
 
     // From a vector to an integer register.
     FmovToInt = "fmov", R_FROM_F, bitfield(0x1e26_0000), Base, Transfer;
+
+    // Floats in the low 128 bits of vectors.
+    VFadd = "fadd", VVV, simd_float(0x4e20_d400), Base, FloatAdd, ROUNDS, NOT_STREAMING;
+    VFsub = "fsub", VVV, simd_float(0x4ea0_d400), Base, FloatAdd, ROUNDS, NOT_STREAMING;
+    VFmul = "fmul", VVV, simd_float(0x6e20_dc00), Base, FloatMultiply, ROUNDS, NOT_STREAMING;
+    VFmla = "fmla", VVV_ACCUMULATE, simd_float(0x4e20_cc00), Base, FloatFused, ROUNDS, NOT_STREAMING;
 
     // Vector moves and permutations.
     ZMov = "mov", Z_MOVE, any(0x0460_3000), Sve, VectorAlu;

@@ -32,7 +32,7 @@ pub struct Address {
 }
 
 /// A sum, extended to 64 bits, times a scale.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Part {
     pub sum: Sum,
     pub sign: Sign,

@@ -5,7 +5,7 @@ use pisac_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
 use pisac_ir::analysis::Flow;
 use pisac_ir::{Arith, Block, FloatOp, Inst, InstData, Op, Type, Value, sized_map};
 
-use super::body::Body;
+use super::body::{Access, Body};
 use super::quads::Quads;
 use super::strategy::Choice;
 use crate::costs::{Cost, Costs};
@@ -151,15 +151,18 @@ pub fn scalar_cost(body: &Body, costs: &Costs) -> Cost {
     let of_inst = |inst: Inst| {
         let data = &func[inst];
         // The index of a gather is counted with its instructions, and a line is not.
-        let has_stride =
-            body.access_index(inst).is_some_and(|index| body.accesses[index].address.stride().is_some());
-        let addressing = if has_stride { costs.scalar_op } else { 0 };
+        let steps_pointer =
+            body.access_index(inst).is_some_and(|index| starts_line(&body.accesses[..=index]));
+        let addressing = if steps_pointer { costs.scalar_op } else { 0 };
         match data.op {
             Op::Load(_) => addressing + quads.moves(data.elements()) as Cost * costs.scalar_load,
             Op::Store(_) => addressing + quads.moves(data.elements()) as Cost * costs.scalar_store,
             _ if data.results.iter().any(|&result| quads.is_follower(result)) => 0,
             _ if data.results.iter().all(|&result| body.lanes.is_in_prologue(result)) => 0,
             // Floats are always computed by vector instructions.
+            Op::Arith(Arith::Float(FloatOp::Add | FloatOp::Sub | FloatOp::Mul | FloatOp::Fma, _)) => {
+                costs.short_float_op
+            }
             op @ Op::Arith(Arith::Float(..)) => {
                 if divides(op) {
                     costs.vector_divide
@@ -177,6 +180,12 @@ pub fn scalar_cost(body: &Body, costs: &Costs) -> Cost {
     // A branch that differs between work-items is often mispredicted.
     let branch = |block| if body.uniformity.is_divergent_branch(block) { costs.mask_op / 2 } else { 0 };
     LOOP_OPS * costs.scalar_op + weighted(body, of_inst, |block, cost| cost + branch(block))
+}
+
+/// Whether the last of `accesses` has a stride, and is no mere offset from the one before it.
+fn starts_line(accesses: &[Access]) -> bool {
+    let mut lines = accesses.iter().rev().map(|access| (access.address.stride(), &access.address.parts));
+    lines.next().is_some_and(|line| line.0.is_some() && lines.next() != Some(line))
 }
 
 fn divides(op: Op) -> bool {

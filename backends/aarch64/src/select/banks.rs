@@ -1,4 +1,4 @@
-//! Choices that depend on a value's users: where to load a scalar, and how to extend what is loaded.
+//! Choices that depend on a value's users: where to load a scalar, how to extend it, and how many lanes count.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use pisac_ir::BinaryOp::{Add, And, Mul, Or, SAddSat, SSubSat, Sub, Xor};
@@ -12,6 +12,8 @@ pub struct Banks {
     read_as_vector: EntitySet<Node>,
     /// The scalars of which more than the first lane is looked at, if they are in a vector.
     broadcast: EntitySet<Node>,
+    /// The vectors of which only the first four lanes mean anything.
+    quads: EntitySet<Node>,
     /// The nodes that are only ever sign-extended.
     signed: EntitySet<Node>,
     /// The parameters to which only loads that extend with zeros are passed.
@@ -47,6 +49,7 @@ impl Banks {
         let (mut scalar, mut vector, mut spread_out) = (Vec::new(), Vec::new(), Vec::new());
         let mut extensions = SecondaryMap::<Node, u32>::new();
         let mut signed = EntitySet::new();
+        let mut quads = EntitySet::new();
         let mut index_of = SecondaryMap::<Node, usize>::new();
         for code in graph.flow.order.iter().map(|&block| &graph.code[block]) {
             code.params.iter().enumerate().for_each(|(index, &param)| index_of[param] = index);
@@ -78,6 +81,11 @@ impl Banks {
                     && (kind.is_vector || kind.ty == Type::Pred || !is_lanewise(graph[node].op))
                 {
                     spread_out.extend(args.iter().filter(|&&arg| !graph[arg].kind.is_vector));
+                }
+                if matches!(graph[node].op, Op::LoadQuad | Op::Words(_))
+                    || is_lanewise(graph[node].op) && args.iter().any(|&arg| quads.contains(arg))
+                {
+                    quads.insert(node);
                 }
                 if graph[node].op == Op::Arith(Arith::Extend(Sign::Signed)) {
                     extensions[args[0]] += 1;
@@ -117,11 +125,23 @@ impl Banks {
             graph.ty(param) < Type::I32 && graph.incoming(graph[param].block, index_of[param]).all(is_load)
         }));
         let (read_as_scalar, read_as_vector) = (trace_back(scalar, false), trace_back(vector, false));
-        Self { read_as_scalar, read_as_vector, broadcast: trace_back(spread_out, true), signed, loaded }
+        Self {
+            read_as_scalar,
+            read_as_vector,
+            broadcast: trace_back(spread_out, true),
+            quads,
+            signed,
+            loaded,
+        }
     }
 
     pub fn is_broadcast(&self, node: Node) -> bool {
         self.broadcast.contains(node)
+    }
+
+    /// Whether nothing looks beyond the low 128 bits of `node`.
+    pub fn is_short(&self, graph: &Strips, node: Node) -> bool {
+        if graph[node].kind.is_vector { self.quads.contains(node) } else { !self.is_broadcast(node) }
     }
 
     /// For a scalar that is loaded, or is a parameter.

@@ -1,6 +1,6 @@
 //! Float operations on vectors. Each names the rounding that it needs, and `FPCR` is set later.
 
-use pisac_ir::{Arith, FloatOp, Format, Primitive, Rounding, Sign};
+use pisac_ir::{Arith, FloatOp, Format, Primitive, Rounding, Sign, Type};
 
 use super::{Part, Selector};
 use crate::graph::Node;
@@ -49,6 +49,28 @@ impl Selector<'_> {
         };
         let (mask, z) = (self.all(part), self.z(args[0], part.half));
         self.unary(form(opcode), mask, z)
+    }
+
+    /// Uses Advanced SIMD, if only the low 128 bits of `node` count. The Neoverse V1 has twice the units for it.
+    pub(super) fn short_float(&mut self, node: Node, op: FloatOp, rounding: Rounding) -> Option<Reg> {
+        let source = self.source;
+        let part = Part { ty: source.ty(node), half: 0, is_packed: false };
+        if part.ty < Type::I32 || !self.banks.is_short(source, node) || self.features.is_streaming() {
+            return None;
+        }
+        let is_negation =
+            |&arg: &Node| matches!(source.as_arith(arg), Some((Arith::Float(FloatOp::Neg, _), _)));
+        let (opcode, operands) = match (op, &source[node].args[..]) {
+            (FloatOp::Add, &[a, b]) => (VFadd, &[a, b][..]),
+            (FloatOp::Sub, &[a, b]) => (VFsub, &[a, b][..]),
+            (FloatOp::Mul, &[a, b]) => (VFmul, &[a, b][..]),
+            // Only SVE can overwrite a factor instead, or negate the sum.
+            (FloatOp::Fma, args @ &[a, b, sum]) if self.dies_here(sum) && !args.iter().any(is_negation) => {
+                (VFmla, &[sum, a, b][..])
+            }
+            _ => return None,
+        };
+        Some(self.on_z(opcode.of(part.size()).rounding(rounding), operands, part))
     }
 
     /// Operations on `hf` that are native once a signalling NaN has been made quiet.

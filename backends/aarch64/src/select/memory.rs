@@ -27,9 +27,11 @@ impl Selector<'_> {
                 return Place::Z([self.push(form, &[base])[0]; 2]);
             }
             Op::StoreQuad => {
-                let (form, base) = self.with_offset(&[QStr.of(D), QStur.of(D)], args[0]);
-                let lanes = self.z(args[1], 0);
-                self.push(form, &[lanes, base]);
+                let forms = if args.len() == 2 { &[QStr.of(D), QStur.of(D)][..] } else { &[QStp.of(D)] };
+                let (form, base) = self.with_offset(forms, args[0]);
+                let quads = args[1..].iter().map(|&quad| self.z(quad, 0));
+                let operands: Regs = quads.chain([base]).collect();
+                self.push(form, &operands);
             }
             Op::LoadStrip { strip, fields } => {
                 return self.load_strip(node, strip.into(), fields.into(), args);

@@ -71,7 +71,7 @@ pub enum Op {
     Store,
     /// `address -> vector`: the first four lanes.
     LoadQuad,
-    /// `address, vector ->`
+    /// `address, vectors ->`: the first four lanes of one vector, or of each of two.
     StoreQuad,
     /// `mask, address -> fields`. Lanes of all strips follow each other from the address, and each has
     /// this many fields.

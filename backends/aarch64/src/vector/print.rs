@@ -18,6 +18,7 @@ pub struct VectorCode {
 
 impl VectorCode {
     pub fn new(name: &str, mut graph: Strips) -> Self {
+        graph.pair_quad_stores();
         let uses = graph.prune();
         graph.sink_into_cold_blocks(|op| matches!(op, Op::Arith(_)));
         Self { name: name.to_owned(), graph, uses }

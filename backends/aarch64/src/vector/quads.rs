@@ -1,12 +1,14 @@
-//! Accesses of scalar code that move two or four words at once, and the arithmetic between them.
+//! Accesses of scalar code that move two, four or eight words at once, and the arithmetic between them.
 
-use pisac_ir::{Type, Value};
+use pisac_ir::{Arith, BinaryOp, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::op::{Kind, Op};
+use super::op::{Kind, Op, Strips};
 use super::pass::Pass;
 use crate::graph::{Node, Nodes};
 use crate::plan::{Origin, Quad};
+
+const QUAD_BYTES: u64 = 16;
 
 impl Pass<'_, '_> {
     /// Loads the words as one, if they may be stored so. Whichever form nothing reads is dropped later.
@@ -54,5 +56,45 @@ impl Pass<'_, '_> {
         };
         made.insert(*quad, node);
         node
+    }
+}
+
+impl Strips {
+    /// Makes one store of two adjacent quads that have only arithmetic between them.
+    pub fn pair_quad_stores(&mut self) {
+        for block in self.flow.order.clone() {
+            let mut nodes = std::mem::take(&mut self.code[block].nodes);
+            let mut unpaired = None;
+            let mut absorbed = Vec::new();
+            for &node in &nodes {
+                unpaired = match (self[node].op, unpaired) {
+                    (Op::StoreQuad, Some(earlier))
+                        if let Some([low, high]) = self.adjacent(earlier, node) =>
+                    {
+                        self.nodes[node].args = [&self[low].args[..], &self[high].args[1..]].concat().into();
+                        absorbed.push(earlier);
+                        None
+                    }
+                    (Op::StoreQuad, _) => Some(node),
+                    (Op::Arith(_) | Op::Words(_) | Op::Invariant, _) => unpaired,
+                    _ => None,
+                };
+            }
+            let mut absorbed = absorbed.into_iter().peekable();
+            nodes.retain(|node| absorbed.next_if_eq(node).is_none());
+            self.code[block].nodes = nodes;
+        }
+    }
+
+    /// Two stores of quads in the order of their addresses, if one ends where the other starts.
+    fn adjacent(&self, a: Node, b: Node) -> Option<[Node; 2]> {
+        let base_and_offset = |store: Node| {
+            let address = self[store].args[0];
+            self.as_with_const(address, Arith::Binary(BinaryOp::Add)).unwrap_or((address, 0))
+        };
+        [[a, b], [b, a]].into_iter().find(|&[low, high]| {
+            let (base, offset) = base_and_offset(low);
+            base_and_offset(high) == (base, offset.wrapping_add(QUAD_BYTES))
+        })
     }
 }
