@@ -1,7 +1,7 @@
 //! Why the code for a piece of source is slow, and how a back end finds the value that is to blame.
 
 use cranelift_entity::EntitySet;
-use pisac_ir::analysis::{Loops, Shape};
+use pisac_ir::analysis::{Flow, Shape};
 use pisac_ir::{Arith, BinaryOp, Block, Def, Function, Loc, Op, ShiftOp, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,6 +79,7 @@ pub enum Cause {
 /// Follows values back to what makes them differ between work-items.
 pub struct Tracer<'a> {
     pub func: &'a Function,
+    pub flow: &'a Flow,
     pub shape: &'a dyn Fn(Value) -> Shape,
     /// The [`origin`] of a uniform value, which may lie outside `func`.
     pub origin: &'a dyn Fn(Value) -> Loc,
@@ -94,7 +95,7 @@ impl Tracer<'_> {
         let varies = |value: &Value| (self.shape)(*value) == Shape::Varying;
         for _ in 0..MAX_STEPS {
             let Some(data) = func.producer(value) else {
-                match incoming(func, value).next().filter(varies) {
+                match self.incoming(value).next().filter(varies) {
                     Some(first) => value = first,
                     None => break,
                 }
@@ -120,12 +121,22 @@ impl Tracer<'_> {
     }
 
     /// For the divergent branch that ends `block`.
-    pub fn divergence(&self, loops: &Loops, block: Block, condition: Value) -> Remark {
+    pub fn divergence(&self, block: Block, condition: Value) -> Remark {
         let data = &self.func[block];
         let leaves_loop =
-            data.terminator.successors().any(|to| loops.left_between(block, to).next().is_some());
+            data.terminator.successors().any(|to| self.flow.loops.left_between(block, to).next().is_some());
         let kind = if leaves_loop { RemarkKind::DivergentExit } else { RemarkKind::DivergentBranch };
         Remark { loc: data.terminator_loc, kind, cause: self.disagreement(condition) }
+    }
+
+    /// What the edges pass for `param`, in layout order.
+    pub fn incoming(&self, param: Value) -> impl Iterator<Item = Value> {
+        let func = self.func;
+        let place = |block: Block| Some((block, func[block].params.iter().position(|&it| it == param)?));
+        let place = if let Def::Param(block) = func.def(param) { place(block) } else { None };
+        place.into_iter().flat_map(move |(block, index)| {
+            self.flow.cfg.incoming(block).iter().map(move |edge| edge.get(func).args[index])
+        })
     }
 
     fn disagreement(&self, condition: Value) -> Cause {
@@ -141,7 +152,7 @@ impl Tracer<'_> {
                     return Cause::Loaded(data.loc);
                 }
                 Some(data) => pending.extend(&data.args),
-                None => pending.extend(incoming(self.func, value)),
+                None => pending.extend(self.incoming(value)),
             }
         }
         Cause::Inherent
@@ -156,14 +167,4 @@ pub fn origin(func: &Function, mut value: Value) -> Value {
         value = only;
     }
     value
-}
-
-/// What the edges pass for `param`, in layout order.
-pub fn incoming(func: &Function, param: Value) -> impl Iterator<Item = Value> {
-    let place = |block: Block| Some((block, func[block].params.iter().position(|&it| it == param)?));
-    let place = if let Def::Param(block) = func.def(param) { place(block) } else { None };
-    place.into_iter().flat_map(move |(block, index)| {
-        let edges = func.layout.iter().flat_map(|&from| func[from].terminator.edges());
-        edges.filter(move |edge| edge.target == block).map(move |edge| edge.args[index])
-    })
 }

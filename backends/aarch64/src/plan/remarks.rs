@@ -28,7 +28,8 @@ impl Plan {
         for Visit { path, role, plan, .. } in visits.iter().filter(|visit| !visit.is_second_choice) {
             let explain = |body: &Body, version: &Version| {
                 let origin = |value| origin_in(&visits, path, &body.func, value);
-                let tracer = Tracer { func: &body.func, shape: &|value| body.lanes[value], origin: &origin };
+                let shape = |value| body.lanes[value];
+                let tracer = Tracer { func: &body.func, flow: &body.flow, shape: &shape, origin: &origin };
                 let mut remarks = of_body(&tracer, body, version, shuffles);
                 if *role == Role::Runs {
                     remarks.extend(
@@ -89,7 +90,7 @@ fn of_body(tracer: &Tracer, body: &Body, version: &Version, shuffles: &[Loc]) ->
     let mut remarks = Vec::new();
     for block in body.divergent_branches() {
         let Terminator::Branch(condition, _) = func[block].terminator else { continue };
-        remarks.push(tracer.divergence(&body.flow.loops, block, condition));
+        remarks.push(tracer.divergence(block, condition));
     }
     for data in func.live_insts().map(|inst| &func[inst]) {
         if matches!(data.op, Op::Call(_) | Op::CallIndirect) {

@@ -5,7 +5,7 @@
 //! and with each unknown uniform value taken as zero where it is added, and as large where it is a factor.
 
 use cranelift_entity::SecondaryMap;
-use pisac_backend::remarks::{Tracer, incoming, origin};
+use pisac_backend::remarks::{Tracer, origin};
 use pisac_backend::{Cause, Remark, RemarkKind};
 use pisac_ir::analysis::{Flow, Shape, Uniformity};
 use pisac_ir::{
@@ -48,13 +48,13 @@ impl Lanes {
 pub fn explain(func: &Function, flow: &Flow, uniformity: &Uniformity) -> Vec<Remark> {
     let shape = |value| if uniformity.is_uniform(value) { Shape::Uniform } else { Shape::Varying };
     let origin = |value| func.producer(origin(func, value)).map_or(Loc::NONE, |data| data.loc);
-    let tracer = Tracer { func, shape: &shape, origin: &origin };
+    let tracer = Tracer { func, flow, shape: &shape, origin: &origin };
     let mut sampler = Sampler { tracer: &tracer, samples: SecondaryMap::new() };
     let for_few = super::atomics::blocks_for_few(func, flow, uniformity);
     let mut remarks = Vec::new();
     for &block in &func.layout {
         for &param in func[block].params.iter().filter(|&&param| !uniformity.is_uniform(param)) {
-            let first = incoming(func, param).next();
+            let first = tracer.incoming(param).next();
             sampler.samples[param] =
                 Some(Box::new(first.map_or(Err(Cause::Merged), |first| sampler.get(first))));
         }
@@ -68,7 +68,7 @@ pub fn explain(func: &Function, flow: &Flow, uniformity: &Uniformity) -> Vec<Rem
         if let Terminator::Branch(condition, _) = func[block].terminator
             && uniformity.is_divergent_branch(block)
         {
-            remarks.push(tracer.divergence(&flow.loops, block, condition));
+            remarks.push(tracer.divergence(block, condition));
         }
     }
     remarks

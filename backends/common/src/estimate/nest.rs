@@ -1,8 +1,9 @@
 //! The blocks and loops of finished code, in which cold blocks have left their loops for the end.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use petgraph::visit::{DfsPostOrder, Walker};
 use pisac_ir::analysis::{Cfg, Loop, Loops};
 use pisac_ir::{Block, Unrolling};
@@ -108,30 +109,25 @@ impl<'a> Nest<'a> {
         let start = of.map_or(self.cfg.entry(), |this| self.loops.header(this));
         let is_own = |block: Block| self.loops.innermost(block) == of;
         let is_later = |from: Block, to: Block| self.cfg.position(to) > self.cfg.position(from);
-        let last = of.map_or(self.cfg.order().len() - 1, |this| {
-            self.cfg.position(self.block_of(self.last_step(this)))
-        });
+        let is_within = |block: Block| of.is_none_or(|this| self.loops.around(block).any(|it| it == this));
         let mut best = FxHashMap::from_iter([(start, (0, start))]);
         let mut end = (0, start);
-        for &block in &self.cfg.order()[self.cfg.position(start)..=last] {
-            let Some(&(before, _)) = best.get(&block) else { continue };
-            let length = before + if is_own(block) { self.blocks[block].len() } else { 0 };
+        let mut pending = BTreeSet::from([self.cfg.position(start)]);
+        while let Some(block) = pending.pop_first().map(|position| self.cfg.order()[position]) {
+            let length = best[&block].0 + if is_own(block) { self.blocks[block].len() } else { 0 };
             if of.is_none() || self.cfg.successors(block).contains(&start) {
                 end = end.max((length, block));
             }
             for &next in self.cfg.successors(block) {
-                if is_later(block, next) && !self.steps[self.blocks[next].start].is_cold {
+                if is_later(block, next) && is_within(next) && !self.steps[self.blocks[next].start].is_cold {
                     let way = best.entry(next).or_insert((length, block));
                     *way = (length, block).max(*way);
+                    pending.insert(self.cfg.position(next));
                 }
             }
         }
         let back = std::iter::successors(Some(end.1), |block| (*block != start).then(|| best[block].1));
         let blocks: Vec<Block> = back.filter(|&block| is_own(block)).collect();
         blocks.into_iter().rev().flat_map(|block| self.blocks[block].clone()).collect()
-    }
-
-    pub(super) fn block_map<T: Clone + Default>(&self) -> SecondaryMap<Block, T> {
-        pisac_ir::sized_map(self.blocks.len())
     }
 }

@@ -68,3 +68,22 @@ fn a_spill_is_traced_through_copies_and_round_a_loop() {
     let found = spilled_values(&steps, &Nest::new(&steps));
     assert_eq!((found.len(), found[&1], found[&4]), (2, Loc(7), Loc(7)));
 }
+
+#[test]
+fn each_side_of_a_branch_has_its_own_spill_slots() {
+    let moving = |transfer| Step { transfer: Some(transfer), ..step(&[], &[], 1) };
+    let side = |line| {
+        [
+            moving(Transfer::Reload { slot: 0, to: 1 }),
+            Step { loc: Loc(line), ..step(&[1], &[1], 1) },
+            Step { flow: Flow::Leave, ..moving(Transfer::Spill { from: 1, slot: 0 }) },
+        ]
+    };
+    let start = [
+        Step { loc: Loc(1), ..step(&[], &[1], 1) },
+        Step { flow: Flow::Branch(5), ..moving(Transfer::Spill { from: 1, slot: 0 }) },
+    ];
+    let steps = [&start[..], &side(2), &side(3)].concat();
+    let found = spilled_values(&steps, &Nest::new(&steps));
+    assert_eq!([2, 4, 5, 7].map(|index| found[&index]), [1, 2, 1, 3].map(Loc));
+}
