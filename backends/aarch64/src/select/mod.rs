@@ -4,7 +4,8 @@
 //! 64-bit vector is two registers, for the first and the second half of the strip.
 //!
 //! A scalar is in an `x` register if integer instructions make it. Any other operation on scalars is
-//! done on all lanes of a vector, which is where its result is usually wanted.
+//! done on all lanes of a vector, which is where its result is usually wanted. Where only the first lanes
+//! are read, the commonest float operations use Advanced SIMD, which leaves the others zero.
 //!
 //! An instruction that not every processor has is chosen only if `features` has it. For gathers,
 //! scatters and `histcnt` on a vector of keys, the plan has seen to that.
