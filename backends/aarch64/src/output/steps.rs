@@ -100,7 +100,7 @@ fn step(inst: &Inst, processor: Processor) -> Step {
     let writes = inst.defs().filter(real).map(number).chain(op.is(Traits::SETS_FLAGS).then_some(FLAGS));
     let accumulator = roles().find(|&(_, role)| role == Role::Tied);
     let is_accumulating =
-        matches!(op, ZFmlaM | ZFmlsM | ZFnmlaM | ZFnmlsM | ZSdot | ZUdot | ZUsdot | ZUmlalb);
+        matches!(op, VFmla | ZFmlaM | ZFmlsM | ZFnmlaM | ZFnmlsM | ZSdot | ZUdot | ZUsdot | ZUmlalb);
     let (slots, usage) = usage(inst, processor.costs);
     Step {
         reads: reads.collect(),
@@ -147,6 +147,9 @@ fn usage(inst: &Inst, costs: &Costs) -> (u32, SmallVec<[(&'static str, Cost); 3]
             let cost = costs.scatter / if is_wide { 2 } else { 1 };
             (in_vector_ops(cost), smallvec![(STORES, cost), (LOADS, cost * 2 / 3), (VECTOR, cost / 2)])
         }
+        Work::Store if inst.op == QStp => {
+            (3, smallvec![(STORES, 2 * costs.vector_store), (LOADS, costs.scalar_load), vector(2)])
+        }
         Work::Store if has_vector => {
             (2, smallvec![(STORES, costs.vector_store), (LOADS, costs.scalar_load), vector(1)])
         }
@@ -175,6 +178,9 @@ fn usage(inst: &Inst, costs: &Costs) -> (u32, SmallVec<[(&'static str, Cost); 3]
             (1, smallvec![(COMPARISONS, costs.mask_op), vector(1)])
         }
         Work::VectorAlu if shifts(inst.op) => (1, smallvec![half(SHIFTERS, 1), vector(1)]),
+        _ if matches!(inst.op, VFadd | VFsub | VFmul | VFmla) => {
+            (1, smallvec![(VECTOR, costs.short_float_op)])
+        }
         Work::VectorAlu | Work::FloatAdd | Work::FloatMultiply | Work::FloatFused => {
             (1, smallvec![vector(1)])
         }
