@@ -52,9 +52,9 @@ impl Selector<'_> {
     }
 
     /// Uses Advanced SIMD, if only the low 128 bits of `node` count. The Neoverse V1 has twice the units for it.
-    pub(super) fn short_float(&mut self, node: Node, op: FloatOp, rounding: Rounding) -> Option<Reg> {
+    pub(super) fn short_float(&mut self, node: Node, arith: Arith, part: Part) -> Option<Reg> {
         let source = self.source;
-        let part = Part { ty: source.ty(node), half: 0, is_packed: false };
+        let Arith::Float(op, mode) = arith else { return None };
         if part.ty < Type::I32 || !self.banks.is_short(source, node) || self.features.is_streaming() {
             return None;
         }
@@ -70,7 +70,7 @@ impl Selector<'_> {
             }
             _ => return None,
         };
-        Some(self.on_z(opcode.of(part.size()).rounding(rounding), operands, part))
+        Some(self.on_z(opcode.of(part.size()).rounding(mode.rounding), operands, part))
     }
 
     /// Operations on `hf` that are native once a signalling NaN has been made quiet.

@@ -228,11 +228,10 @@ impl<'a> Selector<'a> {
                 self.convert(node, arith, args[0])
             }
             Arith::Primitive(pisac_ir::Primitive::NarrowToOdd, _) => self.convert(node, arith, args[0]),
-            Arith::Float(op, mode) if let Some(low) = self.short_float(node, op, mode.rounding) => {
-                Place::Z([low; 2])
-            }
             _ if self.source.ty(node) == Type::Pred => Place::P(self.predicate(arith, args)),
-            _ => self.each_part(node, |this, part| this.elementwise(arith, args, part)),
+            _ => self.each_part(node, |this, part| {
+                this.short_float(node, arith, part).unwrap_or_else(|| this.elementwise(arith, args, part))
+            }),
         }
     }
 

@@ -67,18 +67,14 @@ impl Strips {
             let mut unpaired = None;
             let mut absorbed = Vec::new();
             for &node in &nodes {
-                unpaired = match (self[node].op, unpaired) {
-                    (Op::StoreQuad, Some(earlier))
-                        if let Some([low, high]) = self.adjacent(earlier, node) =>
-                    {
-                        self.nodes[node].args = [&self[low].args[..], &self[high].args[1..]].concat().into();
-                        absorbed.push(earlier);
-                        None
-                    }
-                    (Op::StoreQuad, _) => Some(node),
-                    (Op::Arith(_) | Op::Words(_) | Op::Invariant, _) => unpaired,
-                    _ => None,
-                };
+                match self[node].op {
+                    Op::StoreQuad => match unpaired.take() {
+                        Some(earlier) if self.join_stores(earlier, node) => absorbed.push(earlier),
+                        _ => unpaired = Some(node),
+                    },
+                    Op::Arith(_) | Op::Words(_) | Op::Invariant => {}
+                    _ => unpaired = None,
+                }
             }
             let mut absorbed = absorbed.into_iter().peekable();
             nodes.retain(|node| absorbed.next_if_eq(node).is_none());
@@ -86,15 +82,20 @@ impl Strips {
         }
     }
 
-    /// Two stores of quads in the order of their addresses, if one ends where the other starts.
-    fn adjacent(&self, a: Node, b: Node) -> Option<[Node; 2]> {
+    /// Has `later` store both quads, if one ends where the other starts. Returns whether it does.
+    fn join_stores(&mut self, earlier: Node, later: Node) -> bool {
         let base_and_offset = |store: Node| {
             let address = self[store].args[0];
             self.as_with_const(address, Arith::Binary(BinaryOp::Add)).unwrap_or((address, 0))
         };
-        [[a, b], [b, a]].into_iter().find(|&[low, high]| {
+        let is_ascending = |&[low, high]: &[Node; 2]| {
             let (base, offset) = base_and_offset(low);
             base_and_offset(high) == (base, offset.wrapping_add(QUAD_BYTES))
-        })
+        };
+        let Some([low, high]) = [[earlier, later], [later, earlier]].into_iter().find(is_ascending) else {
+            return false;
+        };
+        self.nodes[later].args = [&self[low].args[..], &self[high].args[1..]].concat().into();
+        true
     }
 }
