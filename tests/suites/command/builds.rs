@@ -160,7 +160,7 @@ fn the_cmake_example_runs() {
     }
 }
 
-/// The folder of a toolchain that has the standard library for AArch64, unless the usual one has it.
+/// The folder of a toolchain that has the standard library for AArch64. Without one, the usual toolchain must have it.
 pub fn cross_toolchain() -> Option<PathBuf> {
     env::var_os("PISAC_CROSS_TOOLCHAIN").map(PathBuf::from)
 }
