@@ -7,7 +7,7 @@ use super::slots::{RELOAD, SCRATCH, SPILL, Slots};
 use crate::code::{Item, Target};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Size::D;
-use crate::isa::{Class, Feature, Inst, Reg, Role, Traits, load_constant};
+use crate::isa::{Class, Inst, Reg, Role, Traits, load_constant};
 use crate::machine::{Action, MachineInst};
 use crate::note::Note;
 
@@ -104,10 +104,10 @@ impl<'a> BlockEmitter<'a> {
     }
 
     /// If a vector was just copied for `inst` to overwrite, that copy becomes a `movprfx`, which the
-    /// processor fuses with `inst`. Only SVE may follow a `movprfx`, and no other operand may be its result.
+    /// processor fuses with `inst`. After a `movprfx`, no other operand may be its result.
     fn push_tied(&mut self, mut inst: Inst) {
         if let Some(Item::Inst(copy @ Inst { op: ZMov, .. })) = self.items.last_mut()
-            && inst.op.row().feature != Feature::Base
+            && !inst.op.is(Traits::NO_PREFIX)
             && let &[to, from] = copy.regs()
             && let Some(tied) = inst.fields().iter().position(|field| field.role == Role::Tied)
             && inst.regs()[tied] == to

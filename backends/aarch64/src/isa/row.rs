@@ -174,6 +174,8 @@ impl Traits {
     pub const ROUNDS: Self = Self(1 << 5);
     /// It is illegal in streaming mode.
     pub const NOT_STREAMING: Self = Self(1 << 6);
+    /// It overwrites a vector operand, but may not follow a `movprfx`.
+    pub const NO_PREFIX: Self = Self(1 << 7);
 }
 
 /// The opcode for each size and source size, where the instruction has that pair.

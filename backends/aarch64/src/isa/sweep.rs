@@ -157,7 +157,9 @@ fn rows_know_what_they_need() {
         let mut processor = Cpu::Sve2.processor();
         processor.architecture = "armv8-a";
         processor.features = features;
-        let (present, absent): (Vec<Inst>, Vec<Inst>) = all.iter().partition(|inst| features.has(inst.op));
+        // The next test judges the rows of Advanced SIMD, which an assembler takes with any of these.
+        let is_taken = |inst: &&Inst| features.has(inst.op) || inst.op.row().feature == Base;
+        let (present, absent): (Vec<Inst>, Vec<Inst>) = all.iter().partition(is_taken);
         assemble(processor, &text(&present))
             .unwrap_or_else(|errors| panic!("{}: {errors}", processor.arch()));
         let refusals = assemble(processor, &text(&absent)).unwrap_err();
@@ -165,20 +167,36 @@ fn rows_know_what_they_need() {
     }
 }
 
-/// Emission relies on this. A row such as `tbx`, which takes no prefix, would need a trait.
+/// To an assembler SME implies Advanced SIMD, so it can only be asked which rows belong to that.
 #[test]
-fn a_prefix_may_precede_every_row_with_a_tied_vector() {
+fn rows_of_advanced_simd_are_illegal_in_streaming_mode() {
+    let (immediates, mut random) = (immediates(), fastrand::Rng::with_seed(4));
+    let base = Opcode::ALL.iter().filter(|op| op.row().feature == Feature::Base);
+    let all = base.map(|&op| samples(op, &immediates, &mut random)[0]);
+    let (illegal, legal): (Vec<Inst>, Vec<Inst>) = all.partition(|inst| inst.op.is(Traits::NOT_STREAMING));
+    let processor =
+        Processor { architecture: "armv8-a+nosimd", features: Features::of(&[]), ..Cpu::Sve2.processor() };
+    assemble(processor, &text(&legal)).unwrap_or_else(|errors| panic!("{errors}"));
+    let refusals = assemble(processor, &text(&illegal)).unwrap_err();
+    assert_eq!(refusals.matches("requires: neon").count(), illegal.len());
+}
+
+#[test]
+fn rows_know_whether_a_prefix_may_precede_them() {
     let (immediates, mut random) = (immediates(), fastrand::Rng::with_seed(2));
-    let mut text = String::new();
+    let (mut allowed, mut forbidden) = (String::new(), Vec::new());
     for &op in Opcode::ALL {
         if op.row().format.regs.iter().any(|field| field.role == Role::Tied && field.class() == Class::Z) {
             let distinct =
                 |inst: &Inst| inst.regs()[1..].iter().filter(|&&reg| reg == inst.regs()[0]).count() == 1;
             let inst = samples(op, &immediates, &mut random).into_iter().find(distinct).unwrap();
-            text += &format!("{}\n{inst}\n", Inst::new(Opcode::ZMovprfx, Size::D, &[inst.regs()[0]; 2]));
+            let pair = format!("{}\n{inst}\n", Inst::new(Opcode::ZMovprfx, Size::D, &[inst.regs()[0]; 2]));
+            if op.is(Traits::NO_PREFIX) { forbidden.push(pair) } else { allowed += &pair }
         }
     }
-    assemble(Cpu::Sve2.processor(), &text).unwrap_or_else(|errors| panic!("{errors}"));
+    assemble(Cpu::Sve2.processor(), &allowed).unwrap_or_else(|errors| panic!("{errors}"));
+    let refusals = assemble(Cpu::Sve2.processor(), &forbidden.concat()).unwrap_err();
+    assert_eq!(refusals.matches("following a movprfx").count(), forbidden.len());
 }
 
 #[test]

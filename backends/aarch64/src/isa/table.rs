@@ -185,7 +185,7 @@ instructions! {
     VFadd = "fadd", VVV, simd_float(0x4e20_d400), Base, FloatAdd, ROUNDS, NOT_STREAMING;
     VFsub = "fsub", VVV, simd_float(0x4ea0_d400), Base, FloatAdd, ROUNDS, NOT_STREAMING;
     VFmul = "fmul", VVV, simd_float(0x6e20_dc00), Base, FloatMultiply, ROUNDS, NOT_STREAMING;
-    VFmla = "fmla", VVV_ACCUMULATE, simd_float(0x4e20_cc00), Base, FloatFused, ROUNDS, NOT_STREAMING;
+    VFmla = "fmla", VVV_ACCUMULATE, simd_float(0x4e20_cc00), Base, FloatFused, ROUNDS, NOT_STREAMING, NO_PREFIX;
 
     // Vector moves and permutations.
     ZMov = "mov", Z_MOVE, any(0x0460_3000), Sve, VectorAlu;
